@@ -1,0 +1,56 @@
+"""Agent reasoning patterns as LangGraph graphs behind one interface."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from forethought.errors import (
+        ConfigurationError,
+        ForethoughtError,
+        ModelAccessError,
+        ProviderError,
+        TransientToolError,
+    )
+    from forethought.graphs import PATTERNS
+    from forethought.graphs.hybrid import create_hybrid
+    from forethought.graphs.plan_execute import create_plan_execute
+    from forethought.graphs.react import create_react
+    from forethought.graphs.rewoo import create_rewoo
+    from forethought.limits import Limits, Price
+    from forethought.settings import Settings
+    from forethought.tools import calculator, call_key, create_search_docs, tool_options
+
+__all__ = [
+    "PATTERNS",
+    "ConfigurationError",
+    "ForethoughtError",
+    "Limits",
+    "ModelAccessError",
+    "Price",
+    "ProviderError",
+    "Settings",
+    "TransientToolError",
+    "calculator",
+    "call_key",
+    "create_hybrid",
+    "create_plan_execute",
+    "create_react",
+    "create_rewoo",
+    "create_search_docs",
+    "tool_options",
+]
+
+# Cheapest first. Names load at first use, so that `forethought --help` never imports LangGraph.
+_HOMES = ("errors", "limits", "settings", "tools", "graphs")
+
+
+def __getattr__(name: str) -> Any:
+    if name not in __all__:
+        raise AttributeError(f"module 'forethought' has no attribute {name!r}")
+    modules = (import_module(f"forethought.{home}") for home in _HOMES)
+    globals()[name] = getattr(next(module for module in modules if hasattr(module, name)), name)
+    return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,55 @@
+"""Plan-and-Execute: follow a plan in order, and revise it when a step fails."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Unpack
+
+from langgraph.graph import END
+
+from forethought.graphs.blueprint import Blueprint, Graph
+from forethought.models.catalog import ModelLike
+from forethought.nodes import routes
+from forethought.nodes.approval import ask_person
+from forethought.nodes.planner import make_plan
+from forethought.nodes.replanner import revise_plan
+from forethought.nodes.setup import Options, ReplanMode, Setup
+from forethought.nodes.solver import write_answer
+from forethought.nodes.worker import run_plan
+from forethought.state import PlanState
+from forethought.tools.toolbox import ToolLike
+
+ROLES = ("planner", "replanner", "executor", "solver")
+
+
+def create_plan_execute(
+    model: ModelLike,
+    tools: Iterable[ToolLike] = (),
+    *,
+    replan: ReplanMode = "on_failure",
+    **options: Unpack[Options],
+) -> Graph:
+    """Plan, run the steps in the plan's order, and replan what remains after a failure.
+
+    For pipelines whose steps have side effects or may fail. With `replan="each_step"` the replanner
+    also looks at the remaining steps after each success.
+    """
+    setup = Setup("plan_execute", model, tools, options, roles=ROLES, replan=replan)
+    graph = Blueprint(setup, PlanState)
+    graph.node("worker", run_plan)
+    wire_planning(graph)
+    return graph.compile()
+
+
+def wire_planning(graph: Blueprint) -> None:
+    """Everything around a `worker`."""
+    graph.node("planner", make_plan, entry=True)
+    graph.node("approval", ask_person)
+    graph.node("replanner", revise_plan)
+    graph.node("solver", write_answer)
+    onward = ["worker", "approval", "solver"]
+    graph.route("planner", routes.after_planner, [*onward, "planner"])
+    graph.route("approval", routes.after_plan_approval, [*onward, "planner", "replanner"])
+    graph.route("worker", routes.after_worker, [*onward, "replanner"])
+    graph.route("replanner", routes.after_replanner, [*onward, "replanner"])
+    graph.route("solver", routes.after_solver, [END, "solver"])

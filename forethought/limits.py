@@ -1,0 +1,62 @@
+"""The limits of one turn."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from forethought.errors import ConfigurationError
+
+__all__ = ["Limits", "Price"]
+
+
+class _Checked(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", strict=True, allow_inf_nan=False)
+
+    if not TYPE_CHECKING:  # editors keep the fields as the signature
+
+        def __init__(self, **values: Any) -> None:
+            try:
+                super().__init__(**values)
+            except ValidationError as error:
+                faults = "; ".join(
+                    f"{fault['loc'][0]}={fault['input']!r}: {fault['msg']}"
+                    for fault in error.errors()
+                )
+                raise ConfigurationError(f"Bad {type(self).__name__}: {faults}.") from None
+
+
+class Limits(_Checked):
+    """What one turn may spend, across its nested graphs and parallel steps together."""
+
+    max_iterations: int = Field(default=12, ge=1, description="Rounds of tool calls in one agent.")
+    max_plan_steps: int = Field(default=50, ge=1, description="Steps in a plan.")
+    max_replans: int = Field(default=2, ge=0, description="New plans after failures.")
+    max_repairs: int = Field(default=2, ge=0, description="Re-asks of one unusable reply.")
+    max_model_calls: int = Field(
+        default=200, ge=1, description="Model calls, the closing answer included."
+    )
+    max_tool_calls: int = Field(default=200, ge=0, description="Tool calls, retries not counted.")
+    tool_timeout: float | None = Field(
+        default=60, gt=0, description="Seconds for one attempt of a tool call."
+    )
+    tool_retries: int = Field(default=2, ge=0, description="Retries after a tool's passing fault.")
+    max_concurrency: int = Field(default=32, ge=1, description="Steps that run at once.")
+    max_observation_chars: int = Field(
+        default=8000, ge=1, description="Characters of one tool result that a model is shown."
+    )
+    max_total_tokens: int | None = Field(
+        default=None, ge=1, description="Input and output tokens together."
+    )
+    max_cost_usd: float | None = Field(default=None, gt=0, description="Model cost in US dollars.")
+    max_seconds: float | None = Field(
+        default=None, gt=0, description="Running time; pauses do not count."
+    )
+
+
+class Price(_Checked):
+    """A model's price in US dollars for a million tokens."""
+
+    input: float = Field(ge=0)
+    output: float = Field(ge=0)

@@ -1,0 +1,1 @@
+"""Chat models: the one door to them, their providers, and the protocols for tool calls."""

@@ -1,0 +1,88 @@
+"""Stream an answer's tokens to `stream_mode="messages"`, and nothing else that a model writes."""
+
+from __future__ import annotations
+
+import re
+from contextvars import copy_context
+from uuid import uuid4
+
+from langchain_core.messages import AIMessage, AIMessageChunk
+from langchain_core.messages.tool import tool_call_chunk
+from langgraph.graph.message import push_message
+
+from forethought.models.text_protocol import answer_start
+from forethought.text.thinking import without_thinking
+from forethought.text.values import as_text
+
+# What might turn out to be a call or thinking. From there on, the text waits for the whole reply.
+_DOUBTFUL = re.compile(
+    r"<[|｜]?(?:tool|function)|\[TOOL_CALLS|</think|\n[ \t*#>-]*+(?:<think|Action|行动)", re.I
+)
+_MAY_GROW_DOUBTFUL = re.compile(
+    r"(?:<[/|｜\w]{0,9}|\[[A-Z_]{0,10}|\n[ \t*#>-]*+[A-Za-z行]{0,5})?\Z"
+)
+_LOOK_BACK = 40
+
+
+class AnswerStream:
+    """Create it in the node: chunks are pushed in the node's context."""
+
+    def __init__(self, *, labelled: bool) -> None:
+        self._labelled = labelled
+        self._context = copy_context()
+        self.restart()
+
+    def restart(self) -> None:
+        self._id = f"answer-{uuid4()}"
+        self._sent: list[str] = []
+        self._held = ""
+        self._next_look = 0
+        self._begun = self._ended = False
+
+    def feed(self, token: str) -> None:
+        if self._ended:
+            return
+        self._held += token
+        if not self._begun and not self._find_start():
+            return
+        doubt = _DOUBTFUL.search(self._held)
+        self._ended = bool(doubt)
+        doubt = doubt or _MAY_GROW_DOUBTFUL.search(self._held, max(len(self._held) - _LOOK_BACK, 0))
+        safe = self._held[: doubt.start() if doubt else None].rstrip()
+        self._held = self._held[len(safe) :]
+        self._push(safe)
+
+    def finish(self, message: AIMessage) -> AIMessage:
+        """Send what is left. The message takes the chunks' id, so that it is not shown twice."""
+        sent = "".join(self._sent)
+        if not sent or not message.text.startswith(sent):
+            return message
+        calls = [
+            tool_call_chunk(name=call["name"], args=as_text(call["args"]), id=call["id"], index=n)
+            for n, call in enumerate(message.tool_calls)
+        ]
+        rest = message.text[len(sent) :]
+        self._send(AIMessageChunk(content=rest, tool_call_chunks=calls, chunk_position="last"))
+        return message.model_copy(update={"id": self._id})
+
+    def _find_start(self) -> bool:
+        # Each look reads all that is held, so long thinking is looked at ever more seldom.
+        if len(self._held) < self._next_look:
+            return False
+        self._next_look = len(self._held) + len(self._held) // 50
+        said = without_thinking(self._held)
+        start = answer_start(said, labelled=self._labelled)
+        if start is None or not self._held.rstrip().endswith(said[start:]):
+            return False
+        self._held = said[start:] + self._held[len(self._held.rstrip()) :]
+        self._begun = True
+        return True
+
+    def _push(self, text: str) -> None:
+        if text:
+            self._sent.append(text)
+            self._send(AIMessageChunk(content=text))
+
+    def _send(self, chunk: AIMessageChunk) -> None:
+        chunk.id = self._id
+        self._context.copy().run(push_message, chunk, state_key=None)

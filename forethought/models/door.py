@@ -1,0 +1,165 @@
+"""The one way to call a model: budget, timeout, retries, overflow, refusal and usage."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from langchain_core.exceptions import ModelAPIError
+from langchain_core.runnables import RunnableConfig
+from langchain_core.runnables.config import merge_configs
+from langchain_core.tools import BaseTool
+from langgraph.config import get_config
+from langgraph.constants import TAG_NOSTREAM
+from langgraph.errors import GraphBubbleUp
+
+from forethought.errors import ForethoughtError
+from forethought.models.answer_stream import AnswerStream
+from forethought.models.catalog import DROPPED, Model
+from forethought.models.failures import Failure, classify, explain, rejected_parameter
+from forethought.models.prompt import Part, halve, size_of, to_messages
+from forethought.models.reply import Reply, Tap, read_reply
+from forethought.runtime import faults
+from forethought.runtime.budget import Stop
+from forethought.runtime.modes import TimedOut
+from forethought.runtime.run import Run
+from forethought.text.values import as_text
+
+_FIRST_PAUSE = 0.5
+_HALVINGS = 3
+_BYTES_PER_TOKEN = 3.5
+
+
+class NoNativeTools(Exception):
+    """The endpoint turned out to take no tools. The text protocol will do."""
+
+
+@dataclass
+class Request:
+    role: str
+    parts: Sequence[Part]
+    tools: Sequence[BaseTool] = ()
+    grammar: str | None = None
+    """GBNF that holds the local model to the reply's format. Other models never get it."""
+    closing: bool = False
+    """The turn's last call, for which every other has left room."""
+    stream: AnswerStream | None = None
+
+
+async def call_model(run: Run, model: Model, request: Request) -> Reply:
+    """Raises `Stop` where the run must end, and `ForethoughtError` where a person must act."""
+    await run.admit(lambda: run.budget.take_model_call(request.role, closing=request.closing))
+    failures = halvings = 0
+    while True:
+        left, dropped = run.budget.seconds_left(closing=request.closing), model.dropped
+        try:
+            return await _attempt(run, model, request, left)
+        except (GraphBubbleUp, ForethoughtError, Stop):
+            raise
+        except Exception as error:
+            failure = classify(error)
+            parameter = rejected_parameter(error, dropped) if model.is_portable else None
+            if failure is Failure.REFUSAL:
+                raise Stop("refused") from error
+            if failure is Failure.OVERFLOW:
+                halvings += 1
+                smaller = halve(request.parts, _size_of_tools(request.tools))
+                if halvings > _HALVINGS or smaller is None:
+                    raise Stop("context_overflow") from error
+                request.parts, pause = smaller, 0.0
+            elif failure is Failure.NO_TOOLS and request.tools:
+                run.budget.add({"model_calls": -1, f"{request.role}/model_calls": -1})
+                raise NoNativeTools from explain(failure, error, model, 1)
+            elif parameter:
+                model.dropped, pause = model.dropped | {parameter}, 0.0
+            else:
+                failures += 1
+                pause = faults.pause_before_retry(error, failures, _FIRST_PAUSE)
+                if failure is not Failure.PASSING or failures > model.retries:
+                    raise explain(failure, error, model, failures) from error
+                left = run.budget.seconds_left(closing=request.closing)
+                if left is not None and pause >= left:
+                    raise Stop("max_seconds") from error
+                if pause > faults.MAX_RETRY_AFTER:
+                    raise explain(failure, error, model, failures) from error
+            run.emit_retry("model", request.role, failures + halvings + 1, faults.describe(error))
+        await run.mode.sleep(pause)
+
+
+async def _attempt(run: Run, model: Model, request: Request, left: float | None) -> Reply:
+    if request.stream:
+        request.stream.restart()
+    tap = Tap(request.stream.feed if request.stream else None)
+    own: RunnableConfig = {"callbacks": [tap], "tags": [TAG_NOSTREAM], "run_name": request.role}
+    config = merge_configs(get_config(), own)
+    chat, messages = _with_tools(model, request.tools), to_messages(request.parts)
+    options = _options(model, request)
+    timeout = min((t for t in (left, model.timeout) if t is not None), default=None)
+    started = time.monotonic()
+    try:
+        message = await run.mode.call(
+            lambda: chat.invoke(messages, config, **options),
+            lambda: chat.ainvoke(messages, config, **options),
+            timeout,
+        )
+    except TimedOut:
+        if timeout != left:
+            raise
+        run.budget.add({f"{request.role}/unmetered": 1, f"{request.role}/unpriced": 1})
+        raise Stop("max_seconds") from None
+    finally:
+        tap.listener = None
+    reply = read_reply(message, tap, portable=model.is_portable)
+    _count(run, model, request, reply, time.monotonic() - started)
+    if reply.refused:
+        raise Stop("refused")
+    if reply.broken:
+        raise ModelAPIError("the provider broke off its reply")
+    return reply
+
+
+def _with_tools(model: Model, tools: Sequence[BaseTool]) -> Any:
+    if not tools:
+        return model.chat
+    key = tuple(map(id, tools))
+    if key not in model.with_tools:
+        try:
+            model.with_tools[key] = model.chat.bind_tools(list(tools))
+        except (NotImplementedError, AttributeError) as error:
+            raise NotImplementedError("this model does not support tools") from error
+    return model.with_tools[key]
+
+
+def _options(model: Model, request: Request) -> dict[str, Any]:
+    options = dict(model.options)
+    if model.dropped:
+        options[DROPPED] = sorted(model.dropped)
+    if model.is_local and request.grammar:
+        options["extra_body"] = {**model.chat.extra_body, "grammar": request.grammar}
+    return options
+
+
+def _size_of_tools(tools: Sequence[BaseTool]) -> int:
+    return sum(len(tool.description) + len(as_text(tool.args)) + 100 for tool in tools)
+
+
+def _count(run: Run, model: Model, request: Request, reply: Reply, seconds: float) -> None:
+    usage, cached = reply.message.usage_metadata, 0
+    exact = bool(usage and usage["input_tokens"] + usage["output_tokens"])
+    if usage and exact:
+        tokens = usage["input_tokens"], usage["output_tokens"]
+        cached = usage.get("input_token_details", {}).get("cache_read") or 0
+    else:
+        read = _estimate(request.parts) + int(_size_of_tools(request.tools) / _BYTES_PER_TOKEN)
+        tokens = read, _estimate([Part((reply.message,))])
+    cost = model.pricing(*tokens, cached) if model.pricing else None
+    run.budget.add_reply(request.role, tokens, cost, seconds, exact=exact)
+
+
+def _estimate(parts: Sequence[Part]) -> int:
+    """By bytes, since a Chinese character is about one token and a Latin one a quarter."""
+    texts = (str(message.text) for part in parts for message in part.messages)
+    wider = sum(len(text.encode("utf-8", "replace")) - len(text) for text in texts)
+    return int((size_of(parts) + wider) / _BYTES_PER_TOKEN) + 1

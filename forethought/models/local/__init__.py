@@ -1,0 +1,29 @@
+"""A model that runs in this process on llama.cpp."""
+
+from __future__ import annotations
+
+from importlib.util import find_spec
+
+from langchain_core.language_models import BaseChatModel
+
+from forethought.errors import ModelAccessError
+
+DEFAULT_REPO = "HuggingFaceTB/SmolLM3-3B"
+_NEEDED = ("xllamacpp", "gguf", "huggingface_hub", "filelock", "ml_dtypes", "safetensors")
+
+
+def open_local(source: str) -> BaseChatModel:
+    """Fetch the model if need be, and start it. `source` is a hub repository or a GGUF file."""
+    try:
+        missing = [module for module in _NEEDED if find_spec(module) is None]
+    except ImportError as error:
+        missing = [str(error.name)]
+    if missing:
+        raise ModelAccessError(
+            f"The local model needs the extra forethought[local] ({missing[0]} is missing). "
+            'In the Forethought checkout, run: pip install ".[local]"'
+        )
+    from forethought.models.local.fetch import find_gguf
+    from forethought.models.local.server import serve
+
+    return serve(find_gguf(source or DEFAULT_REPO))

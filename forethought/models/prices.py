@@ -1,0 +1,45 @@
+"""What a model's tokens cost: the user's prices first, then those of genai-prices."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+
+from forethought.limits import Price
+
+Pricing = Callable[[int, int, int], float]
+"""From input, output and cached input tokens to US dollars."""
+
+_LISTED_AS = {"kimi": "moonshotai", "glm": "zhipuai", "google_genai": "google"}
+
+
+def find_pricing(name: str, own: Mapping[str, Price], base_url: str | None) -> Pricing | None:
+    """`name` is `prefix:model` or a bare model name."""
+    prefix, _, model = name.partition(":") if ":" in name else ("", "", name)
+    if price := own.get(name) or own.get(model):
+        return lambda read, written, _: (read * price.input + written * price.output) / 1e6
+    if "local" in (name, prefix):
+        return lambda *_: 0.0
+    if prefix in ("ollama", "vllm"):
+        return None
+    return _listed(model, _LISTED_AS.get(prefix, prefix), base_url)
+
+
+def _listed(model: str, provider: str, base_url: str | None) -> Pricing | None:
+    from genai_prices import Usage, calc_price
+
+    for where in ({"provider_api_url": base_url}, {"provider_id": provider}, {}):
+        if not all(where.values()):
+            continue
+        try:
+            found = calc_price(Usage(input_tokens=1), model, **where)
+        except LookupError:
+            continue
+
+        def pricing(read: int, written: int, cached: int, by: str = found.provider.id) -> float:
+            usage = Usage(
+                input_tokens=read, output_tokens=written, cache_read_tokens=min(cached, read)
+            )
+            return float(calc_price(usage, model, provider_id=by).total_price)
+
+        return pricing
+    return None

@@ -1,0 +1,112 @@
+"""What is sent to a model, in parts, so that it can be made smaller after an overflow."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from langchain_core.messages import AIMessage, BaseMessage, HumanMessage
+
+from forethought.text.shorten import shorten
+from forethought.text.values import as_text
+
+_SHORTEST = 200
+_NEWEST_KEEPS = 4
+_LEFT_OUT = "[Earlier material was left out here to fit the context.]"
+
+
+@dataclass(frozen=True)
+class Part:
+    """Messages that are sent or dropped together, such as a call and its result."""
+
+    messages: tuple[BaseMessage, ...]
+    fixed: bool = False
+    """Never shortened or dropped."""
+
+
+def fixed(*messages: BaseMessage | str) -> Part:
+    return replace(flexible(*messages), fixed=True)
+
+
+def flexible(*messages: BaseMessage | str) -> Part:
+    return Part(tuple(HumanMessage(m) if isinstance(m, str) else m for m in messages))
+
+
+def to_messages(parts: Iterable[Part]) -> list[BaseMessage]:
+    """Neighbouring user messages become one: many chat templates insist on taking turns."""
+    groups: list[list[BaseMessage]] = []
+    for part in parts:
+        for message in part.messages:
+            if groups and message.type == groups[-1][-1].type == "human":
+                groups[-1].append(message)
+            else:
+                groups.append([message])
+    return [group[0] if len(group) == 1 else _joined(group) for group in groups]
+
+
+def _joined(messages: list[BaseMessage]) -> BaseMessage:
+    if all(isinstance(message.content, str) for message in messages):
+        return HumanMessage("\n\n".join(message.text for message in messages))
+    blocks = [m.content if isinstance(m.content, list) else [m.content] for m in messages]
+    return HumanMessage(
+        [{"type": "text", "text": b} if isinstance(b, str) else b for some in blocks for b in some]
+    )
+
+
+def size_of(parts: Iterable[Part]) -> int:
+    return sum(_size(message) for part in parts for message in part.messages)
+
+
+def _size(message: BaseMessage) -> int:
+    extras = (
+        [message.tool_calls, message.additional_kwargs] if isinstance(message, AIMessage) else []
+    )
+    return sum(len(as_text(piece)) for piece in [message.content, *extras] if piece)
+
+
+def halve(parts: Sequence[Part], overhead: int) -> list[Part] | None:
+    """`parts` at half their size, or as near as can be; None if nothing can go.
+
+    Long and old results are shortened first. Then the oldest parts are dropped.
+    """
+    before = size_of(parts)
+    # Escapes and framing take room on the wire too, so aim a little lower.
+    target = int((before + overhead) * 0.45) - overhead
+    loose = [index for index, part in enumerate(parts) if not part.fixed]
+    smaller = list(parts)
+    cap = max((size_of([parts[index]]) for index in loose), default=0)
+    while size_of(smaller) > target and cap > _SHORTEST:
+        cap = max(cap * 2 // 3, _SHORTEST)
+        for index in loose:
+            smaller[index] = _capped(
+                parts[index], cap * (_NEWEST_KEEPS if index == loose[-1] else 1)
+            )
+    excess = size_of(smaller) - target
+    for number, index in enumerate(loose[:-1]):
+        if excess <= 0:
+            break
+        excess -= size_of([smaller[index]])
+        smaller[index] = Part(()) if number else flexible(_LEFT_OUT)
+    if excess > 0 and loose:
+        smaller[loose[-1]] = _capped(parts[loose[-1]], _SHORTEST)
+    return [part for part in smaller if part.messages] if size_of(smaller) < before else None
+
+
+def _capped(part: Part, cap: int) -> Part:
+    def capped(message: BaseMessage) -> BaseMessage:
+        if _size(message) <= cap:
+            return message
+        changes: dict[str, object] = {"content": shorten(str(message.text), cap)}
+        if isinstance(message, AIMessage):
+            changes["tool_calls"] = [
+                {**call, "args": {name: short(value) for name, value in call["args"].items()}}
+                for call in message.tool_calls
+            ]
+            extras = message.additional_kwargs.items()
+            changes["additional_kwargs"] = {name: short(value) for name, value in extras}
+        return message.model_copy(update=changes)
+
+    def short(value: object) -> object:
+        return shorten(value, cap) if len(as_text(value)) > cap else value
+
+    return Part(tuple(map(capped, part.messages)))

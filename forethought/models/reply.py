@@ -1,0 +1,80 @@
+"""A model's reply, with what the provider's adapter gets wrong about a stream put right."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from langchain_core.callbacks import BaseCallbackHandler
+from langchain_core.messages import AIMessage, ToolCallChunk, UsageMetadata
+
+from forethought.models.native_calls import join_chunks, sort_calls
+from forethought.text import MAX_REPLY_CHARS, Unreadable
+from forethought.text.thinking import without_thinking
+from forethought.text.values import plain
+
+_CUT_OFF = {"length", "max_tokens", "max_output_tokens", "model_length", "incomplete"}
+_REFUSED = {"content_filter", "sensitive", "refusal", "safety", "prohibited_content"}
+_BROKEN = {"network_error", "error", "insufficient_system_resource", "abort"}
+
+
+class Tap(BaseCallbackHandler):
+    """Sees a reply's chunks when the call is streamed. It does not make the call stream."""
+
+    run_inline = True
+
+    def __init__(self, listener: Callable[[str], None] | None) -> None:
+        self.listener = listener
+        self.streamed = False
+        self.call_chunks: list[ToolCallChunk] = []
+        self.usages: list[UsageMetadata] = []
+        self.finish_reason: str | None = None
+
+    def on_llm_new_token(self, token: Any, *, chunk: Any = None, **kwargs: Any) -> None:
+        if (message := getattr(chunk, "message", None)) is None:
+            return
+        self.streamed = True
+        self.call_chunks += getattr(message, "tool_call_chunks", [])
+        if usage := getattr(message, "usage_metadata", None):
+            self.usages.append(usage)
+        self.finish_reason = (chunk.generation_info or {}).get("finish_reason", self.finish_reason)
+        if self.listener and message.text:
+            self.listener(str(message.text))
+
+
+@dataclass(frozen=True)
+class Reply:
+    message: AIMessage
+    cut_off: bool = False
+    refused: bool = False
+    broken: bool = False
+    """The provider says that it failed while writing."""
+
+    def text(self) -> str:
+        """What the model says, without its thinking."""
+        written = str(self.message.text)
+        if len(written) > MAX_REPLY_CHARS:
+            raise Unreadable(f"The reply is longer than {MAX_REPLY_CHARS:,} characters.")
+        return without_thinking(plain(written))
+
+
+def read_reply(message: Any, tap: Tap, *, portable: bool) -> Reply:
+    if not isinstance(message, AIMessage):
+        message = AIMessage(getattr(message, "content", message))
+    metadata = message.response_metadata
+    keys = ("finish_reason", "normalized_finish_reason", "stop_reason", "done_reason", "status")
+    reasons = {str(r).lower() for r in (tap.finish_reason, *map(metadata.get, keys)) if r}
+    changes: dict[str, Any] = {}
+    if tap.call_chunks:
+        sorted_calls = sort_calls(join_chunks(tap.call_chunks))
+        changes["tool_calls"], changes["invalid_tool_calls"] = sorted_calls
+    if tap.usages and all(usage["input_tokens"] for usage in tap.usages):
+        # Chunks that each count the input are running totals, which the adapter has added up.
+        changes["usage_metadata"] = tap.usages[-1]
+    return Reply(
+        message.model_copy(update=changes) if changes else message,
+        cut_off=bool(reasons & _CUT_OFF) or (portable and tap.streamed and not reasons),
+        refused=bool(reasons & _REFUSED or message.additional_kwargs.get("refusal")),
+        broken=bool(reasons & _BROKEN),
+    )

@@ -1,0 +1,151 @@
+"""The `agent` node: one model call, which asks for tools or gives the answer."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from uuid import uuid4
+
+from langchain_core.messages import AIMessage
+
+from forethought.models.answer_stream import AnswerStream
+from forethought.models.door import NoNativeTools, Request
+from forethought.models.grammars import agent_grammar
+from forethought.models.move import Action
+from forethought.models.prompt import Part, fixed
+from forethought.models.protocols import as_text_protocol, read_move
+from forethought.models.reply import Reply
+from forethought.nodes.delegation import GAVE_UP
+from forethought.nodes.loops import is_repeating
+from forethought.nodes.node_run import NodeRun, Update, repair_parts
+from forethought.nodes.report import NO_CLOSING_CALL, agent_steps, end_turn, honest_answer
+from forethought.plan.steps import next_number
+from forethought.prompts import examples, formats
+from forethought.runtime.budget import Stop
+from forethought.state import Call
+from forethought.text import Unreadable
+from forethought.text.values import as_text
+from forethought.tools.signatures import describe_tools
+
+
+async def choose_move(run: NodeRun) -> Update:
+    if reason := run.state["stop_reason"]:
+        return await _close(run, reason)
+    request, native = await _request(run, closing=None)
+    try:
+        reply = await run.ask(request)
+    except NoNativeTools as error:
+        if run.setup.protocol == "native":
+            raise error.__cause__ or error from None
+        (await run.model(request.role)).has_native_tools = False
+        return {}
+    try:
+        move = read_move(reply, run.setup.toolbox.specs, native=native)
+    except Unreadable as error:
+        return run.ask_again(request.role, reply, error)
+    if move.answer is not None:
+        message = _message(request, reply, move.answer, [])
+        return finish(run, message, run.state["shortfall"] or "done")
+    for action in move.actions:
+        if action.tool == run.setup.fail_tool:
+            why = action.args.get("reason") or action.thought or "The agent gave up."
+            return finish(run, AIMessage(as_text(why)), GAVE_UP)
+    calls = _calls(run, move.actions)
+    message = _message(request, reply, move.actions[0].thought or "", calls)
+    return {"messages": run.outgoing([message]), "calls": calls, "repair": None}
+
+
+def finish(run: NodeRun, answer: AIMessage, stop_reason: str) -> Update:
+    return end_turn(run, [answer], stop_reason, agent_steps(run.state["records"]))
+
+
+async def _close(run: NodeRun, reason: str) -> Update:
+    """One last call, without tools, for the best answer so far."""
+    own_limit = reason in ("max_iterations", "loop")
+    if run.setup.fail_tool and not own_limit:  # the solver has the last word
+        return end_turn(run, [], reason, [])
+    if reason not in (*NO_CLOSING_CALL, "bad_model_output"):
+        request, native = await _request(run, closing=reason)
+        with suppress(Stop, Unreadable):
+            reply = await run.ask(request)
+            if answer := read_move(reply, run.setup.toolbox.specs, native=native).answer:
+                return finish(run, _message(request, reply, answer, []), reason)
+    return finish(run, honest_answer(run, reason, agent_steps(run.state["records"])), reason)
+
+
+async def _request(run: NodeRun, closing: str | None) -> tuple[Request, bool]:
+    setup, conversation = run.setup, run.conversation
+    role = "executor" if setup.fail_tool else "agent"
+    has_native_tools = (await run.model(role)).has_native_tools
+    native = setup.protocol == "native" if setup.protocol else has_native_tools
+    history = [*conversation.past, fixed(conversation.request), *conversation.since]
+    if not native:
+        history = list(map(as_text_protocol, history))
+    parts = [await _system(run, role, native), *history]
+    if closing:
+        parts.append(fixed(formats.CLOSING.format(reason=closing)))
+    elif is_repeating(run.state["rounds"]):
+        parts.append(fixed(formats.REPEATING))
+    elif history[-1].messages[-1].type == "ai":  # another graph has answered before us
+        parts.append(fixed(conversation.request))
+    request = Request(
+        role,
+        [*parts, *([] if closing else repair_parts(run.state["repair"]))],
+        tools=setup.toolbox.sources if native and not closing else (),
+        grammar=None if native else agent_grammar(setup.toolbox.specs, closing=bool(closing)),
+        closing=bool(closing) and not setup.fail_tool,
+        stream=None if run.quiet else AnswerStream(labelled=not native),
+    )
+    return request, native
+
+
+async def _system(run: NodeRun, role: str, native: bool) -> Part:
+    setup = run.setup
+    ending = formats.STEP_AGENT.format(fail_tool=setup.fail_tool) if setup.fail_tool else ""
+    rules = f"{ending} {formats.LANGUAGE}".strip()
+    if native:
+        return await run.system(role, formats.NATIVE_PROTOCOL if setup.toolbox.specs else "", rules)
+    tools = describe_tools(setup.toolbox.specs.values(), results=False) or "none"
+    example = examples.STEP_AGENT if setup.fail_tool else examples.AGENT
+    return await run.system(role, f"Tools:\n{tools}", formats.TEXT_PROTOCOL, rules, example=example)
+
+
+def _calls(run: NodeRun, actions: list[Action]) -> list[Call]:
+    """Give each call its step id, and a call id that the conversation has not had."""
+    messages = run.state["messages"]
+    used = {call["id"] for message in messages for call in getattr(message, "tool_calls", ())}
+    calls = []
+    for number, action in enumerate(actions, next_number(run.state["records"])):
+        call_id = action.call_id
+        if not (call_id and call_id.strip()) or call_id in used:
+            call_id = f"call_{uuid4().hex[:24]}"
+        used.add(call_id)
+        calls.append(
+            Call(
+                id=f"E{number}",
+                call_id=call_id,
+                goal=action.thought,
+                tool=action.tool,
+                args=action.args,
+            )
+        )
+    return calls
+
+
+def _message(request: Request, reply: Reply, text: str, calls: list[Call]) -> AIMessage:
+    """The reply as it is stored: without thinking or labels, and with its calls in native form."""
+    written = reply.message
+    if calls and written.tool_calls:
+        # Some providers need their own content blocks back, with the signatures in them.
+        content = written.content if isinstance(written.content, list) else reply.text()
+    else:
+        content = text
+    message = AIMessage(
+        content,
+        tool_calls=[
+            {"name": c["tool"] or "unnamed", "args": c["args"], "id": c["call_id"]} for c in calls
+        ],
+        additional_kwargs={k: v for k, v in written.additional_kwargs.items() if k != "tool_calls"},
+        response_metadata=written.response_metadata,
+        usage_metadata=written.usage_metadata,
+    )
+    return request.stream.finish(message) if request.stream else message

@@ -1,0 +1,125 @@
+"""The stored conversation, made fit to send. The stored messages themselves never change."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMessage
+
+from forethought.errors import ConfigurationError
+from forethought.models.prompt import Part, fixed, flexible
+from forethought.prompts import formats
+from forethought.text.shorten import shorten
+from forethought.text.values import as_text, plain
+
+NOTES = "forethought"
+"""Our key in a message's `response_metadata`."""
+
+_DIGESTS_SHOWN = 3
+_PAST_RESULT_CHARS = 400
+
+
+@dataclass(frozen=True)
+class Conversation:
+    system: list[str]
+    past: list[Part]
+    request: BaseMessage
+    since: list[Part]
+    """What has followed the request."""
+
+    def labelled_request(self) -> Part:
+        content = self.request.content
+        if isinstance(content, str):
+            return fixed(f"Request: {content}")
+        return fixed("Request:", self.request)
+
+    def transcript(self) -> list[Part]:
+        """Earlier messages as quoted text, for a role that does not chat."""
+        messages = [message for part in (*self.past, *self.since) for message in part.messages]
+        recent = [id(m) for m in messages if _notes(m).get("digest")][-_DIGESTS_SHOWN:]
+        lines = [line for m in messages for line in _quoted(m, with_digest=id(m) in recent)]
+        return [fixed("The conversation so far:"), *map(flexible, lines)] if lines else []
+
+
+def request_mark(messages: Sequence[BaseMessage]) -> str:
+    request = messages[_request_index(messages)]
+    return hashlib.sha256(ascii((request.id, request.content)).encode()).hexdigest()[:32]
+
+
+def read_conversation(messages: Sequence[BaseMessage], result_chars: int) -> Conversation:
+    index = _request_index(messages)
+    return Conversation(
+        system=[str(message.text) for message in messages if message.type == "system"],
+        past=list(_mended(messages[:index], result_chars)),
+        request=HumanMessage(plain(messages[index].content)),
+        since=list(_mended(messages[index + 1 :], result_chars)),
+    )
+
+
+def _request_index(messages: Sequence[BaseMessage]) -> int:
+    for index in reversed(range(len(messages))):
+        if messages[index].type == "human":
+            return index
+    raise ConfigurationError(
+        'The input has no user message. Pass {"messages": [("user", "your question")]}.'
+    )
+
+
+def _mended(messages: Sequence[BaseMessage], result_chars: int) -> Iterator[Part]:
+    """Providers refuse a call without its result, and a result without its call."""
+    results: dict[str, ToolMessage] = {}
+    parts: list[Part] = []
+    for message in reversed(messages):
+        if isinstance(message, ToolMessage):
+            results[message.tool_call_id] = message
+        elif isinstance(message, AIMessage):
+            parts.append(_with_results(message, results, result_chars, len(parts)))
+        elif message.type != "system":
+            parts.append(flexible(message))
+    return (part for part in reversed(parts) if part.messages)
+
+
+def _with_results(
+    message: AIMessage, results: dict[str, ToolMessage], result_chars: int, number: int
+) -> Part:
+    calls: list[dict[str, Any]] = []
+    answers: list[ToolMessage] = []
+    for call in message.tool_calls:
+        found = results.pop(call["id"] or "", None)
+        call_id = call["id"] if found else f"call_unanswered_{number}_{len(calls)}"
+        if not found and call["id"] and all(call["id"] != other["id"] for other in calls):
+            call_id = call["id"]
+        calls.append({**call, "id": call_id})
+        missing = ToolMessage(formats.NO_RESULT, tool_call_id=call_id, status="error")
+        answers.append(_for_model(found, result_chars) if found else missing)
+    if not calls and not message.content:
+        return Part(())
+    extras = {k: v for k, v in message.additional_kwargs.items() if k != "tool_calls"}
+    changes = {"tool_calls": calls, "invalid_tool_calls": [], "additional_kwargs": extras}
+    return flexible(message.model_copy(update=changes), *answers)
+
+
+def _for_model(result: ToolMessage, limit: int) -> ToolMessage:
+    if not isinstance(result.content, str) or len(result.content) <= limit:
+        return result
+    shown = _notes(result).get("summary") or shorten(result.content, limit)
+    return result.model_copy(update={"content": shown})
+
+
+def _notes(message: BaseMessage) -> dict[str, Any]:
+    return dict(message.response_metadata.get(NOTES) or {})
+
+
+def _quoted(message: BaseMessage, *, with_digest: bool) -> Iterator[str]:
+    if isinstance(message, ToolMessage):
+        yield f"(result: {shorten(str(message.text), _PAST_RESULT_CHARS)})"
+    elif isinstance(message, AIMessage) and message.tool_calls:
+        for call in message.tool_calls:
+            yield f"(called {call['name']} {shorten(as_text(call['args']), _PAST_RESULT_CHARS)})"
+    else:
+        if with_digest:
+            yield f"(found then, and not to be referred to by id:\n{_notes(message)['digest']})"
+        yield f"{'Assistant' if message.type == 'ai' else 'User'}: {message.text}"

@@ -1,0 +1,71 @@
+"""Steps and their results, written out for a model."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from forethought.plan.references import display
+from forethought.state import Record
+from forethought.text.shorten import shorten
+from forethought.text.values import as_text
+
+FINAL = ("done", "failed", "skipped", "rejected")
+_DIGEST_CHARS = 2000
+_DIGEST_LINE_CHARS = 600
+
+
+def is_final(record: Record | None) -> bool:
+    return record is not None and record["status"] in FINAL
+
+
+def items_of(step_id: str, records: Mapping[str, Record]) -> list[Record]:
+    keys = [key for key in records if key.startswith(f"{step_id}[")]
+    return [records[key] for key in sorted(keys, key=lambda key: (len(key), key))]
+
+
+def shown_result(record: Record, limit: int) -> str:
+    """Only a tool's result is shortened; a model's writing is shown whole."""
+    if record.get("tool") is None:
+        return as_text(record.get("result"))
+    return record.get("summary") or shorten(record.get("result"), limit)
+
+
+def title(step: Mapping[str, Any]) -> str:
+    """The step as planned. Its references stay references, so that no result is shown twice."""
+    goal = display(step.get("goal"))
+    call = step.get("tool") and f"{step['tool']} {as_text(display(step.get('args')))}"
+    text = f"{goal}: {call}" if goal and call else goal or call
+    each = f", for each #item of {as_text(display(step['for_each']))}" if "for_each" in step else ""
+    return f"{text}{each}"
+
+
+def account(step: Mapping[str, Any], records: Mapping[str, Record], limit: int) -> str:
+    """One step, and what came of it."""
+    record = records.get(step["id"])
+    head = f"{step['id']} ({title(step)})"
+    items = items_of(step["id"], records)
+    if not items:
+        return f"{head}\n{_outcome(record, limit)}"
+    lines = [f"[{item['id'].partition('[')[2]} {_outcome(item, limit)}" for item in items]
+    whole = [] if record and record["status"] == "done" else [_outcome(record, limit)]
+    return "\n".join([head, *lines, *whole])
+
+
+def _outcome(record: Record | None, limit: int) -> str:
+    if record is None or not is_final(record):
+        return "NOT RUN"
+    if record["status"] == "done":
+        return f"= {shown_result(record, limit)}"
+    return f"{record['status'].upper()}: {record.get('error')}"
+
+
+def digest(records: list[Record]) -> str:
+    """A bounded account of a turn's results, for the turns that follow it."""
+    done = [record for record in records if record["status"] == "done"]
+    done = done[-_DIGEST_CHARS // 100 :]
+    room = min(_DIGEST_LINE_CHARS, _DIGEST_CHARS // max(len(done), 1))
+    return "\n".join(
+        f"{shorten(title(record), room // 2)} = {shorten(record.get('result'), room)}"
+        for record in done
+    )

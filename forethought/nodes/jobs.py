@@ -1,0 +1,132 @@
+"""Do one job: a plan's step, one item of a `for_each`, or one call of an agent."""
+
+from __future__ import annotations
+
+import time
+from contextlib import suppress
+
+from forethought.models.door import Request
+from forethought.models.prompt import fixed, flexible
+from forethought.models.protocols import read_answer
+from forethought.nodes.evidence import is_final, title
+from forethought.nodes.executor import do_goal
+from forethought.nodes.node_run import NodeRun
+from forethought.plan.tool_spec import unknown_tool
+from forethought.runtime.budget import Stop
+from forethought.runtime.tasks import Records
+from forethought.state import Record
+from forethought.text import Unreadable
+from forethought.text.shorten import shorten
+from forethought.text.values import as_text
+from forethought.tools.door import argument_error, call_tool
+
+_SUMMARIZED_CHARS = 400_000
+
+
+async def perform(run: NodeRun, job: Record, call_id: str | None = None) -> Records:
+    """The job's record, or none if the run was halted before it could start."""
+    earlier = run.state["records"].get(job["id"])
+    if earlier and (is_final(earlier) or earlier["status"] == "delegated"):
+        return {job["id"]: earlier}
+    if earlier and "approved" in earlier:
+        job = earlier  # the very call that the person saw
+    name = job.get("tool")
+    tool = run.setup.toolbox.by_name.get(name or "")
+    if name is not None and tool is None:
+        error = unknown_tool(name, run.setup.toolbox.by_name)
+        return conclude(run, {**job, "status": "failed", "error": error})
+    if tool and name in run.setup.approve_tools and "approved" not in job:
+        if problem := argument_error(tool, job["args"] or {}):
+            return conclude(run, {**job, "status": "failed", "error": problem})
+        return {job["id"]: {**job, "status": "waiting"}}
+    if tool is None and run.setup.delegates:
+        return {job["id"]: {**job, "status": "delegated"}}
+    # A graph used as a tool takes slots for its own calls, and would wait for ever on its own.
+    async with run.holding(*(() if tool and tool.is_graph else run.slots)):
+        if run.halted.is_set():
+            return {}
+        record = await _timed(run, job, call_id)
+        if halts(run, record):
+            run.halted.set()  # before the slot goes to the next step
+    await _summarize(run, record)
+    return conclude(run, record)
+
+
+def halts(run: NodeRun, record: Record) -> bool:
+    """Whether no new step may start after this."""
+    failure_counts = bool(run.setup.replan) and not run.setup.fail_tool
+    return "stop_reason" in record or (failure_counts and record["status"] == "failed")
+
+
+def announce(run: NodeRun, job: Record) -> None:
+    goal, tool, args = job.get("goal"), job.get("tool"), job.get("args")
+    name = run.scope + job["id"]
+    run.emit({"type": "step_started", "id": name, "goal": goal, "tool": tool, "args": args})
+
+
+def conclude(run: NodeRun, record: Record) -> Records:
+    name, status = run.scope + record["id"], record["status"]
+    if status == "done":
+        result, seconds = record.get("result"), record.get("seconds", 0)
+        run.emit({"type": "step_finished", "id": name, "result": result, "seconds": seconds})
+    elif status != "waiting" and status != "delegated":
+        error = record.get("error") or ""
+        run.emit({"type": "step_failed", "id": name, "status": status, "error": error})
+    record.pop("evidence", None)
+    return {record["id"]: record}
+
+
+async def _timed(run: NodeRun, job: Record, call_id: str | None) -> Record:
+    started, clock = time.time(), time.monotonic()
+    announce(run, job)
+    try:
+        record = await (_call(run, job, call_id) if job.get("tool") else do_goal(run, job))
+    except Stop as stop:
+        error = f"Not done: the run ended ({stop.reason})."
+        return {**job, "status": "skipped", "error": error, "stop_reason": stop.reason}
+    return {**record, "started": started, "seconds": round(time.monotonic() - clock, 6)}
+
+
+async def _call(run: NodeRun, job: Record, call_id: str | None) -> Record:
+    toolbox = run.setup.toolbox
+    outcome = await call_tool(
+        run,
+        toolbox.by_name[job["tool"] or ""],
+        job["args"] or {},
+        step_id=job["id"],
+        call_id=call_id,
+        siblings=toolbox.sources,
+    )
+    record: Record = {
+        **job,
+        "status": "done",
+        "result": outcome.result,
+        "attempts": outcome.attempts,
+    }
+    if outcome.error is not None:
+        record |= {"status": "rejected" if outcome.rejected else "failed", "error": outcome.error}
+    if outcome.stop_reason:
+        record["stop_reason"] = outcome.stop_reason
+    if call_id and outcome.artifact is not None:
+        record["artifact"] = outcome.artifact
+    if outcome.blocks:
+        record["blocks"] = True
+    return record
+
+
+async def _summarize(run: NodeRun, record: Record) -> None:
+    """Without a summary, the result is shortened instead."""
+    if not (run.setup.summarizes and record.get("tool")) or record.get("blocks"):
+        return
+    limit = run.limits.max_observation_chars
+    if len(as_text(record.get("result"))) <= limit:
+        return
+    question = run.state.get("question") or run.conversation.request.text
+    parts = [
+        await run.system("summarizer"),
+        flexible(f"Result:\n{shorten(record['result'], _SUMMARIZED_CHARS)}"),
+        fixed(f"Request: {question}\nGoal: {title(record)}\nWrite at most {limit} characters."),
+    ]
+    with suppress(Stop, Unreadable):
+        summary = read_answer(await run.ask(Request("summarizer", parts)), {})
+        record["summary"] = f"[summary of a longer result] {shorten(summary, limit)}"

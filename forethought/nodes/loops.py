@@ -1,0 +1,34 @@
+"""Notice an agent that repeats one round, or alternates between two, with the same results."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from collections.abc import Sequence
+
+from forethought.state import Record
+
+_PERIODS = (1, 2)
+_REPEATS_ALLOWED = 2
+
+
+def fingerprint(records: Sequence[Record]) -> str:
+    """Results count, so polling whose answer changes is no repeat."""
+    keys = ("tool", "args", "result", "error")
+    calls = sorted(json.dumps([record.get(k) for k in keys], sort_keys=True) for record in records)
+    return hashlib.sha256(repr(calls).encode()).hexdigest()[:16]
+
+
+def is_repeating(rounds: Sequence[str]) -> bool:
+    return any(_repeats(rounds, period) >= period for period in _PERIODS)
+
+
+def is_stuck(rounds: Sequence[str]) -> bool:
+    return any(_repeats(rounds, period) > _REPEATS_ALLOWED for period in _PERIODS)
+
+
+def _repeats(rounds: Sequence[str], period: int) -> int:
+    count = 0
+    while count + period < len(rounds) and rounds[-1 - count] == rounds[-1 - count - period]:
+        count += 1
+    return count

@@ -1,0 +1,150 @@
+"""Make a LangGraph node, sync and async, from logic that is written once."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Callable, Coroutine, Mapping
+from contextvars import ContextVar
+from typing import Any
+
+from langchain_core.runnables import Runnable, RunnableConfig, RunnableLambda
+from langgraph.runtime import get_runtime
+from langgraph.types import Overwrite
+
+from forethought.errors import ConfigurationError
+from forethought.nodes.conversation import request_mark
+from forethought.nodes.node_run import NodeRun, Update
+from forethought.nodes.setup import Setup
+from forethought.runtime.budget import Budget, Clock, Stop
+from forethought.runtime.modes import Awaiting, Blocking, Mode, run_blocking
+from forethought.runtime.slots import Slots
+from forethought.settings import Settings
+from forethought.state import STATE_VERSION, Turn, add_spent, blank_turn
+from forethought.tools.current_call import current_call
+
+Logic = Callable[[NodeRun], Coroutine[Any, Any, Update]]
+
+_NO_SETTINGS = Settings()
+_CHECKPOINTER_KEY = "__pregel_checkpointer"
+_outermost: ContextVar[NodeRun] = ContextVar("outermost")
+
+
+def outermost_run() -> NodeRun:
+    """The run of the top-level node that the current nested graph works in."""
+    return _outermost.get()
+
+
+class Node(RunnableLambda[Any, Update]):
+    """`entry` nodes begin a turn. `nested` ones run inside another node's `subgraph`."""
+
+    def __init__(
+        self,
+        logic: Logic,
+        setup: Setup,
+        *,
+        entry: bool = False,
+        nested: bool = False,
+        subgraph: Runnable[Any, Any] | None = None,
+    ) -> None:
+        def blocking(state: Any, config: RunnableConfig) -> Update:
+            return run_blocking(self._execute(Blocking(), state, config))
+
+        async def awaiting(state: Any, config: RunnableConfig) -> Update:
+            return await self._execute(Awaiting(), state, config)
+
+        super().__init__(blocking, awaiting, name=logic.__name__)
+        self._logic, self._setup, self._subgraph = logic, setup, subgraph
+        self._entry, self._nested = entry, nested
+
+    @property
+    def deps(self) -> list[Runnable[Any, Any]]:
+        """Where LangGraph looks for a subgraph to draw."""
+        return [self._subgraph] if self._subgraph else []
+
+    def __repr__(self) -> str:
+        return f"Node({self.name})"
+
+    async def _execute(
+        self, mode: Mode, state: Mapping[str, Any], config: RunnableConfig
+    ) -> Update:
+        fresh = {} if self._nested else self._open_turn(state, config)
+        state = {**state, **fresh}
+        run = self._nested_run(state) if self._nested else self._own_run(mode, state)
+        if not self._nested:
+            _outermost.set(run)
+        try:
+            update = await self._logic(run)
+        except Stop as stop:
+            update = {"stop_reason": stop.reason}
+        reason = update.get("stop_reason") or ""
+        if reason.startswith("max_") and reason != state["stop_reason"] and not self._nested:
+            run.emit({"type": "limit_reached", "limit": reason})
+        update = {**fresh, **update, "spent": add_spent(update.get("spent", {}), run.budget.spent)}
+        if fresh:  # these have reducers, which would keep the last turn's entries
+            update |= {key: Overwrite(update[key]) for key in ("records", "spent")}
+        return update
+
+    def _open_turn(self, state: Mapping[str, Any], config: RunnableConfig) -> Update:
+        """Every key's first value if a turn begins here, else nothing."""
+        turn, configurable = state.get("turn"), config.get("configurable", {})
+        if turn and turn["version"] > STATE_VERSION:
+            raise ConfigurationError(
+                f"This thread was stored by a newer Forethought (state version {turn['version']}; "
+                f"this one reads up to {STATE_VERSION}). Upgrade to open it."
+            )
+        if self._setup.needs_approval and not configurable.get(_CHECKPOINTER_KEY):
+            raise ConfigurationError(
+                "Approval pauses the run, which needs a checkpointer: pass checkpointer=... to "
+                "this graph or its parent, and a thread_id in the config."
+            )
+        if not self._entry:
+            return {}
+        request = request_mark(state["messages"])
+        # No edge leads back to the entry with work laid out, so that is new input too.
+        laid_out = any(state.get(key) for key in ("plan", "proposal", "calls"))
+        if turn and turn["open"] and turn["request"] == request and not laid_out:
+            return {}
+        place = f"{configurable.get('thread_id')}/{configurable.get('checkpoint_ns')}"
+        key = hashlib.sha256(place.encode()).hexdigest()[:32]
+        stale_report = {self._setup.report_key: None} if turn else {}
+        opened = Turn(version=STATE_VERSION, key=key, request=request, open=True)
+        return {**blank_turn(), **stale_report, "turn": opened}
+
+    def _own_run(self, mode: Mode, state: Mapping[str, Any]) -> NodeRun:
+        runtime: Any = get_runtime()
+        settings = runtime.context if isinstance(runtime.context, Settings) else _NO_SETTINGS
+        limits = self._setup.limits
+        if settings.limits:
+            limits = limits.model_copy(update=settings.limits.model_dump(exclude_unset=True))
+        call = current_call.get()
+        above = call.graph_budget if call else None
+        if above:
+            above.catch_up(state["spent"])
+        return NodeRun(
+            mode=mode,
+            runtime=runtime,
+            state=state,
+            limits=limits,
+            budget=Budget(limits, state["spent"], Clock(), above),
+            slots=(Slots(limits.max_concurrency), *(call.run.slots if call and above else ())),
+            emit=runtime.stream_writer,
+            setup=self._setup,
+            settings=settings,
+            quiet=above is not None,
+        )
+
+    def _nested_run(self, state: Mapping[str, Any]) -> NodeRun:
+        outer = outermost_run()
+        return NodeRun(
+            mode=outer.mode,
+            runtime=outer.runtime,
+            state=state,
+            limits=outer.limits,
+            budget=outer.budget.beside(add_spent(state["before"], state["spent"])),
+            slots=outer.slots,
+            emit=outer.emit,
+            scope=f"{state['job']['id']}/" if "job" in state else "",
+            setup=self._setup,
+            settings=outer.settings,
+            quiet=True,
+        )

@@ -1,0 +1,123 @@
+"""What a node's logic is handed: the run, with its graph's models and prompts."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from langchain_core.messages import AIMessage, BaseMessage, SystemMessage
+
+from forethought.errors import ConfigurationError
+from forethought.models.catalog import Model
+from forethought.models.door import Request, call_model
+from forethought.models.prompt import Part, fixed, flexible
+from forethought.models.reply import Reply
+from forethought.models.text_protocol import answer_start
+from forethought.nodes.conversation import Conversation, read_conversation
+from forethought.nodes.setup import Setup, unknown_price
+from forethought.prompts import examples, formats, instructions
+from forethought.runtime.modes import signal
+from forethought.runtime.run import Run
+from forethought.settings import Settings
+from forethought.state import Repair
+from forethought.text import CutOff, Unreadable
+from forethought.text.language import is_chinese
+from forethought.text.shorten import shorten
+from forethought.text.thinking import without_thinking
+from forethought.text.values import as_text, plain
+
+Update = dict[str, Any]
+
+_REPEATED_CHARS = 4000
+
+
+@dataclass(kw_only=True)
+class NodeRun(Run):
+    setup: Setup
+    settings: Settings
+    quiet: bool
+    """This graph works for another, so its messages are no answer to the user."""
+
+    @cached_property
+    def conversation(self) -> Conversation:
+        return read_conversation(self.state["messages"], self.limits.max_observation_chars)
+
+    @property
+    def language(self) -> str:
+        question = self.state.get("question") or self.conversation.request.text
+        return "zh" if is_chinese(question) else "en"
+
+    async def model(self, role: str) -> Model:
+        source = self.setup.source(role, self.settings.model)
+        if source.opened is None:
+            signal(self.parked)
+        model = source.opened or await self.mode.call(source.open)
+        if self.limits.max_cost_usd is not None and model.pricing is None:
+            raise unknown_price(model.name)
+        return model
+
+    async def ask(self, request: Request) -> Reply:
+        return await call_model(self, await self.model(request.role), request)
+
+    async def system(
+        self, role: str, *sections: str, example: Mapping[str, str] | None = None
+    ) -> Part:
+        """The system message. What never changes comes first, for providers' prompt caches."""
+        parts = [self.setup.prompts.get(role, instructions.BY_ROLE[role]), *sections]
+        if role in self.setup.examples:
+            parts += [
+                f"Example:\nRequest: {as_text(given['input'])}\n{as_text(given['output'])}"
+                for given in self.setup.examples[role]
+            ]
+        elif example:
+            parts.append(f"{examples.HEADING}\n{example[self.language]}")
+        parts += [await self._system_prompt(), *self.conversation.system]
+        return fixed(SystemMessage("\n\n".join(filter(None, parts))))
+
+    def outgoing(self, messages: Sequence[BaseMessage]) -> list[Any]:
+        """LangGraph streams every message object that a node returns, but no dictionary."""
+        return [message.model_dump() if self.quiet else message for message in messages]
+
+    def repair_after(
+        self, role: str, reply: Reply, error: Unreadable, earlier: Repair | None
+    ) -> tuple[Repair, bool]:
+        """What to tell the model about its reply, and whether it may try again."""
+        count = earlier["count"] + 1 if earlier else 1
+        said = without_thinking(plain(reply.message.text[: 25 * _REPEATED_CHARS]))
+        start = answer_start(said, labelled=False) if isinstance(error, CutOff) else None
+        repair = Repair(
+            role=role,
+            count=count,
+            reply=shorten(said, _REPEATED_CHARS),
+            reason=str(error),
+            partial=said[start:] if start is not None and role in ("agent", "solver") else "",
+        )
+        again = count <= self.limits.max_repairs
+        if again:
+            self.emit_retry("reply", role, count + 1, repair["reason"])
+        return repair, again
+
+    def ask_again(self, role: str, reply: Reply, error: Unreadable) -> Update:
+        """The update that sends a node back to itself, or gives up."""
+        repair, again = self.repair_after(role, reply, error, self.state["repair"])
+        return {"repair": repair, **({} if again else {"stop_reason": "bad_model_output"})}
+
+    async def _system_prompt(self) -> str:
+        given = self.settings.system_prompt or self.setup.options.get("system_prompt")
+        made: Any = given(self.runtime) if callable(given) else given
+        if inspect.isawaitable(made):
+            pending = made
+            made = await self.mode.call(None, lambda: pending)
+        if not isinstance(made, str | None):
+            raise ConfigurationError(f"The system_prompt function must return text, not {made!r}.")
+        return made or ""
+
+
+def repair_parts(repair: Repair | None) -> list[Part]:
+    if not repair:
+        return []
+    reply = [flexible(AIMessage(repair["reply"]))] if repair["reply"] else []
+    return [*reply, fixed(formats.ASK_AGAIN.format(reason=repair["reason"]))]

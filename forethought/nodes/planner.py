@@ -1,0 +1,72 @@
+"""The `planner` node, and what it shares with the replanner."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from langchain_core.messages import AIMessage
+
+from forethought.models.door import Request
+from forethought.models.grammars import plan_grammar
+from forethought.models.prompt import Part, fixed, flexible
+from forethought.models.reply import Reply
+from forethought.nodes.node_run import NodeRun, Update, repair_parts
+from forethought.nodes.revision import adopt
+from forethought.plan.checking import TooManySteps, checked_plan
+from forethought.plan.drafts import find_drafts
+from forethought.plan.numbering import Earlier
+from forethought.prompts import examples, formats
+from forethought.state import Plan
+from forethought.text import Unreadable
+from forethought.text.values import as_text
+from forethought.tools.signatures import describe_tools
+
+
+async def make_plan(run: NodeRun) -> Update:
+    reply = await ask_for_plan(run, "planner", [])
+    specs = run.setup.toolbox.specs
+    try:
+        drafts = find_drafts(reply.text(), specs, cut_off=reply.cut_off)
+        if drafts.keep:
+            raise Unreadable('There is no plan to keep. Write the "steps".')
+        plan = checked_plan(drafts, specs, run.limits.max_plan_steps, Earlier())
+    except Unreadable as error:
+        return send_back(run, "planner", reply, error)
+    return propose(run, plan)
+
+
+async def ask_for_plan(
+    run: NodeRun, role: str, situation: Sequence[Part], *, may_keep: bool = False
+) -> Reply:
+    setup, conversation = run.setup, run.conversation
+    rules = formats.HYBRID_PLAN if setup.delegates else formats.PLAN
+    order = formats.WRITTEN_ORDER if setup.replan else formats.ANY_ORDER
+    tools = describe_tools(setup.toolbox.specs.values(), results=True) or "none"
+    system = await run.system(
+        role,
+        f"Tools:\n{tools}",
+        f"{rules}\n{order}\n{formats.PLAN_LANGUAGE}",
+        example=examples.HYBRID_PLAN if setup.delegates else examples.PLAN,
+    )
+    parts = [system, *conversation.transcript(), conversation.labelled_request(), *situation]
+    if (objection := run.state["objection"]) and "message" in objection:
+        rejected = AIMessage(as_text({"steps": objection["plan"]["steps"]}))
+        parts += [flexible(rejected), fixed(formats.PLAN_REJECTED.format(**objection))]
+    grammar = plan_grammar(setup.toolbox.specs, tool_steps=not setup.delegates, may_keep=may_keep)
+    return await run.ask(
+        Request(role, [*parts, *repair_parts(run.state["repair"])], grammar=grammar)
+    )
+
+
+def send_back(run: NodeRun, role: str, reply: Reply, error: Unreadable) -> Update:
+    update = run.ask_again(role, reply, error)
+    if "stop_reason" in update and isinstance(error, TooManySteps):
+        update["stop_reason"] = "max_plan_steps"
+    return update
+
+
+def propose(run: NodeRun, plan: Plan) -> Update:
+    """Adopt `plan`, or hold it for approval if it has anything new to run."""
+    is_new = any(step["id"] not in run.state["plan_rounds"] for step in plan["steps"])
+    update = {"proposal": plan} if run.setup.approve_plan and is_new else adopt(run, plan)
+    return {**update, "repair": None, "objection": None}

@@ -1,0 +1,42 @@
+"""How far a plan has got, read from the state."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from forethought.nodes.evidence import is_final
+from forethought.state import Record, Step
+
+
+def steps_of(state: Mapping[str, Any]) -> list[Step]:
+    return state["plan"]["steps"] if state.get("plan") else []
+
+
+def with_status(state: Mapping[str, Any], status: str) -> list[Step]:
+    records = state["records"]
+    return [s for s in steps_of(state) if records.get(s["id"], {}).get("status") == status]
+
+
+def pending(state: Mapping[str, Any]) -> list[Step]:
+    return [step for step in steps_of(state) if not is_final(state["records"].get(step["id"]))]
+
+
+def open_jobs(state: Mapping[str, Any], status: str) -> list[Record]:
+    """The `waiting` or `delegated` jobs of unfinished steps, in the plan's order."""
+    steps = state["calls"] if state.get("calls") else pending(state)
+    order = {step["id"]: number for number, step in enumerate(steps)}
+    jobs = [
+        (order[key.partition("[")[0]], len(key), key)
+        for key, record in state["records"].items()
+        if record["status"] == status and key.partition("[")[0] in order
+    ]
+    return [state["records"][key] for *_, key in sorted(jobs)]
+
+
+def undecided(state: Mapping[str, Any]) -> list[Record]:
+    return [job for job in open_jobs(state, "waiting") if "approved" not in job]
+
+
+def was_rejected(state: Mapping[str, Any]) -> bool:
+    return any(record["status"] == "rejected" for record in state["records"].values())

@@ -1,0 +1,63 @@
+"""The `replanner` node: rewrite what remains of the plan."""
+
+from __future__ import annotations
+
+from forethought.models.prompt import Part, fixed, flexible
+from forethought.nodes.evidence import account, is_final, items_of
+from forethought.nodes.node_run import NodeRun, Update
+from forethought.nodes.planner import ask_for_plan, propose, send_back
+from forethought.nodes.progress import pending, steps_of, with_status
+from forethought.nodes.revision import earlier_work, replan_reason
+from forethought.plan.checking import checked_plan
+from forethought.plan.drafts import find_drafts
+from forethought.plan.steps import next_number, same_steps
+from forethought.prompts import formats
+from forethought.state import Step
+from forethought.text import Unreadable
+from forethought.text.shorten import shorten
+from forethought.text.values import as_text
+
+
+async def revise_plan(run: NodeRun) -> Update:
+    state, specs = run.state, run.setup.toolbox.specs
+    failed, earlier = with_status(state, "failed"), earlier_work(state)
+    if not state["repair"]:
+        run.emit({"type": "replan", "reason": replan_reason(state)})
+    reply = await ask_for_plan(run, "replanner", _situation(run, failed), may_keep=not failed)
+    try:
+        drafts = find_drafts(reply.text(), specs, cut_off=reply.cut_off)
+        if drafts.keep:
+            return {"repair": None, "stop_reason": "loop" if failed else None}
+        plan = checked_plan(drafts, specs, run.limits.max_plan_steps, earlier)
+    except Unreadable as error:
+        return send_back(run, "replanner", reply, error)
+    new = [step for step in plan["steps"] if step["id"] not in earlier.finished]
+    unfinished = [step for step in steps_of(state) if step["id"] not in earlier.finished]
+    if failed and not new and "answer" not in plan:
+        return {"repair": None, "stop_reason": "incomplete"}
+    if same_steps(unfinished, new) and (failed or plan.get("answer") is None):
+        return {"repair": None, "stop_reason": "loop" if failed else None}
+    return propose(run, plan)
+
+
+def _situation(run: NodeRun, failed: list[Step]) -> list[Part]:
+    state, limit = run.state, run.limits.max_observation_chars
+    records = state["records"]
+    parts = [fixed("The steps so far:")]
+    for step in steps_of(state):
+        if is_final(records.get(step["id"])) or items_of(step["id"], records):
+            parts.append(flexible(account(step, records, limit)))
+    planned = {step["id"] for step in steps_of(state)}
+    for key, record in records.items():
+        current = key.partition("[")[0] in planned
+        if record["status"] == "failed" and not current:
+            tried = record.get("tool") and f"{record['tool']} {as_text(record['args'])}"
+            parts.append(flexible(f"Failed before: {tried or record['goal']}: {record['error']}"))
+        elif record["status"] == "failed" and record.get("tool"):
+            parts.append(flexible(f"{key} was called with {shorten(record['args'], limit)}"))
+    parts.append(fixed(f"Not yet run: {as_text(pending(state))}"))
+    next_id = f"E{next_number(state['plan_rounds'])}"
+    return [
+        *parts,
+        fixed((formats.AFTER_FAILURE if failed else formats.REVIEW).format(next_id=next_id)),
+    ]

@@ -1,0 +1,169 @@
+"""Run a plan's steps, each the moment its inputs are ready."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Collection, Mapping
+from concurrent.futures import Future
+from functools import partial
+from typing import Any
+
+from forethought.nodes.evidence import is_final, shown_result
+from forethought.nodes.jobs import announce, conclude, halts, perform
+from forethought.nodes.node_run import NodeRun
+from forethought.nodes.setup import Setup
+from forethought.plan import references
+from forethought.plan.references import ITEM, BadReference, Reference
+from forethought.plan.steps import dependencies, in_dependency_order, with_order_as_needs
+from forethought.runtime.modes import Abandoned
+from forethought.runtime.tasks import Records, gather, launch, side_by_side
+from forethought.state import Plan, Record, Step
+from forethought.text.shorten import shorten
+from forethought.text.values import as_text
+from forethought.tools.arguments import fit
+
+# Items that are launched and not yet finished, as a multiple of max_concurrency.
+_ITEM_WINDOW = 8
+
+
+def as_run(plan: Plan, setup: Setup) -> Plan:
+    """`plan` with every wait that its pattern adds written as `needs`."""
+    return with_order_as_needs(plan, setup.toolbox.read_only) if setup.replan else plan
+
+
+async def run_steps(run: NodeRun, batch: Collection[str]) -> Records:
+    """Take the steps named in `batch` as far as they can go."""
+    records = run.state["records"]
+    steps = in_dependency_order(as_run(run.state["plan"], run.setup)["steps"])
+    steps = [
+        step for step in steps if step["id"] in batch and not is_final(records.get(step["id"]))
+    ]
+    if not steps:
+        return {}
+    if any(halts(run, record) for key, record in records.items() if key.partition("[")[0] in batch):
+        run.halted.set()
+
+    async def launch_all(run: NodeRun) -> Mapping[str, Future[Records]]:
+        tasks: dict[str, Future[Records]] = {}
+        for step in steps:
+            work = partial(_run_step, step=step, tasks=tasks)
+            tasks[step["id"]] = await launch(run, step["id"], work, partial(halts, run))
+        return tasks
+
+    return await side_by_side(run, launch_all)
+
+
+def unstarted(step: Step, plan_rounds: Mapping[str, int]) -> Record:
+    return {
+        "id": step["id"],
+        "status": "skipped",
+        "goal": references.display(step.get("goal")),
+        "tool": step.get("tool"),
+        "args": references.display(step.get("args")),
+        "plan_round": plan_rounds[step["id"]],
+    }
+
+
+async def _run_step(run: NodeRun, *, step: Step, tasks: Mapping[str, Future[Records]]) -> Records:
+    base = unstarted(step, run.state["plan_rounds"])
+    inputs: Records = {}
+    for name in dependencies(step):
+        record = run.state["records"].get(name)
+        if task := tasks.get(name):
+            await run.wait(task)
+            if task.exception():
+                raise Abandoned
+            record = task.result().get(name)
+        if record is None or not is_final(record) or halts(run, record):
+            return {}
+        if record["status"] != "done":
+            how = "failed" if record["status"] == "failed" else f"was {record['status']}"
+            return conclude(run, {**base, "error": f"It waits for {name}, which {how}."})
+        inputs[name] = record
+    if "for_each" in step:
+        return await _run_items(run, step, base, inputs)
+    return await _run_one(run, step=step, base=base, inputs=inputs)
+
+
+async def _run_one(run: NodeRun, *, step: Step, base: Record, inputs: Records) -> Records:
+    results = {name: record.get("result") for name, record in inputs.items()}
+    job = base.copy()
+    try:
+        if "tool" in step:
+            args = references.substitute(
+                step["args"], results, arithmetic=step["tool"] == "calculator"
+            )
+            spec = run.setup.toolbox.specs.get(step["tool"])
+            job["args"] = fit(args, spec and spec.parameters, from_results=True)
+        else:
+            job["evidence"] = _evidence(run, step, inputs, results)
+    except BadReference as error:
+        return conclude(run, {**job, "status": "failed", "error": str(error)})
+    return await perform(run, job)
+
+
+def _evidence(run: NodeRun, step: Step, inputs: Records, results: dict[str, Any]) -> dict[str, str]:
+    limit = run.limits.max_observation_chars
+    wanted = list(references.references_in(step["goal"]))
+    if ITEM in inputs and all(reference.name != ITEM for reference in wanted):
+        wanted.append(Reference(ITEM))
+    shown = {}
+    for reference in wanted:
+        record = inputs[reference.name]
+        part = references.look_up(reference, results)
+        whole = record if not reference.path else Record({**record, "result": part, "summary": ""})
+        shown[str(reference)] = shown_result(whole, limit)
+    return shown
+
+
+async def _run_items(run: NodeRun, step: Step, base: Record, inputs: Records) -> Records:
+    try:
+        items = _items(step, inputs)
+    except BadReference as error:
+        return conclude(run, {**base, "status": "failed", "error": str(error)})
+    resumed = f"{step['id']}[0]" in run.state["records"]
+    started = time.time()
+    if not (resumed or run.halted.is_set()):
+        announce(run, base)
+    tasks: list[Future[Records]] = []
+    window = _ITEM_WINDOW * run.limits.max_concurrency
+    for number, item in enumerate(items):
+        name = f"{step['id']}[{number}]"
+        if number >= window:
+            await run.wait(tasks[number - window])
+            if run.halted.is_set():
+                break
+        value: Record = {"id": ITEM, "status": "done", "tool": "", "result": item}
+        work = partial(
+            _run_one, step=step, base={**base, "id": name}, inputs={**inputs, ITEM: value}
+        )
+        tasks.append(await launch(run, name, work, partial(halts, run)))
+    records = await gather(run, tasks)
+    return records | _sum_up(run, base, list(records.values()), len(items), started)
+
+
+def _items(step: Step, inputs: Records) -> list[Any]:
+    results = {name: record.get("result") for name, record in inputs.items()}
+    found = references.as_container(references.substitute(step["for_each"], results))
+    if isinstance(found, list):
+        return found
+    what = f"an object with {', '.join(found)}" if isinstance(found, dict) else as_text(found)
+    source = references.display(step["for_each"])
+    raise BadReference(f"for_each needs a list, but {source} is {shorten(what, 300)}")
+
+
+def _sum_up(run: NodeRun, base: Record, items: list[Record], count: int, started: float) -> Records:
+    """The step's own record, once its items have settled it."""
+    bad = [item for item in items if is_final(item) and item["status"] != "done"]
+    settled = len(items) == count and all(map(is_final, items))
+    if not settled and not any(halts(run, item) for item in bad):
+        return {}
+    started = min((item.get("started", started) for item in items), default=started)
+    record: Record = {**base, "started": started, "seconds": round(time.time() - started, 6)}
+    record["attempts"] = max((item.get("attempts", 0) for item in items), default=0)
+    if not bad:
+        return conclude(run, {**record, "status": "done", "result": [i["result"] for i in items]})
+    worst = next((item for item in bad if item["status"] == "rejected"), bad[0])
+    done = sum(item["status"] == "done" for item in items)
+    error = f"{done} of {count} items were done. {worst['id']}: {worst.get('error')}"
+    return conclude(run, {**record, "status": worst["status"], "error": error})

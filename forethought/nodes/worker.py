@@ -1,0 +1,39 @@
+"""The `worker` node: run the plan, and see whether the work must end."""
+
+from __future__ import annotations
+
+from forethought.nodes.evidence import is_final
+from forethought.nodes.node_run import NodeRun, Update
+from forethought.nodes.progress import pending, was_rejected, with_status
+from forethought.nodes.scheduler import as_run, run_steps
+from forethought.plan.steps import dependencies
+from forethought.runtime.tasks import Records
+
+
+async def run_plan(run: NodeRun) -> Update:
+    return verdict(run, await run_steps(run, next_batch(run)))
+
+
+def next_batch(run: NodeRun) -> list[str]:
+    """All that remains or, when the replanner looks after each step, what can start now."""
+    state, records = run.state, run.state["records"]
+    names = [step["id"] for step in pending(state)]
+    if run.setup.replan != "each_step" or was_rejected(state):
+        return names
+    begun = {key.partition("[")[0] for key in records}.intersection(names)
+    return sorted(begun) or [
+        step["id"]
+        for step in as_run(state["plan"], run.setup)["steps"]
+        if step["id"] in names and all(is_final(records.get(name)) for name in dependencies(step))
+    ]
+
+
+def verdict(run: NodeRun, records: Records) -> Update:
+    after = {**run.state, "records": {**run.state["records"], **records}}
+    reason = next((r["stop_reason"] for r in records.values() if "stop_reason" in r), None)
+    if not reason and run.setup.replan and with_status(after, "failed"):
+        if was_rejected(after):  # a replan might look for a way around the refusal
+            reason = "rejected"
+        elif sum(bool(past["failed"]) for past in after["replans"]) >= run.limits.max_replans:
+            reason = "max_replans"
+    return {"records": records, "stop_reason": reason}

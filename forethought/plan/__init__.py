@@ -1,0 +1,1 @@
+"""Plans: their steps, references, reading and checking. Pure functions, no I/O."""

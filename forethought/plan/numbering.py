@@ -1,0 +1,126 @@
+"""Turn drafts into a plan: give each step its id, and each reference its step."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Container, Mapping
+from dataclasses import dataclass, field
+from functools import partial
+
+from forethought.plan.drafts import Draft, Drafts
+from forethought.plan.references import map_strings, whole_reference
+from forethought.plan.spellings import Resolver, label_of, to_stored
+from forethought.plan.steps import PLAN_VERSION, next_number, same_work
+from forethought.state import Plan, Step
+from forethought.text import Unreadable
+
+_ID = re.compile(r"E[0-9]{1,6}")
+_BARE_SOURCE = re.compile(r"\w+(?:[.\[].*)?")
+
+
+@dataclass(frozen=True)
+class Earlier:
+    """What a replanner builds on."""
+
+    finished: Mapping[str, Step] = field(default_factory=dict)
+    remaining: Mapping[str, Step] = field(default_factory=dict)
+    used: frozenset[str] = frozenset()
+    """Every id that this turn has had."""
+
+
+def number(drafts: Drafts, earlier: Earlier) -> Plan:
+    """The finished steps and then the new ones."""
+    new = _without_finished(drafts.steps, earlier)
+    unchanged = all(_repeats(draft, earlier.remaining, earlier) for draft in new)
+    ids = _ids(new, frozenset() if unchanged else earlier.used)
+    labels = [draft.label or step_id for draft, step_id in zip(new, ids, strict=True)]
+    positions = {label: index for index, label in enumerate(labels)}
+    shared = {label for label, count in Counter(labels).items() if count > 1}
+
+    def resolve(index: int, label: str) -> str | None:
+        if label in shared:
+            raise Unreadable(f"Several steps have the id {label}. Give each its own.")
+        own = positions.get(label)
+        if own is not None and (own < index or label not in earlier.finished):
+            return ids[own]
+        if label in earlier.used and label not in earlier.finished:
+            raise Unreadable(f"{label} did not finish, so it has no result to refer to.")
+        if label in ids:  # only renumbering gave a step this id
+            raise Unreadable(f"The plan refers to {label}, a step that does not exist.")
+        return label if label in earlier.finished else None
+
+    steps = [_step(ids[n], draft, partial(resolve, n)) for n, draft in enumerate(new)]
+    plan: Plan = {"version": PLAN_VERSION, "steps": [*earlier.finished.values(), *steps]}
+    if isinstance(drafts.answer, str):
+        answer = _source(drafts.answer, partial(resolve, len(new)))
+        # Anything but one reference is a guess at the answer, which is the solver's to write.
+        if whole_reference(answer):
+            plan["answer"] = answer
+    return plan
+
+
+def _without_finished(drafts: list[Draft], earlier: Earlier) -> list[Draft]:
+    """A replanner that writes out the whole plan again does not mean the finished steps to run."""
+    new: list[Draft] = []
+    redefined: set[str | None] = set()
+    for draft in drafts:
+        if not _repeats(draft, earlier.finished, earlier, redefined):
+            new.append(draft)
+            redefined.add(draft.label)
+    return new
+
+
+def _repeats(
+    draft: Draft, steps: Mapping[str, Step], earlier: Earlier, redefined: Container[str | None] = ()
+) -> bool:
+    if draft.label is None or draft.label not in steps:
+        return False
+
+    def resolve(label: str) -> str | None:
+        return "new" if label in redefined else label if label in earlier.used else None
+
+    return same_work(steps[draft.label], _step(draft.label, draft, resolve))
+
+
+def _ids(drafts: list[Draft], used: frozenset[str]) -> list[str]:
+    labels = [draft.label or "" for draft in drafts]
+    own = all(_ID.fullmatch(label) and label not in used for label in labels)
+    if own and len(set(labels)) == len(labels):
+        return labels
+    first = next_number(used)
+    return [f"E{first + index}" for index in range(len(drafts))]
+
+
+def _step(step_id: str, draft: Draft, resolve: Resolver) -> Step:
+    stored = partial(
+        to_stored, resolve=resolve, in_for_each=draft.for_each is not None, loose=draft.loose
+    )
+    step: Step = {"id": step_id}
+    if draft.goal:
+        note = partial(stored, resolve=partial(_leniently, resolve))
+        step["goal"] = note(draft.goal) if draft.tool else stored(draft.goal)
+    if isinstance(draft.for_each, str):
+        step["for_each"] = _source(draft.for_each, resolve)
+    elif draft.for_each is not None:
+        step["for_each"] = map_strings(draft.for_each, partial(stored, in_for_each=False))
+    if draft.tool:
+        step["tool"], step["args"] = draft.tool, map_strings(draft.args, stored)
+    if draft.needs is not None:
+        step["needs"] = [resolve(label) or label for label in draft.needs]
+    return step
+
+
+def _leniently(resolve: Resolver, label: str) -> str | None:
+    try:
+        return resolve(label)
+    except Unreadable:
+        return None
+
+
+def _source(text: str, resolve: Resolver) -> str:
+    """Where only a reference can stand, `E1.items` is one too."""
+    text = text.strip()
+    head = re.split(r"[.\[]", text, maxsplit=1)[0]
+    bare = _BARE_SOURCE.fullmatch(text) and not head.isdigit() and resolve(label_of(head))
+    return to_stored(f"{{{{{text}}}}}" if bare else text, resolve, in_for_each=False)

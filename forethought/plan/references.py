@@ -1,0 +1,149 @@
+"""References to results, in the form in which plans are stored: `{{E1.items[0].id}}`.
+
+Text that only looks like a reference is stored with its opening quoted: `{{'#'}}E1`.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from forethought.text.shorten import shorten
+from forethought.text.sloppy_json import unfence
+from forethought.text.values import as_text, parse_container
+
+ITEM = "item"
+INDEX = r"""\[(?:-?\w{1,100}+|\*|"[^"{}\n]{0,100}+"|'[^'{}\n]{0,100}+')\]"""
+_FIELD = r"\.[^.\[\]{}\n]{1,100}+"
+PATH = rf"(?:{_FIELD}|{INDEX}){{0,30}}+"
+ESCAPE = r"\{\{'(?P<escaped>[^'\n]{1,100}+)'\}\}"
+_STORED = re.compile(rf"{ESCAPE}|\{{\{{(?P<name>E[0-9]++|item)(?P<path>{PATH})\}}\}}")
+_LOOKALIKE = re.compile(r"\{\{(?=\s*+(?:'|E[0-9]|item|input))|#(?=E[0-9]|item\b)")
+_PART = re.compile(f"{INDEX}|{_FIELD}")
+_NEGATIVE = re.compile(r"-[0-9.][0-9.eE+-]*")
+_FIELDS_NAMED = 40
+
+
+class BadReference(Exception):
+    """A reference points at something that the result does not have."""
+
+
+@dataclass(frozen=True)
+class Reference:
+    name: str
+    path: str = ""
+
+    def __str__(self) -> str:
+        return f"#{self.name}{self.path}"
+
+
+Piece = str | Reference
+
+
+def split(text: str) -> list[Piece]:
+    pieces: list[Piece] = []
+    for index, group in enumerate(groups := _STORED.split(text)):
+        if index % 4 in (0, 1) and group:
+            pieces.append(group)
+        elif index % 4 == 2 and group:
+            pieces.append(Reference(group, groups[index + 1]))
+    return pieces
+
+
+def join(pieces: list[Piece]) -> str:
+    written: list[str] = []
+    literal: list[str] = []
+    for piece in [*pieces, None]:
+        if isinstance(piece, str):
+            literal.append(piece)
+            continue
+        written.append(_LOOKALIKE.sub(r"{{'\g<0>'}}", "".join(literal)))
+        literal.clear()
+        if piece is not None:
+            written.append(f"{{{{{piece.name}{piece.path}}}}}")
+    return "".join(written)
+
+
+def map_strings(value: Any, change: Callable[[str], Any]) -> Any:
+    if isinstance(value, str):
+        return change(value)
+    if isinstance(value, list):
+        return [map_strings(item, change) for item in value]
+    if isinstance(value, dict):
+        return {key: map_strings(item, change) for key, item in value.items()}
+    return value
+
+
+def references_in(value: Any) -> Iterator[Reference]:
+    if isinstance(value, str):
+        yield from (piece for piece in split(value) if isinstance(piece, Reference))
+    elif isinstance(value, list | dict):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from references_in(item)
+
+
+def whole_reference(value: Any) -> Reference | None:
+    pieces = split(value) if isinstance(value, str) else []
+    return pieces[0] if len(pieces) == 1 and isinstance(pieces[0], Reference) else None
+
+
+def display(value: Any) -> Any:
+    """`value` for people and models to read, with references as `#E1`."""
+    return map_strings(value, lambda text: "".join(map(str, split(text))))
+
+
+def substitute(value: Any, results: Mapping[str, Any], *, arithmetic: bool = False) -> Any:
+    """Put results in place of references, in one pass: a result is never read for more."""
+
+    def spliced(piece: Piece) -> str:
+        if isinstance(piece, str):
+            return piece
+        text = as_text(look_up(piece, results))
+        # -3 squared is 9, and -3 ** 2 is not.
+        return f"({text.strip()})" if arithmetic and _NEGATIVE.fullmatch(text.strip()) else text
+
+    def change(text: str) -> Any:
+        whole = whole_reference(text)
+        return look_up(whole, results) if whole else "".join(map(spliced, split(text)))
+
+    return map_strings(value, change)
+
+
+def as_container(value: Any) -> Any:
+    """The object or list in a result that is JSON text, fenced or not."""
+    found = parse_container(unfence(value)) if isinstance(value, str) else value
+    return value if isinstance(found, str) else found
+
+
+def look_up(reference: Reference, results: Mapping[str, Any]) -> Any:
+    return _follow(results[reference.name], _PART.findall(reference.path), f"#{reference.name}")
+
+
+def _follow(value: Any, parts: list[str], seen: str) -> Any:
+    for number, part in enumerate(parts):
+        value = as_container(value)
+        key = part[1:].strip() if part[0] == "." else part[1:-1].strip("\"'")
+        if part == "[*]" and isinstance(value, list):
+            return [_follow(item, parts[number + 1 :], seen + part) for item in value]
+        if isinstance(value, dict) and key in value:
+            value = value[key]
+        elif isinstance(value, list) and _is_index(key, len(value)):
+            value = value[int(key)]
+        else:
+            raise BadReference(f"{seen} has no {key!r}: {_what_it_has(value)}.")
+        seen += part
+    return value
+
+
+def _is_index(key: str, length: int) -> bool:
+    return bool(re.fullmatch(r"-?[0-9]{1,9}", key)) and -length <= int(key) < length
+
+
+def _what_it_has(value: Any) -> str:
+    if isinstance(value, dict):
+        return f"its fields are {', '.join(list(value)[:_FIELDS_NAMED]) or 'none'}"
+    if isinstance(value, list):
+        return f"it is a list of {len(value)} items"
+    return f"it is a plain value with no fields ({shorten(value, 200)})"

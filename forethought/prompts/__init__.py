@@ -1,0 +1,1 @@
+"""The texts that models read. A small model reads 20 tokens a second, so each one counts."""

@@ -1,0 +1,105 @@
+"""Worked examples by language: a small model answers in the language of its example."""
+
+HEADING = "Example, with made-up tools and facts:"
+
+AGENT = {
+    "en": """\
+Request: How many more pupils has the school that Ivo Brandt heads than Elm School?
+Thought: I need to know which school Ivo Brandt heads.
+Action: lookup
+Action Input: {"query": "Ivo Brandt"}
+Observation: Ivo Brandt heads Fir School.
+Thought: Now I need the pupils of Fir School.
+Action: lookup
+Action Input: {"query": "Fir School pupils"}
+Observation: Fir School has 640 pupils.
+Thought: Now I need the pupils of Elm School.
+Action: lookup
+Action Input: {"query": "Elm School pupils"}
+Observation: Elm School has 275 pupils.
+Thought: I have both numbers, and must calculate.
+Action: calculator
+Action Input: {"expression": "640 - 275"}
+Observation: 365
+Thought: That is the answer.
+Final Answer: Fir School has 365 more pupils.""",
+    "zh": """\
+Request: 周岚任校长的学校比榆树小学多多少学生？
+Thought: 先查周岚是哪所学校的校长。
+Action: lookup
+Action Input: {"query": "周岚"}
+Observation: 周岚是杉木小学的校长。
+Thought: 再查杉木小学的学生人数。
+Action: lookup
+Action Input: {"query": "杉木小学 学生"}
+Observation: 杉木小学有 640 名学生。
+Thought: 再查榆树小学的学生人数。
+Action: lookup
+Action Input: {"query": "榆树小学 学生"}
+Observation: 榆树小学有 275 名学生。
+Thought: 两个数都有了，需要计算。
+Action: calculator
+Action Input: {"expression": "640 - 275"}
+Observation: 365
+Thought: 可以回答了。
+Final Answer: 杉木小学多 365 名学生。""",
+}
+
+PLAN = {
+    "en": """\
+Request: How many more pupils has the school that Ivo Brandt heads than Elm School?
+{"steps": [\
+{"id": "E1", "tool": "lookup", "args": {"query": "Ivo Brandt school"}}, \
+{"id": "E2", "goal": "From #E1, give the name of the school that Ivo Brandt heads"}, \
+{"id": "E3", "tool": "lookup", "args": {"query": "#E2 pupils"}}, \
+{"id": "E4", "goal": "From #E3, give the number of pupils of #E2"}, \
+{"id": "E5", "tool": "lookup", "args": {"query": "Elm School pupils"}}, \
+{"id": "E6", "goal": "From #E5, give the number of pupils of Elm School"}, \
+{"id": "E7", "tool": "calculator", "args": {"expression": "#E4 - #E6"}}]}""",
+    "zh": """\
+Request: 周岚任校长的学校比榆树小学多多少学生？
+{"steps": [\
+{"id": "E1", "tool": "lookup", "args": {"query": "周岚 学校"}}, \
+{"id": "E2", "goal": "从 #E1 中给出周岚任校长的学校的名称"}, \
+{"id": "E3", "tool": "lookup", "args": {"query": "#E2 学生"}}, \
+{"id": "E4", "goal": "从 #E3 中给出 #E2 的学生人数"}, \
+{"id": "E5", "tool": "lookup", "args": {"query": "榆树小学 学生"}}, \
+{"id": "E6", "goal": "从 #E5 中给出榆树小学的学生人数"}, \
+{"id": "E7", "tool": "calculator", "args": {"expression": "#E4 - #E6"}}]}""",
+}
+
+HYBRID_PLAN = {
+    "en": """\
+Request: How many more pupils has the school that Ivo Brandt heads than Elm School?
+{"steps": [\
+{"id": "E1", "goal": "Find which school Ivo Brandt heads"}, \
+{"id": "E2", "goal": "Find the number of pupils of #E1"}, \
+{"id": "E3", "goal": "Find the number of pupils of Elm School"}, \
+{"id": "E4", "goal": "Calculate #E2 minus #E3"}]}""",
+    "zh": """\
+Request: 周岚任校长的学校比榆树小学多多少学生？
+{"steps": [\
+{"id": "E1", "goal": "查出周岚是哪所学校的校长"}, \
+{"id": "E2", "goal": "查出 #E1 的学生人数"}, \
+{"id": "E3", "goal": "查出榆树小学的学生人数"}, \
+{"id": "E4", "goal": "计算 #E2 减 #E3"}]}""",
+}
+
+STEP_AGENT = {
+    "en": """\
+Your step: Find the number of pupils of Fir School
+Thought: I must look that up.
+Action: lookup
+Action Input: {"query": "Fir School pupils"}
+Observation: Fir School has 640 pupils.
+Thought: That is all that my step asks for.
+Final Answer: 640""",
+    "zh": """\
+Your step: 查出杉木小学的学生人数
+Thought: 需要查一下。
+Action: lookup
+Action Input: {"query": "杉木小学 学生"}
+Observation: 杉木小学有 640 名学生。
+Thought: 这一步只要这个数。
+Final Answer: 640""",
+}

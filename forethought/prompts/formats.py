@@ -1,0 +1,74 @@
+"""The format rules and notices, which are added whatever a role's instructions say."""
+
+LANGUAGE = "Answer in the user's language."
+
+NATIVE_PROTOCOL = "With every tool call, first write your thought: one short sentence on why."
+TEXT_PROTOCOL = """\
+To use a tool, write this and stop; the user sends the Observation:
+Thought: what you know and what you need next
+Action: the tool's name
+Action Input: its arguments as JSON
+When you have the answer, write:
+Thought: why you are done
+Final Answer: the answer"""
+
+PLAN = """\
+Reply with one JSON object, {"steps": [...]}.
+- A step with "tool" and "args" calls that tool.
+- #E1 stands for step E1's whole result; #E1.name and #E1.items[0] for parts of a JSON result.
+- A step with only a "goal" is done by a model that reads the results it names. Use one to pick \
+a name or number out of a text.
+- "for_each": "#E1.items" repeats a step for each #item of a list.
+- "answer": "#E3" beside "steps" gives that result as the answer.
+- If no step is needed, write {"steps": []}."""
+HYBRID_PLAN = """\
+Reply with one JSON object, {"steps": [...]}.
+- Each step has a "goal" with one clear result. An agent with the tools works it out.
+- #E1 in a goal stands for step E1's result.
+- A step with "tool" and "args" is just that one call.
+- "for_each": "#E1" repeats a step for each #item of a JSON list.
+- "answer": "#E3" beside "steps" gives that result as the answer.
+- If no step is needed, write {"steps": []}."""
+ANY_ORDER = (
+    '- Steps run at the same time, ordered only by references and by "needs": ["E1"], not by '
+    "their place in the list."
+)
+WRITTEN_ORDER = '- Steps run in order, unless one lists what it waits for: "needs": [] or ["E1"].'
+PLAN_LANGUAGE = "Write goals and search words in the request's language."
+
+AFTER_FAILURE = (
+    "A step failed. Write only the steps that remain, taking another way than the one that "
+    "failed. They can refer to finished steps, which do not run again. The next free id is "
+    '{next_id}. If nothing can be done, write {{"steps": []}}.'
+)
+REVIEW = (
+    'If the remaining steps still fit, write {{"keep": true}}. Otherwise write the steps that '
+    'should remain, or {{"steps": []}} if the request can be answered now. They can refer to '
+    "finished steps, which do not run again. The next free id is {next_id}."
+)
+PLAN_REJECTED = "The user rejected that plan, and said: {message}\nWrite a new plan."
+ASK_AGAIN = "That reply cannot be used. {reason}\nReply again, in the required format."
+
+CANNOT = "CANNOT:"
+GOAL_STEP = (
+    "Reply with the step's result alone, as it goes straight into later steps: a number as bare "
+    f"digits, a name by itself, a list as JSON. If it cannot be done, reply {CANNOT} and why."
+)
+STEP_AGENT = (
+    "When you have your step's result, give it alone as your answer. If the step cannot be done, "
+    "call {fail_tool}."
+)
+FAIL_TOOL = "Give up on your step, and say why."
+
+REPEATING = (
+    "You are repeating calls that you have already made, with the same results. Do something "
+    "different, or give your answer."
+)
+CLOSING = (
+    "You must stop now ({reason}), and can use no more tools. Give your best final answer from "
+    "what you have, and say what is still unknown."
+)
+UNFINISHED = (
+    "Not every step was done{reason}. Say what was done, and what could not be done or found out."
+)
+NO_RESULT = "No result was recorded: the run was cut off or paused, and this call may not have run."

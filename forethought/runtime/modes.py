@@ -1,0 +1,169 @@
+"""The only code that has a sync and an async form.
+
+All logic is written once, as coroutines that wait only through a `Mode`. `Awaiting` suspends as
+usual. `Blocking` blocks its thread instead, so under `invoke` the coroutines never suspend and
+`run_blocking` finishes them without an event loop.
+"""
+
+from __future__ import annotations
+
+import asyncio
+from abc import ABC, abstractmethod
+from collections.abc import Awaitable, Callable, Coroutine
+from concurrent import futures
+from concurrent.futures import Future
+from contextlib import suppress
+from functools import partial
+from typing import Any, TypeVar
+
+from langchain_core.runnables import Runnable, RunnableConfig
+from langgraph.errors import GraphBubbleUp
+from langgraph.func import task
+
+from forethought.runtime.threads import background_loop, in_thread, settle
+
+T = TypeVar("T")
+Started = tuple[Future[T], Callable[[], object]]
+
+
+class TimedOut(Exception):
+    """A call outlasted its timeout. A sync one may still be running."""
+
+
+class Abandoned(GraphBubbleUp):
+    """Leaves a task without a result, so that it runs when the run is resumed."""
+
+
+def signal(future: Future[None]) -> None:
+    with suppress(futures.InvalidStateError):
+        future.set_result(None)
+
+
+def run_blocking(coroutine: Coroutine[Any, Any, T]) -> T:
+    try:
+        coroutine.send(None)
+    except StopIteration as finished:
+        return finished.value  # type: ignore[no-any-return]
+    coroutine.close()
+    raise RuntimeError("A node awaited something other than its mode under invoke().")
+
+
+def _submit(name: str, function: Any) -> Future[Any]:
+    """`task` renames the function that it is given, so each must be a fresh one."""
+    return task(function, name=name)()  # type: ignore[call-overload, no-any-return]
+
+
+class Mode(ABC):
+    is_async: bool
+
+    @abstractmethod
+    async def wait(self, future: Future[Any], timeout: float | None = None) -> bool:
+        """Wait for `future`, and say whether it is done."""
+
+    @abstractmethod
+    def start_task(self, name: str, body: Callable[[], Coroutine[Any, Any, T]]) -> Future[T]:
+        """Run `body` as a LangGraph task. A resumed run gets its stored result instead."""
+
+    @abstractmethod
+    async def invoke(self, graph: Runnable[Any, T], value: Any, config: RunnableConfig) -> T:
+        """Run a nested graph."""
+
+    @abstractmethod
+    def _start_async(self, function: Callable[[], Awaitable[T]]) -> Started[T]: ...
+
+    async def sleep(self, seconds: float) -> None:
+        await self.wait(Future(), seconds)
+
+    async def call(
+        self,
+        blocking: Callable[[], T] | None,
+        awaiting: Callable[[], Awaitable[T]] | None = None,
+        timeout: float | None = None,
+    ) -> T:
+        """Make a call in the form that suits this mode, or else in the form that it has."""
+        started: Started[T]
+        if awaiting and (self.is_async or blocking is None):
+            started = self._start_async(awaiting)
+        else:
+            assert blocking is not None
+            started = in_thread(blocking), lambda: None
+        future, cancel = started
+        try:
+            if not await self.wait(future, timeout):
+                raise TimedOut
+        except BaseException:
+            cancel()
+            raise
+        error = future.exception()
+        if isinstance(error, SystemExit | asyncio.CancelledError | StopIteration):
+            # These came from the callee; raised as they are, they would end the caller.
+            raise RuntimeError(f"{type(error).__name__}({error})") from error
+        return future.result()
+
+
+class Blocking(Mode):
+    is_async = False
+
+    def __init__(self) -> None:
+        self._abandoned: Future[None] = Future()
+
+    async def wait(self, future: Future[Any], timeout: float | None = None) -> bool:
+        futures.wait([future, self._abandoned], timeout, futures.FIRST_COMPLETED)
+        if self._abandoned.done():
+            raise Abandoned
+        return future.done()
+
+    def start_task(self, name: str, body: Callable[[], Coroutine[Any, Any, T]]) -> Future[T]:
+        return _submit(name, lambda: run_blocking(body()))
+
+    async def invoke(self, graph: Runnable[Any, T], value: Any, config: RunnableConfig) -> T:
+        # On a thread of its own, or Ctrl-C would wait there for the whole plan to finish.
+        try:
+            return in_thread(partial(graph.invoke, value, config)).result()
+        except KeyboardInterrupt:
+            signal(self._abandoned)
+            raise
+
+    def _start_async(self, function: Callable[[], Awaitable[T]]) -> Started[T]:
+        return background_loop.start(function)
+
+
+class Awaiting(Mode):
+    is_async = True
+
+    async def wait(self, future: Future[Any], timeout: float | None = None) -> bool:
+        if future.done():
+            return True
+        loop, done = asyncio.get_running_loop(), asyncio.Event()
+
+        def wake(_: object) -> None:
+            with suppress(RuntimeError):  # a hung call may outlive the loop
+                loop.call_soon_threadsafe(done.set)
+
+        future.add_done_callback(wake)
+        with suppress(TimeoutError):
+            async with asyncio.timeout(timeout):
+                await done.wait()
+        return future.done()
+
+    def start_task(self, name: str, body: Callable[[], Coroutine[Any, Any, T]]) -> Future[T]:
+        async def awaiting() -> T:
+            return await body()
+
+        outcome: Future[T] = Future()
+
+        def copy(done: Future[T]) -> None:
+            if error := (Abandoned() if done.cancelled() else done.exception()):
+                outcome.set_exception(error)
+            else:
+                outcome.set_result(done.result())
+
+        _submit(name, awaiting).add_done_callback(copy)
+        return outcome
+
+    async def invoke(self, graph: Runnable[Any, T], value: Any, config: RunnableConfig) -> T:
+        return await graph.ainvoke(value, config)
+
+    def _start_async(self, function: Callable[[], Awaitable[T]]) -> Started[T]:
+        future: Future[T] = Future()
+        return future, asyncio.ensure_future(settle(future, function)).cancel

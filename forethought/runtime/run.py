@@ -1,0 +1,63 @@
+"""What one execution of a node, or of a task in it, works with."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import AsyncIterator, Callable, Mapping
+from concurrent.futures import Future
+from contextlib import ExitStack, asynccontextmanager
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from langgraph.runtime import Runtime
+
+from forethought.events import Event, Retry
+from forethought.limits import Limits
+from forethought.runtime.budget import Budget
+from forethought.runtime.modes import Mode, signal
+from forethought.runtime.slots import Slots
+
+
+@dataclass(kw_only=True)
+class Run:
+    mode: Mode
+    runtime: Runtime[Any]
+    state: Mapping[str, Any]
+    limits: Limits
+    budget: Budget
+    slots: tuple[Slots, ...]
+    """Holds `max_concurrency`: this graph's, then that of each graph that uses it as a tool."""
+    emit: Callable[[Event], None]
+    """The outermost node's stream writer. A nested graph's own would not reach the caller."""
+    scope: str = ""
+    """What the ids of this graph's steps begin with: `E3/` inside the agent of step E3."""
+    admission: Slots = field(default_factory=lambda: Slots(1))
+    halted: threading.Event = field(default_factory=threading.Event)
+    """Once set, no new step starts."""
+    raised: threading.Event = field(default_factory=threading.Event)
+    """A task raised, so the node will fail, and may be resumed."""
+    parked: Future[None] = field(default_factory=Future)
+    """Done once this task has got as far as it can without waiting."""
+
+    def emit_retry(
+        self, what: Literal["model", "reply", "tool"], name: str, attempt: int, reason: str
+    ) -> None:
+        self.emit(Retry(type="retry", what=what, name=name, attempt=attempt, reason=reason))
+
+    async def wait(self, future: Future[Any]) -> None:
+        if not future.done():
+            signal(self.parked)
+            await self.mode.wait(future)
+
+    @asynccontextmanager
+    async def holding(self, *slots: Slots) -> AsyncIterator[None]:
+        with ExitStack() as held:
+            for each in slots:
+                await self.wait(held.enter_context(each.ticket()))
+            yield
+
+    async def admit(self, take: Callable[[], None]) -> None:
+        """Draw on the budget, in the order in which the steps asked."""
+        async with self.holding(self.admission):
+            take()
+        signal(self.parked)

@@ -1,0 +1,32 @@
+"""The context class through which one run changes a graph's options."""
+
+from __future__ import annotations
+
+from typing import Annotated
+
+from langchain_core.language_models import BaseChatModel
+from pydantic import BaseModel, ConfigDict, Field, InstanceOf
+from pydantic.json_schema import SkipJsonSchema
+
+from forethought.limits import Limits
+
+__all__ = ["Settings"]
+
+
+class Settings(BaseModel):
+    """Settings for one run. Whatever is left out stays as the graph was built."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    model: str | SkipJsonSchema[InstanceOf[BaseChatModel]] | None = Field(
+        default=None,
+        description="The model for every role that has none of its own, such as "
+        "'openai:gpt-5-mini', 'deepseek:deepseek-flash' or 'local'.",
+    )
+    system_prompt: Annotated[str | None, Field(json_schema_extra={"langgraph_type": "prompt"})] = (
+        Field(default=None, description="Instructions for all roles.")
+    )
+    limits: Limits | None = Field(
+        default=None,
+        description='Limits to change, such as {"max_iterations": 5}. The others stay as they are.',
+    )

@@ -1,0 +1,233 @@
+"""Graph state and the report. All of it is plain data."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, NotRequired, Required
+
+from langchain_core.messages import AnyMessage
+from langgraph.graph.message import add_messages
+from typing_extensions import TypedDict
+
+STATE_VERSION = 1
+REPORT_VERSION = 1
+PEAK = "peak/"
+
+Status = Literal["done", "failed", "skipped", "rejected"]
+Messages = Annotated[list[AnyMessage], add_messages]
+Spent = dict[str, float]
+"""Counters by name. They add up, except those named `peak/...`, which keep their largest value."""
+
+
+class Step(TypedDict, total=False):
+    """One step of a plan: a `tool` with `args`, or a `goal` for a model."""
+
+    id: Required[str]
+    goal: str
+    for_each: Any
+    tool: str
+    args: dict[str, Any]
+    needs: list[str]
+
+
+class Plan(TypedDict):
+    """Steps in the stored form, with references as `{{E1.field}}`."""
+
+    version: int
+    steps: list[Step]
+    answer: NotRequired[str]
+
+
+class StepReport(TypedDict):
+    """What became of one step, or of one tool call of an agent."""
+
+    id: str
+    goal: str | None
+    tool: str | None
+    args: dict[str, Any] | None
+    status: Status
+    result: Any
+    error: str | None
+    started: float | None
+    seconds: float | None
+    attempts: int
+    plan_round: int
+    steps: list[dict[str, Any]]
+    items: NotRequired[list[dict[str, Any]]]
+
+
+class RoleUsage(TypedDict):
+    """What one role's model calls took. An unknown figure is None."""
+
+    model_calls: int
+    input_tokens: int | None
+    output_tokens: int | None
+    cost_usd: float | None
+
+
+class Usage(RoleUsage):
+    """What a turn took."""
+
+    tool_calls: int
+    by_role: dict[str, RoleUsage]
+
+
+class Report(TypedDict):
+    """What happened in one turn, and why it ended."""
+
+    version: int
+    pattern: str
+    stop_reason: str
+    plan: Plan | None
+    steps: list[StepReport]
+    usage: Usage
+    details: dict[str, Any]
+
+
+class Record(TypedDict, total=False):
+    """A step in the making. Its `id` is `E3`, or `E3[0]` for an item of a `for_each`."""
+
+    id: Required[str]
+    status: Required[Status | Literal["waiting", "delegated"]]
+    """`waiting` for a person's approval, or `delegated` to an agent."""
+    goal: str | None
+    tool: str | None
+    args: dict[str, Any] | None
+    result: Any
+    error: str | None
+    started: float
+    seconds: float
+    attempts: int
+    plan_round: int
+    steps: list[StepReport]
+    summary: str
+    """Shown to models in place of a long result."""
+    artifact: Any
+    blocks: bool
+    """The result is a list of content blocks, such as an image."""
+    stop_reason: str
+    """Why the whole run must end."""
+    approved: Literal["as asked", "edited"]
+    evidence: dict[str, str]
+    """The results that a goal needs, by reference."""
+    progress: dict[str, Any]
+    """The state of an agent that used up its share of the budget."""
+
+
+class Turn(TypedDict):
+    version: int
+    key: str
+    """Unique to this turn, and the same after a resume."""
+    request: str
+    """Identifies the message that is being answered."""
+    open: bool
+
+
+class Repair(TypedDict):
+    """A reply that is being asked for again."""
+
+    role: str
+    count: int
+    reply: str
+    reason: str
+    partial: str
+    """The part of an answer that arrived before it was cut off."""
+
+
+class Objection(TypedDict, total=False):
+    """What came of the last approval, if not a go-ahead."""
+
+    problem: str
+    """Why the decisions could not be used."""
+    message: str
+    """What the person said in rejecting `plan`."""
+    plan: Plan
+
+
+class Call(TypedDict):
+    """A tool call that an agent asked for."""
+
+    id: str
+    call_id: str
+    goal: str | None
+    tool: str
+    args: dict[str, Any]
+
+
+def add_spent(total: Mapping[str, float], more: Mapping[str, float]) -> Spent:
+    merged = dict(total)
+    for name, value in more.items():
+        before = merged.get(name, 0)
+        merged[name] = max(before, value) if name.startswith(PEAK) else before + value
+    return merged
+
+
+def merge_records(records: Mapping[str, Record], newer: Mapping[str, Record]) -> dict[str, Record]:
+    return {**records, **newer}
+
+
+class Input(TypedDict):
+    messages: Messages
+
+
+class State(Input):
+    """What every pattern keeps during a turn."""
+
+    turn: Turn
+    records: Annotated[dict[str, Record], merge_records]
+    spent: Annotated[dict[str, float], add_spent]
+    repair: Repair | None
+    stop_reason: str | None
+    """Set once the work must end; the answer may still be to write."""
+    objection: Objection | None
+
+
+class AgentState(State):
+    calls: list[Call]
+    """The calls that are still to answer."""
+    rounds: list[str]
+    """A fingerprint of each round's calls and results."""
+    shortfall: str | None
+    """The `stop_reason` of an answer given now: set when the last round had a failed call."""
+
+
+class Replanning(TypedDict):
+    reason: str
+    failed: list[str]
+    added: list[str]
+
+
+class PlanState(State):
+    plan: Plan | None
+    plan_rounds: dict[str, int]
+    """For every step that this turn has planned, the round that planned it."""
+    replans: list[Replanning]
+    proposal: Plan | None
+    """A plan that waits for approval."""
+
+
+class Nested(TypedDict):
+    """What a graph inside the hybrid's worker is handed."""
+
+    before: Spent
+    """What was spent, or is set aside, outside this graph."""
+    question: str
+
+
+class WaveState(PlanState, Nested):
+    batch: list[str]
+
+
+class StepAgentState(AgentState, Nested):
+    job: Record
+    alone: bool
+    """No other agent shares the budget."""
+
+
+def blank_turn() -> dict[str, Any]:
+    """Every key's value at the start of a turn."""
+    return {
+        **{"records": {}, "spent": {}, "repair": None, "stop_reason": None},
+        **{"calls": [], "rounds": [], "shortfall": None},
+        **{"plan": None, "plan_rounds": {}, "replans": [], "proposal": None, "objection": None},
+    }

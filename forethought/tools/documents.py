@@ -1,0 +1,159 @@
+"""Ranked search over a folder of text and Markdown files."""
+
+from __future__ import annotations
+
+import os
+import re
+import sqlite3
+import threading
+import unicodedata
+from pathlib import Path
+
+from langchain_core.tools import BaseTool, ToolException, tool
+
+from forethought.errors import ConfigurationError
+from forethought.tools.options import tool_options
+from forethought.tools.passages import SUFFIXES, document_files, passages_of
+
+_CJK = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+_TERM = re.compile(rf"(?P<cjk>[{_CJK}]+)|[^\W_{_CJK}]+")
+_COMMON = frozenset(
+    [
+        "a",
+        "an",
+        "and",
+        "are",
+        "as",
+        "at",
+        "be",
+        "by",
+        "did",
+        "do",
+        "does",
+        "for",
+        "from",
+        "has",
+        "have",
+        "how",
+        "in",
+        "is",
+        "it",
+        "many",
+        "much",
+        "of",
+        "on",
+        "or",
+        "s",
+        "that",
+        "the",
+        "to",
+        "was",
+        "were",
+        "what",
+        "when",
+        "where",
+        "which",
+        "who",
+        "with",
+        "的",
+        "了",
+        "是",
+        "在",
+        "有",
+        "和",
+        "多少",
+        "什么",
+        "哪里",
+    ]
+)
+_QUERY_TERMS = 200
+# A passage that scores below this share of the best one is noise, and costs tokens.
+_RELEVANCE = 0.5
+
+
+def create_search_docs(folder: str | os.PathLike[str], *, max_results: int = 3) -> BaseTool:
+    """Make the tool `search_docs(query)` for the files in `folder` and below it."""
+    root = Path(folder).expanduser().resolve()
+    if not root.is_dir():
+        raise ConfigurationError(f"There is no folder at {os.fspath(folder)}.")
+    if next(document_files(root), None) is None:
+        raise ConfigurationError(f"{os.fspath(folder)} has no {', '.join(SUFFIXES)} files.")
+    if max_results < 1:
+        raise ConfigurationError(f"max_results must be 1 or more, not {max_results}.")
+    index = _Index(root)
+
+    @tool
+    def search_docs(query: str) -> str:
+        """Search the user's documents by keywords. Gives the best passages."""
+        found = index.search(query, max_results)
+        if not found:
+            raise ToolException(f"Nothing in the documents matches {query!r}. Try other words.")
+        return "\n\n".join(f"[{file}] {text}" for file, text in found)
+
+    return tool_options(read_only=True)(search_docs)
+
+
+def _terms(text: str, *, single_characters: bool) -> list[str]:
+    """Words, and for Chinese every pair of neighbours: that needs no dictionary of names."""
+    terms = []
+    for match in _TERM.finditer(unicodedata.normalize("NFKC", text).casefold()):
+        word = match[0]
+        if match["cjk"] and len(word) > 1:
+            terms += [word[index : index + 2] for index in range(len(word) - 1)]
+            terms += word if single_characters else ""
+        else:
+            terms.append(word)
+    return terms
+
+
+class _Index:
+    """SQLite FTS5 in memory. Each search first reads the files that changed."""
+
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        self._lock = threading.Lock()
+        self._read: dict[str, tuple[int, int]] = {}
+        self._database = sqlite3.connect(":memory:", check_same_thread=False)
+        self._database.execute(
+            "CREATE VIRTUAL TABLE passages USING fts5(file UNINDEXED, text UNINDEXED, terms, "
+            "tokenize = 'porter unicode61 remove_diacritics 2')"
+        )
+
+    def search(self, query: str, count: int) -> list[tuple[str, str]]:
+        terms = list(dict.fromkeys(_terms(query, single_characters=False)))[:_QUERY_TERMS]
+        terms = [term for term in terms if term not in _COMMON] or terms
+        if not terms:
+            return []
+        with self._lock:
+            self._refresh()
+            rows = self._database.execute(
+                "SELECT file, text, -rank FROM passages WHERE passages MATCH ? "
+                "ORDER BY rank LIMIT ?",
+                (" OR ".join(f'"{term}"' for term in terms), count),
+            ).fetchall()
+        return [(file, text) for file, text, score in rows if score >= _RELEVANCE * rows[0][2]]
+
+    def _refresh(self) -> None:
+        now = {}
+        for path in document_files(self._root):
+            name = path.relative_to(self._root).as_posix().encode("utf-8", "replace").decode()
+            try:
+                status = path.stat()
+            except OSError:  # deleted since it was listed
+                continue
+            now[name] = (status.st_mtime_ns, status.st_size)
+            if now[name] != self._read.get(name):
+                self._replace(name, passages_of(path))
+        for name in self._read.keys() - now.keys():
+            self._replace(name, [])
+        self._read = now
+
+    def _replace(self, name: str, passages: list[str]) -> None:
+        if name in self._read:
+            self._database.execute("DELETE FROM passages WHERE file = ?", (name,))
+        title = name.rpartition(".")[0]
+        rows = [
+            (name, text, " ".join(_terms(f"{title} {text}", single_characters=True)))
+            for text in passages
+        ]
+        self._database.executemany("INSERT INTO passages VALUES (?, ?, ?)", rows)

@@ -1,0 +1,170 @@
+"""The one way to call a tool: validation, budget, timeout, retries and the result as plain data."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from langchain_core.runnables import RunnableConfig
+from langchain_core.tools import BaseTool, ToolException
+from langgraph.config import get_config
+from langgraph.errors import GraphBubbleUp
+from langgraph.prebuilt import ToolRuntime
+from langgraph.runtime import Runtime
+
+from forethought.errors import ForethoughtError, TransientToolError
+from forethought.runtime import faults
+from forethought.runtime.modes import TimedOut
+from forethought.runtime.run import Run
+from forethought.text.shorten import shorten
+from forethought.text.values import plain
+from forethought.tools.arguments import with_bytes
+from forethought.tools.current_call import CurrentCall, current_call
+from forethought.tools.injection import injected_values
+from forethought.tools.outcome import ERROR_CHARS, Outcome, RejectedInside, read_output
+from forethought.tools.toolbox import Tool
+
+_FIRST_PAUSE = 0.25
+
+
+def argument_error(tool: Tool, args: dict[str, Any]) -> str | None:
+    found = "; ".join(fault.message for fault in tool.spec.faults(args))
+    return shorten(f"Invalid arguments for {tool.spec.name}: {found}.", 1000) if found else None
+
+
+async def call_tool(
+    run: Run,
+    tool: Tool,
+    args: dict[str, Any],
+    *,
+    step_id: str,
+    call_id: str | None = None,
+    siblings: Sequence[BaseTool] = (),
+) -> Outcome:
+    """Call `tool`. A failure is an outcome; only `Stop` and interrupts are raised."""
+    if problem := argument_error(tool, args):
+        return Outcome(error=problem)
+    await run.admit(run.budget.take_tool_call)
+    name = run.scope + step_id
+    identity = json.dumps([run.state["turn"]["key"], name, tool.spec.name, args], sort_keys=True)
+    key = hashlib.sha256(identity.encode()).hexdigest()[:32]
+    attempts = 0
+    while True:
+        attempts += 1
+        own_timeout = tool.timeout or (None if tool.is_graph else run.limits.tool_timeout)
+        left = None if tool.is_graph else run.budget.seconds_left()
+        timeout = min((t for t in (own_timeout, left) if t is not None), default=None)
+        current = CurrentCall(key, run, run.budget.child() if tool.is_graph else None)
+        call = _Call(tool, args, current, call_id or f"call_{key[:20]}", siblings)
+        try:
+            outcome = await call.attempt(timeout)
+        except GraphBubbleUp:
+            raise
+        except Exception as error:
+            if tool.is_graph and isinstance(error, ForethoughtError):
+                raise
+            outcome = Outcome(error=_explain(tool, error, timeout))
+            outcome.rejected = isinstance(error, RejectedInside)
+            pause = faults.pause_before_retry(error, attempts, _FIRST_PAUSE)
+            if isinstance(error, TimedOut) and timeout != own_timeout:
+                outcome.stop_reason = "max_seconds"
+            elif attempts <= run.limits.tool_retries and _may_retry(run, tool, error, pause):
+                run.emit_retry("tool", name, attempts + 1, outcome.error or "")
+                await run.mode.sleep(pause)
+                continue
+        outcome.attempts = attempts
+        return outcome
+
+
+def _may_retry(run: Run, tool: Tool, error: Exception, pause: float) -> bool:
+    left = run.budget.seconds_left()
+    if pause > faults.MAX_RETRY_AFTER or (left is not None and pause >= left):
+        return False
+    if isinstance(error, TransientToolError):
+        return True
+    causes = [error] if isinstance(error, ToolException) else [error, error.__cause__]
+    passing = any(faults.is_passing(cause) for cause in causes if cause)
+    return tool.spec.read_only and (passing or isinstance(error, TimedOut))
+
+
+def _explain(tool: Tool, error: Exception, timeout: float | None) -> str:
+    if isinstance(error, TimedOut):
+        text = f"{tool.spec.name} timed out after {timeout:.3g} s"
+    elif isinstance(error, ToolException | TransientToolError) and str(error):
+        text = str(error)
+    else:
+        text = faults.describe(error)
+    text = shorten(plain(text), ERROR_CHARS)
+    if not tool.spec.read_only and (isinstance(error, TimedOut) or faults.is_timeout(error)):
+        return f"{text}; outcome unknown: it may have taken effect, so check before repeating it."
+    return text
+
+
+@dataclass
+class _Call:
+    tool: Tool
+    args: dict[str, Any]
+    current: CurrentCall
+    call_id: str
+    siblings: Sequence[BaseTool]
+
+    async def attempt(self, timeout: float | None) -> Outcome:
+        tool, config = self.tool, self._config()
+        request = {
+            "type": "tool_call",
+            "id": self.call_id,
+            "name": tool.spec.name,
+            "args": self._arguments(config),
+        }
+
+        def blocking() -> Outcome:
+            current_call.set(self.current)
+            return read_output(tool.runnable.invoke(request, config), tool, self.current)
+
+        async def awaiting() -> Outcome:
+            current_call.set(self.current)
+            return read_output(await tool.runnable.ainvoke(request, config), tool, self.current)
+
+        mode = self.current.run.mode
+        try:
+            return await mode.call(
+                blocking if tool.blocks else None, awaiting if tool.awaits else None, timeout
+            )
+        except NotImplementedError:
+            # A BaseTool subclass must define `_run`, even when only `_arun` works.
+            if mode.is_async or not (tool.blocks and tool.awaits):
+                raise
+            return await mode.call(None, awaiting, timeout)
+
+    def _config(self) -> RunnableConfig:
+        """The task's config, with the writer that reaches the caller's stream."""
+        config = get_config()
+        writer = self.current.run.emit
+        configurable = {
+            name: value.override(stream_writer=writer) if isinstance(value, Runtime) else value
+            for name, value in config.get("configurable", {}).items()
+        }
+        return {**config, "configurable": configurable}
+
+    def _arguments(self, config: RunnableConfig) -> dict[str, Any]:
+        run, injected = self.current.run, self.tool.injected
+        own = {name: value for name, value in self.args.items() if name not in injected}
+        # A copy, so that a tool that changes its input changes no step's stored result.
+        own = with_bytes(json.loads(json.dumps(own)), self.tool.spec.parameters)
+        if not injected:
+            return own
+        runtime: ToolRuntime[Any, Any] = ToolRuntime(
+            state=dict(run.state),
+            context=run.runtime.context,
+            config=config,
+            stream_writer=run.emit,
+            tool_call_id=self.call_id,
+            store=run.runtime.store,
+            tools=list(self.siblings),
+            execution_info=run.runtime.execution_info,
+            server_info=run.runtime.server_info,
+        )
+        return {**own, **injected_values(injected, runtime)}

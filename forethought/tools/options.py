@@ -1,0 +1,60 @@
+"""Say how a tool may be run."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, TypeVar, cast
+
+from langchain_core.tools import BaseTool
+
+from forethought.errors import ConfigurationError
+
+T = TypeVar("T", bound=BaseTool | Callable[..., Any])
+
+
+def tool_options(
+    *, read_only: bool | None = None, timeout: float | None = None
+) -> Callable[[T], T]:
+    """Decorate a function or a tool. The options are kept in its `metadata`.
+
+    Args:
+        read_only: The tool changes nothing, so it is safe to repeat and to run beside others.
+        timeout: Seconds for one attempt, in place of `Limits.tool_timeout`.
+    """
+    if timeout is not None and not (isinstance(timeout, int | float) and timeout > 0):
+        raise ConfigurationError(f"A tool's timeout must be a positive number, not {timeout!r}.")
+    if not isinstance(read_only, bool | None):
+        raise ConfigurationError(f"read_only must be True or False, not {read_only!r}.")
+    given = {"read_only": read_only, "timeout": timeout}
+
+    def decorate(target: T) -> T:
+        metadata = {**metadata_of(target), **{k: v for k, v in given.items() if v is not None}}
+        if isinstance(target, BaseTool):
+            return cast(T, target.model_copy(update={"metadata": metadata}))
+        marked = _copy_of(target)
+        marked.metadata = metadata
+        return cast(T, marked)
+
+    return decorate
+
+
+def function_of(tool: object) -> Callable[..., Any] | None:
+    return getattr(tool, "func", None) or getattr(tool, "coroutine", None)
+
+
+def metadata_of(target: object) -> dict[str, Any]:
+    """`@tool` above `@tool_options` leaves the options on the tool's function."""
+    found = (getattr(holder, "metadata", None) for holder in (function_of(target), target))
+    return {key: value for data in found if isinstance(data, dict) for key, value in data.items()}
+
+
+def _copy_of(function: Callable[..., Any]) -> Any:
+    async def awaiting(*args: Any, **kwargs: Any) -> Any:
+        return await function(*args, **kwargs)
+
+    def blocking(*args: Any, **kwargs: Any) -> Any:
+        return function(*args, **kwargs)
+
+    return wraps(function)(awaiting if inspect.iscoroutinefunction(function) else blocking)

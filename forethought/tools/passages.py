@@ -1,0 +1,98 @@
+"""Read a folder's documents as passages."""
+
+from __future__ import annotations
+
+import codecs
+import logging
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+SUFFIXES = (".txt", ".md", ".markdown")
+_PASSAGE_CHARS = 700
+_MAX_FILE_BYTES = 50_000_000
+_HEADING = re.compile(r"(#{1,6})[ \t]+(\S.*)")
+_SENTENCE_END = re.compile(r"\n|[.!?](?=\s)|[。！？；]")
+_HAN_PAIR = re.compile(r"[\u3000-\u9fff\uff00-\uffef]{2,}")
+
+_log = logging.getLogger("forethought")
+
+
+def document_files(root: Path) -> Iterator[Path]:
+    for folder, subfolders, names in os.walk(root):
+        subfolders[:] = sorted(name for name in subfolders if not name.startswith("."))
+        for name in sorted(names):
+            path = Path(folder, name)
+            if path.suffix.lower() in SUFFIXES and not name.startswith(".") and path.is_file():
+                yield path
+
+
+def passages_of(path: Path) -> list[str]:
+    """The file's paragraphs, each under its headings. An unreadable file is named and skipped."""
+    try:
+        if path.stat().st_size > _MAX_FILE_BYTES:
+            raise ValueError(f"it is larger than {_MAX_FILE_BYTES // 1_000_000} MB")
+        text = _decode(path.read_bytes())
+    except (OSError, ValueError) as error:
+        _log.warning("Skipped %s: %s", path, error)
+        return []
+    return list(_passages(text)) or ([text.strip()[:_PASSAGE_CHARS]] if text.strip() else [])
+
+
+def _decode(data: bytes) -> str:
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return data.decode("utf-16")
+    if b"\0" in data:
+        raise ValueError("it is not text")
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        pass
+    # An accented letter and its neighbour decode as one Chinese character, but seldom as a run.
+    chinese = data.decode("gb18030", "replace").lstrip("\ufeff")
+    utf8 = data.decode("utf-8-sig", "replace")
+    if utf8.count("\ufffd") * 5 < sum(not char.isascii() for char in utf8):
+        return utf8
+    in_runs = sum(map(len, _HAN_PAIR.findall(chinese)))
+    if in_runs * 2 > sum(not char.isascii() for char in chinese):
+        return chinese
+    return data.decode("cp1252", "replace")
+
+
+def _passages(text: str) -> Iterator[str]:
+    headings: dict[int, str] = {}
+    lines: list[str] = []
+    fenced = False
+
+    def flush() -> Iterator[str]:
+        title = " > ".join(headings.values())[:200]
+        for piece in _pieces("\n".join(lines)):
+            yield f"{title}: {piece}" if title else piece
+        lines.clear()
+
+    for line in text.splitlines():
+        fenced ^= line.lstrip().startswith("```")
+        if not fenced and (heading := _HEADING.fullmatch(line)):
+            yield from flush()
+            level = len(heading[1])
+            headings = {n: name for n, name in headings.items() if n < level}
+            headings[level] = heading[2].strip(" #\t")
+        elif line.strip():
+            lines.append(line.rstrip())
+        elif lines and not fenced and not lines[-1].endswith((":", "：")):  # a list may follow
+            yield from flush()
+    yield from flush()
+
+
+def _pieces(paragraph: str) -> Iterator[str]:
+    start = 0
+    while len(paragraph) - start > _PASSAGE_CHARS:
+        limit = start + _PASSAGE_CHARS
+        ends = [mark.end() for mark in _SENTENCE_END.finditer(paragraph, start + 100, limit)]
+        space = paragraph.rfind(" ", start + 100, limit)
+        end = ends[-1] if ends else space if space > 0 else limit
+        yield paragraph[start:end].strip()
+        start = end
+    if rest := paragraph[start:].strip():
+        yield rest

@@ -1,0 +1,123 @@
+"""A graph's tools, read once when the graph is built."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from functools import wraps
+from typing import Any, get_args, get_type_hints
+
+from langchain_core.tools import BaseTool, StructuredTool
+from langchain_core.utils.function_calling import convert_to_openai_tool
+from pydantic import TypeAdapter
+
+from forethought.errors import ConfigurationError
+from forethought.plan.tool_spec import ToolSpec
+from forethought.tools.arguments import make_checker, with_json_types
+from forethought.tools.current_call import current_call
+from forethought.tools.injection import injected_parameters
+from forethought.tools.options import function_of, metadata_of
+
+ToolLike = BaseTool | Callable[..., Any]
+
+
+class Tool:
+    def __init__(self, given: ToolLike) -> None:
+        self.source = tool = _as_base_tool(given)
+        metadata = metadata_of(tool)
+        self.timeout: float | None = metadata.get("timeout")
+        self.is_graph: bool = metadata.get("is_graph") is True
+        self.injected = injected_parameters(tool)
+        self.blocks, self.awaits = _forms(tool)
+        self.runnable = _capturing(tool, metadata)
+        parameters = _parameters(tool)
+        function = function_of(tool)
+        self.spec = ToolSpec(
+            name=tool.name,
+            description=inspect.cleandoc(tool.description),
+            parameters=parameters,
+            returns=_declared_result(tool),
+            read_only=metadata.get("read_only") is True,
+            faults=make_checker(
+                parameters,
+                tool.args_schema,
+                self.injected,
+                takes_any=bool(function and "kwargs" in parameters.get("properties", ())),
+            ),
+        )
+
+
+class Toolbox:
+    def __init__(self, tools: Iterable[ToolLike]) -> None:
+        if isinstance(tools, BaseTool | str) or not isinstance(tools, Iterable):
+            raise ConfigurationError("tools must be a list, such as tools=[calculator].")
+        self.by_name: dict[str, Tool] = {}
+        for tool in map(Tool, tools):
+            if self.by_name.setdefault(tool.spec.name, tool) is not tool:
+                raise ConfigurationError(f"Two tools are named {tool.spec.name!r}. Rename one.")
+        self.specs = {name: tool.spec for name, tool in self.by_name.items()}
+        self.sources = [tool.source for tool in self.by_name.values()]
+        self.read_only = frozenset(name for name, spec in self.specs.items() if spec.read_only)
+
+
+def _as_base_tool(given: ToolLike) -> BaseTool:
+    if isinstance(given, BaseTool):
+        return given
+    name = getattr(given, "__name__", "")
+    if not callable(given) or not name.isidentifier():
+        raise ConfigurationError(f"A tool must be a BaseTool or a named function, not {given!r}.")
+    awaits = inspect.iscoroutinefunction(given)
+    try:
+        return StructuredTool.from_function(
+            func=None if awaits else given,
+            coroutine=given if awaits else None,
+            description=inspect.getdoc(given) or name.replace("_", " "),
+        )
+    except Exception as error:
+        raise ConfigurationError(f"The function {name} cannot be a tool: {error}") from error
+
+
+def _parameters(tool: BaseTool) -> dict[str, Any]:
+    try:
+        declared = convert_to_openai_tool(tool)["function"].get("parameters") or {}
+    except Exception as error:
+        raise ConfigurationError(f"The tool {tool.name} has no JSON schema: {error}") from error
+    return {"type": "object", **with_json_types(declared)}
+
+
+def _forms(tool: BaseTool) -> tuple[bool, bool]:
+    """Whether the tool has a sync form and an async form of its own."""
+    if function_of(tool):
+        return bool(getattr(tool, "func", None)), bool(getattr(tool, "coroutine", None))
+    return True, type(tool)._arun is not BaseTool._arun
+
+
+def _declared_result(tool: BaseTool) -> dict[str, Any] | None:
+    with suppress(Exception):  # no annotation, or one that has no schema
+        hint = get_type_hints(function_of(tool) or tool._run, include_extras=True)["return"]
+        if tool.response_format == "content_and_artifact":
+            hint = get_args(hint)[0]
+        return TypeAdapter(hint).json_schema(mode="serialization", by_alias=False) or None
+    return None
+
+
+def _capturing(tool: BaseTool, metadata: dict[str, Any]) -> BaseTool:
+    """A copy that notes the tool's return value: a `ToolMessage` keeps only its text."""
+
+    def note(value: Any) -> Any:
+        if call := current_call.get():
+            call.returned[:] = [value]
+        return value
+
+    @wraps(tool._run)
+    def run(*args: Any, **kwargs: Any) -> Any:
+        return note(tool._run(*args, **kwargs))
+
+    @wraps(tool._arun)
+    async def arun(*args: Any, **kwargs: Any) -> Any:
+        return note(await tool._arun(*args, **kwargs))
+
+    copy = tool.model_copy(update={"metadata": metadata or None})
+    vars(copy).update(_run=run, _arun=arun)
+    return copy
