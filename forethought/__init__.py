@@ -12,6 +12,7 @@ if TYPE_CHECKING:
         TransientToolError,
     )
     from forethought.graphs import PATTERNS
+    from forethought.graphs.graph_tool import as_tool
     from forethought.graphs.hybrid import create_hybrid
     from forethought.graphs.plan_execute import create_plan_execute
     from forethought.graphs.react import create_react
@@ -30,6 +31,7 @@ __all__ = [
     "ProviderError",
     "Settings",
     "TransientToolError",
+    "as_tool",
     "calculator",
     "call_key",
     "create_hybrid",

@@ -1,1 +1,1 @@
-"""The command line."""
+"""The command line: arguments and terminal output, nothing else."""

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from forethought.graphs.blueprint import Graph
+from forethought.graphs.graph_tool import as_tool as as_tool
 from forethought.graphs.hybrid import create_hybrid
 from forethought.graphs.plan_execute import create_plan_execute
 from forethought.graphs.react import create_react

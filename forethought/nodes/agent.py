@@ -82,7 +82,9 @@ async def _request(run: NodeRun, closing: str | None) -> tuple[Request, bool]:
         history = list(map(as_text_protocol, history))
     parts = [await _system(run, role, native), *history]
     if closing:
-        parts.append(fixed(formats.CLOSING.format(reason=closing)))
+        parts.append(
+            fixed(formats.CLOSING.format(reason=closing) + formats.LANGUAGE_REMINDER[run.language])
+        )
     elif is_repeating(run.state["rounds"]):
         parts.append(fixed(formats.REPEATING))
     elif history[-1].messages[-1].type == "ai":  # another graph has answered before us

@@ -98,7 +98,9 @@ def _evidence(run: NodeRun, reason: str) -> list[Part]:
             parts.append(flexible(account(record, records, limit)))
     if reason != "done":
         why = "" if reason == "incomplete" else f" ({reason})"
-        parts.append(fixed(formats.UNFINISHED.format(reason=why)))
+        parts.append(
+            fixed(formats.UNFINISHED.format(reason=why) + formats.LANGUAGE_REMINDER[run.language])
+        )
     return [fixed("Results:"), *parts] if parts else []
 
 

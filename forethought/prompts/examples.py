@@ -22,7 +22,12 @@ Action: calculator
 Action Input: {"expression": "640 - 275"}
 Observation: 365
 Thought: That is the answer.
-Final Answer: Fir School has 365 more pupils.""",
+Final Answer: Fir School has 365 more pupils.
+
+Request: What do 8 desks weigh?
+Thought: The weight of a desk is not given, so I look it up.
+Action: lookup
+Action Input: {"query": "desk weight"}""",
     "zh": """\
 Request: 周岚任校长的学校比榆树小学多多少学生？
 Thought: 先查周岚是哪所学校的校长。
@@ -42,30 +47,43 @@ Action: calculator
 Action Input: {"expression": "640 - 275"}
 Observation: 365
 Thought: 可以回答了。
-Final Answer: 杉木小学多 365 名学生。""",
+Final Answer: 杉木小学多 365 名学生。
+
+Request: 8 张课桌有多重？
+Thought: 题目没有给出一张课桌的重量，先查。
+Action: lookup
+Action Input: {"query": "课桌 重量"}""",
 }
 
 PLAN = {
     "en": """\
-Request: How many more pupils has the school that Ivo Brandt heads than Elm School?
+Request: How many pupils has the school that Ivo Brandt heads?
 {"steps": [\
-{"id": "E1", "tool": "lookup", "args": {"query": "Ivo Brandt school"}}, \
-{"id": "E2", "goal": "From #E1, give the name of the school that Ivo Brandt heads"}, \
-{"id": "E3", "tool": "lookup", "args": {"query": "#E2 pupils"}}, \
-{"id": "E4", "goal": "From #E3, give the number of pupils of #E2"}, \
-{"id": "E5", "tool": "lookup", "args": {"query": "Elm School pupils"}}, \
-{"id": "E6", "goal": "From #E5, give the number of pupils of Elm School"}, \
-{"id": "E7", "tool": "calculator", "args": {"expression": "#E4 - #E6"}}]}""",
+{"id": "E1", "tool": "lookup", "args": {"query": "Ivo Brandt"}}, \
+{"id": "E2", "goal": "From #E1, give the name of Ivo Brandt's school"}, \
+{"id": "E3", "tool": "lookup", "args": {"query": "#E2 pupils"}}]}
+
+Request: How much more do 8 desks weigh than a piano?
+{"steps": [\
+{"id": "E1", "tool": "lookup", "args": {"query": "desk weight"}}, \
+{"id": "E2", "goal": "From #E1, give the weight of one desk as a number"}, \
+{"id": "E3", "tool": "lookup", "args": {"query": "piano weight"}}, \
+{"id": "E4", "goal": "From #E3, give the weight of a piano as a number"}, \
+{"id": "E5", "tool": "calculator", "args": {"expression": "8 * #E2 - #E4"}}]}""",
     "zh": """\
-Request: 周岚任校长的学校比榆树小学多多少学生？
+Request: 周岚任校长的学校有多少学生？
 {"steps": [\
-{"id": "E1", "tool": "lookup", "args": {"query": "周岚 学校"}}, \
-{"id": "E2", "goal": "从 #E1 中给出周岚任校长的学校的名称"}, \
-{"id": "E3", "tool": "lookup", "args": {"query": "#E2 学生"}}, \
-{"id": "E4", "goal": "从 #E3 中给出 #E2 的学生人数"}, \
-{"id": "E5", "tool": "lookup", "args": {"query": "榆树小学 学生"}}, \
-{"id": "E6", "goal": "从 #E5 中给出榆树小学的学生人数"}, \
-{"id": "E7", "tool": "calculator", "args": {"expression": "#E4 - #E6"}}]}""",
+{"id": "E1", "tool": "lookup", "args": {"query": "周岚"}}, \
+{"id": "E2", "goal": "从 #E1 中给出周岚所在学校的名称"}, \
+{"id": "E3", "tool": "lookup", "args": {"query": "#E2 学生"}}]}
+
+Request: 8 张课桌比一架钢琴重多少？
+{"steps": [\
+{"id": "E1", "tool": "lookup", "args": {"query": "课桌 重量"}}, \
+{"id": "E2", "goal": "从 #E1 中给出一张课桌的重量，只要数字"}, \
+{"id": "E3", "tool": "lookup", "args": {"query": "钢琴 重量"}}, \
+{"id": "E4", "goal": "从 #E3 中给出一架钢琴的重量，只要数字"}, \
+{"id": "E5", "tool": "calculator", "args": {"expression": "8 * #E2 - #E4"}}]}""",
 }
 
 HYBRID_PLAN = {

@@ -1,6 +1,8 @@
 """The format rules and notices, which are added whatever a role's instructions say."""
 
 LANGUAGE = "Answer in the user's language."
+LANGUAGE_REMINDER = {"en": "", "zh": "请用中文回答。"}
+"""After English notices, a small model forgets `LANGUAGE`."""
 
 NATIVE_PROTOCOL = "With every tool call, first write your thought: one short sentence on why."
 TEXT_PROTOCOL = """\
@@ -17,7 +19,7 @@ Reply with one JSON object, {"steps": [...]}.
 - A step with "tool" and "args" calls that tool.
 - #E1 stands for step E1's whole result; #E1.name and #E1.items[0] for parts of a JSON result.
 - A step with only a "goal" is done by a model that reads the results it names. Use one to pick \
-a name or number out of a text.
+one name or one number out of a text.
 - "for_each": "#E1.items" repeats a step for each #item of a list.
 - "answer": "#E3" beside "steps" gives that result as the answer.
 - If no step is needed, write {"steps": []}."""
@@ -61,12 +63,12 @@ STEP_AGENT = (
 FAIL_TOOL = "Give up on your step, and say why."
 
 REPEATING = (
-    "You are repeating calls that you have already made, with the same results. Do something "
-    "different, or give your answer."
+    "You are repeating calls that you have already made, with the same results. If you have "
+    "what the request asks for, give your final answer now. If not, try something different."
 )
 CLOSING = (
     "You must stop now ({reason}), and can use no more tools. Give your best final answer from "
-    "what you have, and say what is still unknown."
+    "what you have. If that is not enough, say what is missing."
 )
 UNFINISHED = (
     "Not every step was done{reason}. Say what was done, and what could not be done or found out."

@@ -1,12 +1,12 @@
 """What each role is for. `prompts={role: ...}` replaces these."""
 
 AGENT = (
-    "Answer the user's request. Use the tools to find facts and to calculate; never guess what a "
-    "tool can tell you."
+    "Answer the user's request. Never guess what a tool can tell you: first look up each name, "
+    "price or number that the request does not give, and only then calculate."
 )
 PLANNER = (
-    "Plan the steps that answer the request. Never guess a result: get every fact in a step of "
-    "its own, and plan the calculations too."
+    "Plan the steps that answer the request. Never guess a result: look up each name, price or "
+    "number that the request does not give, each in a step of its own, and only then calculate."
 )
 REPLANNER = (
     "Revise a plan that is under way, so that it still answers the request. Never guess a result."

@@ -14,7 +14,7 @@ from concurrent import futures
 from concurrent.futures import Future
 from contextlib import suppress
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from langchain_core.runnables import Runnable, RunnableConfig
 from langgraph.errors import GraphBubbleUp
@@ -50,7 +50,7 @@ def run_blocking(coroutine: Coroutine[Any, Any, T]) -> T:
 
 def _submit(name: str, function: Any) -> Future[Any]:
     """`task` renames the function that it is given, so each must be a fresh one."""
-    return task(function, name=name)()  # type: ignore[call-overload, no-any-return]
+    return cast(Future[Any], cast(Any, task)(name=name)(function)())
 
 
 class Mode(ABC):

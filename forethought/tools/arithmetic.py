@@ -118,7 +118,7 @@ def _evaluate(expression: str) -> Any:
 @tool_options(read_only=True)
 @tool
 def calculator(expression: str) -> int | float:
-    """Work out arithmetic on plain numbers, such as (12 + 3) * 4 / 2 or sqrt(2)."""
+    """Work out arithmetic on numbers that are given or were looked up, such as (12 + 3) / 2."""
     if len(expression) > _MAX_CHARS:
         raise ToolException(f"The expression is longer than {_MAX_CHARS} characters.")
     try:

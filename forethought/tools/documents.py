@@ -84,7 +84,7 @@ def create_search_docs(folder: str | os.PathLike[str], *, max_results: int = 3) 
 
     @tool
     def search_docs(query: str) -> str:
-        """Search the user's documents by keywords. Gives the best passages."""
+        """Look up any fact in the user's documents, by keywords. Gives the best passages."""
         found = index.search(query, max_results)
         if not found:
             raise ToolException(f"Nothing in the documents matches {query!r}. Try other words.")

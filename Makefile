@@ -1,0 +1,32 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(abspath $(VENV))/bin
+
+export LANGGRAPH_CLI_NO_ANALYTICS = 1
+export HF_HUB_DISABLE_TELEMETRY = 1
+
+.PHONY: demo test lint studio
+
+demo: $(VENV)/.has-local
+	$(BIN)/forethought run --docs examples/notes \
+		"How many more passengers does the Marigold carry than the Kestrel?"
+
+test: $(VENV)/.has-dev
+	$(BIN)/pytest -q
+
+lint: $(VENV)/.has-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+studio: $(VENV)/.has-local $(VENV)/.has-studio
+	cd studio && $(BIN)/langgraph dev --host 127.0.0.1 --no-reload
+
+$(VENV)/.has-%: pyproject.toml | $(VENV)/bin/pip
+	$(BIN)/python -m pip install --quiet --editable ".[$*]"
+	@touch $@
+
+$(VENV)/bin/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: make PYTHON=python3.11")'
+	$(PYTHON) -m venv $(VENV)

@@ -1,0 +1,135 @@
+"""`run`, `chat` and `resume`."""
+
+from __future__ import annotations
+
+import argparse
+import asyncio
+import shlex
+import sys
+from contextlib import redirect_stdout
+from dataclasses import dataclass, replace
+from typing import Any, TextIO
+
+from langchain_core.runnables import RunnableConfig
+from langgraph.types import Command, StateSnapshot
+
+from forethought.cli import threads
+from forethought.cli.choices import Choices
+from forethought.cli.output import Exit, print_answer, print_json, say
+from forethought.cli.questions import answer_to, read_line
+from forethought.cli.view import View
+from forethought.errors import ConfigurationError, ForethoughtError
+from forethought.graphs.blueprint import Graph
+from forethought.models.catalog import ModelSource
+from forethought.models.providers import default_model
+from forethought.runtime.modes import Awaiting
+
+
+def execute(args: argparse.Namespace) -> Exit:
+    out = sys.stdout
+    with redirect_stdout(sys.stderr):  # a tool's print() must not end up in the answer
+        return asyncio.run(_execute(args, out))
+
+
+async def _execute(args: argparse.Namespace, out: TextIO) -> Exit:
+    question = " ".join(getattr(args, "question", ())).strip()
+    if args.command == "run" and not question:
+        raise ConfigurationError("The question is empty.")
+    async with threads.open_saver(args.thread) as saver:
+        stored = await threads.stored_choices(saver, args.thread)
+        if args.command == "resume" and stored is None:
+            raise ConfigurationError(f"There is no thread named {args.thread!r}.")
+        choices = (stored or Choices()).changed_by(args)
+        why = "from --model" if args.model is not None else "as before in this thread"
+        model, why = default_model() if choices.model is None else (choices.model, why)
+        graph = choices.build(model, saver)
+        await Awaiting().call(lambda: _open(model, why))
+        config = threads.config_for(args.thread, replace(choices, model=model))
+        talk = _Talk(graph, config, args.thread, out, getattr(args, "json", False))
+        if args.command == "chat":
+            return await talk.chat()
+        return await (talk.ask(question) if args.command == "run" else talk.resume())
+
+
+def _open(model: str, why: str) -> None:
+    """Before the live view starts, which a download's progress bars would run through."""
+    is_local = model.partition(":")[0] == "local"
+    line = f"Model: {model} ({why})."
+    if is_local:
+        say(line)
+    ModelSource(model, {}).open()
+    if not is_local:
+        say(line)
+
+
+@dataclass
+class _Talk:
+    graph: Graph
+    config: RunnableConfig
+    thread: str | None
+    out: TextIO
+    as_json: bool
+
+    async def chat(self) -> Exit:
+        say("Ctrl-D or /exit ends the conversation.")
+        status = Exit.DONE
+        while status != Exit.PAUSED:
+            try:
+                question = await read_line("> ")
+            except EOFError:
+                break
+            if question in ("/exit", "/quit"):
+                break
+            try:
+                status = await self.ask(question) if question else status
+            except ForethoughtError as error:  # the conversation is worth more than one turn
+                say(f"forethought: {error}")
+                status = Exit.ERROR
+        return status
+
+    async def ask(self, question: str) -> Exit:
+        return await self._finish(await self._advance({"messages": [("user", question)]}))
+
+    async def resume(self) -> Exit:
+        state = await self.graph.aget_state(self.config)
+        if not state.tasks:
+            say("That thread had finished. This was its answer:")
+        elif not state.interrupts:
+            state = await self._advance(None)
+        return await self._finish(state)
+
+    async def _advance(self, value: Any) -> StateSnapshot:
+        try:
+            with View() as view:
+                async for event in self.graph.astream(value, self.config, stream_mode="custom"):
+                    view.show(event)
+        except BaseException:
+            if self.thread:
+                say(self._how_to_go_on())
+            raise
+        return await self.graph.aget_state(self.config)
+
+    async def _finish(self, state: StateSnapshot) -> Exit:
+        while state.interrupts:
+            try:
+                answers = {pause.id: await answer_to(pause.value) for pause in state.interrupts}
+            except EOFError:
+                say(f"Paused. {self._how_to_go_on()}")
+                if self.as_json:
+                    paused = [pause.value for pause in state.interrupts]
+                    print_json({"answer": None, "report": None, "paused": paused}, self.out)
+                return Exit.PAUSED
+            state = await self._advance(Command(resume=answers))
+        answer, report = str(state.values["messages"][-1].text), state.values["report"]
+        if self.as_json:
+            print_json({"answer": answer, "report": report}, self.out)
+        else:
+            print_answer(answer, self.out)
+        usage, reason = report["usage"], report["stop_reason"]
+        say(f"{reason}; model calls: {usage['model_calls']}, tool calls: {usage['tool_calls']}")
+        return Exit.DONE if reason == "done" else Exit.PARTIAL
+
+    def _how_to_go_on(self) -> str:
+        if self.thread is None:
+            return "Nothing was kept; with --thread NAME a run can be resumed."
+        return f"To go on: forethought resume {shlex.quote(self.thread)}"

@@ -1,0 +1,70 @@
+"""The arguments and the exit status. Heavy imports wait until a command needs them."""
+
+from __future__ import annotations
+
+import argparse
+import io
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+from forethought.cli.output import Exit, say
+from forethought.errors import ConfigurationError, ForethoughtError
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise ConfigurationError(f"{message} (see {self.prog} --help)")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        args = _parser().parse_args(argv)
+        from forethought.cli.commands import execute
+
+        return execute(args)
+    except ForethoughtError as error:
+        say(f"forethought: {error}")
+        return Exit.USAGE if isinstance(error, ConfigurationError) else Exit.ERROR
+    except KeyboardInterrupt:
+        say("Interrupted.")
+        return Exit.INTERRUPTED
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = _Parser(
+        prog="forethought",
+        description="Answer a question with an agent pattern.",
+        epilog="Exit status: 0 done, 1 error, 2 usage, 3 partial answer, 4 paused.",
+    )
+    commands = parser.add_subparsers(dest="command", required=True)
+    run = commands.add_parser("run", help="answer one question")
+    run.add_argument("question", nargs="+", metavar="QUESTION")
+    chat = commands.add_parser("chat", help="hold a conversation")
+    resume = commands.add_parser("resume", help="go on after Ctrl-C, a crash or a pause")
+    resume.add_argument("thread", metavar="NAME")
+    for command in (run, chat, resume):
+        command.add_argument(
+            "--model",
+            metavar="M",
+            help="such as openai:gpt-5-mini or local (default: FORETHOUGHT_MODEL, else a "
+            "provider whose key is set, else local)",
+        )
+    for command in (run, chat):
+        add = command.add_argument
+        add("--pattern", metavar="P", help="react (the default), plan_execute, rewoo or hybrid")
+        add("--docs", metavar="DIR", help="add search_docs over this folder's text and Markdown")
+        add("--tools", metavar="MODULE:NAME", action="append", help="add a tool or a list of them")
+        add("--thread", metavar="NAME", help="keep the conversation, and its options, by this name")
+        add(
+            "--approve",
+            action=argparse.BooleanOptionalAction,
+            help="ask before a plan runs, and before an agent calls a tool that is not read-only",
+        )
+        add("--approve-tool", metavar="TOOL", action="append", help="ask before each call of TOOL")
+    for command in (run, resume):
+        command.add_argument("--json", action="store_true", help="print the answer and the report")
+    return parser

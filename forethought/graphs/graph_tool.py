@@ -1,0 +1,70 @@
+"""Any graph as a tool of another."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from langchain_core.runnables import Runnable
+from langchain_core.tools import BaseTool, StructuredTool, ToolException
+from langgraph.errors import GraphInterrupt
+from pydantic import BaseModel, Field
+
+from forethought.errors import ConfigurationError
+from forethought.tools.current_call import current_call
+from forethought.tools.outcome import RejectedInside
+
+
+class _Task(BaseModel):
+    request: str = Field(description="The task in full, with every fact that it needs.")
+
+
+def as_tool(graph: Runnable[Any, Any], *, name: str, description: str) -> BaseTool:
+    """Make a graph with `messages` in and out a tool that takes a `request` and gives its answer.
+
+    Under another Forethought graph, what it spends counts toward that graph's report and limits.
+    A run that ends in a partial answer is a failed call, whose error holds that answer.
+    """
+    if not isinstance(graph, Runnable):
+        raise ConfigurationError(f"as_tool takes a compiled graph, not {graph!r}.")
+    if not re.fullmatch(r"[\w-]{1,64}", name, re.ASCII) or not description.strip():
+        raise ConfigurationError(
+            "as_tool needs a description, and a name of letters, digits, _ and -, "
+            f"not {name!r} and {description!r}."
+        )
+
+    def blocking(request: str) -> str:
+        return _answer(graph.invoke({"messages": [("user", request)]}), name)
+
+    async def awaiting(request: str) -> str:
+        return _answer(await graph.ainvoke({"messages": [("user", request)]}), name)
+
+    return StructuredTool.from_function(
+        blocking,
+        awaiting,
+        name=name,
+        description=description,
+        args_schema=_Task,
+        handle_tool_error=_as_result,
+        metadata={"is_graph": True},
+    )
+
+
+def _answer(output: Mapping[str, Any], name: str) -> str:
+    if pauses := output.get("__interrupt__"):
+        raise GraphInterrupt(pauses)
+    answer = str(output["messages"][-1].text)
+    reports = [v for v in output.values() if isinstance(v, dict) and "stop_reason" in v]
+    reason = reports[0]["stop_reason"] if reports else "done"
+    if reason == "done":
+        return answer
+    kind = RejectedInside if reason == "rejected" else ToolException
+    raise kind(f"{name} did not finish ({reason}). It said: {answer}")
+
+
+def _as_result(error: ToolException) -> str:
+    """Other agents get an error message. Our own door must see a rejection for what it is."""
+    if isinstance(error, RejectedInside) and current_call.get():
+        raise error
+    return str(error)
