@@ -57,13 +57,20 @@ def join_chunks(chunks: Iterable[ToolCallChunk]) -> list[RawCall]:
     for chunk in chunks:
         call = by_index.get(chunk.get("index"))
         if call is None or _begins_another(chunk, call):
-            call = by_index[chunk.get("index")] = {"id": None, "name": "", "args": []}
+            call = {"id": None, "name": "", "args": [], "follows": call is not None}
+            by_index[chunk.get("index")] = call
             calls.append(call)
         call["id"] = call["id"] or chunk["id"]
         if chunk["name"] and chunk["name"] != call["name"]:
             call["name"] += chunk["name"]
         call["args"].append(chunk["args"] or "")
-    return [(call["id"], call["name"], "".join(call["args"])) for call in calls]
+    joined: list[RawCall] = []
+    for call in calls:
+        raw = call["id"], call["name"], "".join(call["args"])
+        only_repeats_the_name = joined and not raw[2] and call["follows"]
+        if not (only_repeats_the_name and raw[:2] in (joined[-1][:2], (None, joined[-1][1]))):
+            joined.append(raw)
+    return joined
 
 
 def _begins_another(chunk: ToolCallChunk, call: dict[str, Any]) -> bool:
@@ -72,5 +79,4 @@ def _begins_another(chunk: ToolCallChunk, call: dict[str, Any]) -> bool:
     if chunk["id"] and call["id"] and chunk["id"] != call["id"]:
         return True
     so_far = "".join(call["args"]).strip()
-    whole = so_far.endswith("}") and _arguments(so_far) is not None
-    return whole and (bool(chunk["args"]) or chunk["name"] != call["name"])
+    return so_far.endswith("}") and _arguments(so_far) is not None

@@ -12,13 +12,16 @@ DEFAULT_REPO = "HuggingFaceTB/SmolLM3-3B"
 _NEEDED = ("xllamacpp", "gguf", "huggingface_hub", "filelock", "ml_dtypes", "safetensors")
 
 
+def _is_installed(module: str) -> bool:
+    try:
+        return find_spec(module) is not None
+    except ImportError:
+        return False
+
+
 def open_local(source: str) -> BaseChatModel:
     """Fetch the model if need be, and start it. `source` is a hub repository or a GGUF file."""
-    try:
-        missing = [module for module in _NEEDED if find_spec(module) is None]
-    except ImportError as error:
-        missing = [str(error.name)]
-    if missing:
+    if missing := [module for module in _NEEDED if not _is_installed(module)]:
         raise ModelAccessError(
             f"The local model needs the extra forethought[local] ({missing[0]} is missing). "
             'In the Forethought checkout, run: pip install ".[local]"'

@@ -105,7 +105,11 @@ def _install(repo: str, ready: Path) -> None:
         (source / name).replace(made / Path(name).name)
     if not ggufs:
         _say("Converting it for llama.cpp.")
-        convert(source, made / "model-q8_0.gguf")
+        try:
+            convert(source, made / "model-q8_0.gguf")
+        except BaseException:
+            shutil.rmtree(made)
+            raise
     shutil.rmtree(ready, ignore_errors=True)
     made.replace(ready)
     shutil.rmtree(work)

@@ -1,0 +1,185 @@
+import io
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+
+from forethought import PATTERNS
+from forethought.cli.main import main
+from forethought.cli.output import harmless
+from forethought.cli.view import View
+from tests.endpoint import Fail, Say, text_of
+from tests.helpers import plan, step
+from tests.mishaps import PRICE, competent
+
+TOOLS = f"""
+import pathlib, time
+
+def price(item: str):
+    print("a tool's own print")
+    with open("calls.txt", "a") as file:
+        file.write(item + "\\n")
+    while item == "slow" and not pathlib.Path("go").exists():
+        time.sleep(0.05)
+    return "{PRICE}"
+
+ALL = [price]
+"""
+OWN = ("--tools", "shop_tools:ALL")
+
+
+@pytest.fixture
+def cli(endpoint, monkeypatch, capsys, tmp_path):
+    (tmp_path / "shop_tools.py").write_text(TOOLS)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    monkeypatch.setenv("OPENAI_BASE_URL", endpoint.url)
+    monkeypatch.setenv("OPENAI_API_KEY", "test")
+    endpoint.script = competent
+
+    def cli(*args, typed=""):
+        monkeypatch.setattr(sys, "stdin", io.StringIO(typed))
+        return main(args), *capsys.readouterr()
+
+    return cli
+
+
+def calls(folder):
+    file = folder / "calls.txt"
+    return file.read_text().split() if file.exists() else []
+
+
+@pytest.mark.parametrize("pattern", PATTERNS)
+def test_the_answer_is_alone_on_standard_output(cli, pattern):
+    status, out, err = cli("run", "--pattern", pattern, *OWN, "What does a kiwi cost?")
+    assert (status, out) == (0, f"It costs {PRICE}.\n")
+    assert "openai:gpt-5-mini (OPENAI_API_KEY is set)" in err and f"done: {PRICE}" in err
+
+
+def test_json_with_documents(cli, endpoint, tmp_path):
+    (tmp_path / "茶.md").write_text("绿茶每盒 68 元。", encoding="utf-8")
+    endpoint.script = [plan(step(1, "search_docs", query="绿茶")), "68 元"]
+    status, out, _ = cli("run", "--pattern", "rewoo", "--docs", ".", "--json", "绿茶多少钱？")
+    printed = json.loads(out)
+    assert (status, printed["answer"]) == (0, "68 元")
+    assert printed["report"]["steps"][0]["result"] == "[茶.md] 绿茶每盒 68 元。"
+
+
+def test_a_partial_answer_and_an_error_have_their_status(cli, endpoint):
+    endpoint.script = lambda body: Say("")
+    assert cli("run", "hi")[0] == 3
+    endpoint.script = lambda body: Fail(401)
+    status, out, err = cli("run", "hi")
+    assert (status, out) == (1, "") and "OPENAI_API_KEY" in err.splitlines()[-1]
+
+
+@pytest.mark.parametrize(
+    ("args", "status", "words"),
+    [
+        ((), 2, "required"),
+        (("run",), 2, "QUESTION"),
+        (("run", " "), 2, "empty"),
+        (("run", "--pattern", "tree", "hi"), 2, "Choose from react"),
+        (("run", "--docs", "missing", "hi"), 2, "no folder"),
+        (("run", "--tools", "shop_tools", "hi"), 2, "module:name"),
+        (("run", "--tools", "missing:x", "hi"), 2, "Cannot import missing"),
+        (("run", "--tools", "shop_tools.py:x", "hi"), 2, "has no 'x'"),
+        (("run", "--tools", "shop_tools:time", "hi"), 2, "named function"),
+        (("run", "--approve-tool", "mail", "hi"), 2, "'mail'"),
+        (("run", "--model", "kimi:k", "hi"), 1, "MOONSHOT_API_KEY"),
+        (("resume", "nothing"), 2, "no thread"),
+    ],
+)
+def test_a_mistake_gets_one_line(cli, args, status, words):
+    got, out, err = cli(*args)
+    assert (got, out, err.count("\n")) == (status, "", 1) and words in err
+
+
+@pytest.mark.parametrize(
+    ("pattern", "typed", "made", "status"),
+    [
+        ("react", "what?\na\n", ["kiwi"], 0),
+        ("react", 'e\nnot json\ne\n{"item": "plum"}\n', ["plum"], 0),
+        ("rewoo", "y\n", ["kiwi"], 0),
+        ("rewoo", "r\n\n", [], 3),
+        ("hybrid", "a\na\n", ["kiwi"], 0),
+        ("hybrid", "a\n", [], 4),
+    ],
+)
+def test_approval_at_the_terminal(cli, tmp_path, pattern, typed, made, status):
+    got, *_ = cli("run", "--approve", "--pattern", pattern, *OWN, "A kiwi?", typed=typed)
+    assert (got, calls(tmp_path)) == (status, made)
+
+
+def test_a_paused_thread_resumes_with_its_options(cli, tmp_path):
+    status, _, err = cli(
+        "run", "--thread", "my shop", "--approve", "--pattern", "rewoo", *OWN, "A kiwi?"
+    )
+    assert status == 4 and "forethought resume 'my shop'" in err
+    assert cli("resume", "my shop", typed="a\n")[:2] == (0, f"It costs {PRICE}.\n")
+    assert cli("resume", "my shop")[:2] == (0, f"It costs {PRICE}.\n")
+    assert calls(tmp_path) == ["kiwi"]
+
+
+def test_a_chat_and_a_thread_remember(cli, endpoint):
+    endpoint.script = ["one", Fail(400), "two", "three"]
+    status, out, _ = cli("chat", "--thread", "t", typed="first\n\nbroken\nsecond\n")
+    assert (status, out) == (0, "one\ntwo\n")
+    cli("run", "--thread", "t", "third")
+    assert all(word in text_of(endpoint.requests[-1]) for word in ("first", "one", "two", "third"))
+
+
+@pytest.mark.skipif(os.name != "posix", reason="sends POSIX signals")
+@pytest.mark.parametrize("name", ["SIGINT", "SIGKILL"])
+def test_a_thread_resumes_after_a_signal(cli, endpoint, tmp_path, name):
+    items = ("kiwi", "slow", "plum")
+    endpoint.script = [
+        plan(*(step(n, "price", item=item) for n, item in enumerate(items, 1))),
+        "end",
+    ]
+    command = [
+        sys.executable,
+        "-m",
+        "forethought",
+        "run",
+        "--thread",
+        "t",
+        "--pattern",
+        "plan_execute",
+    ]
+    process = subprocess.Popen(
+        [*command, *OWN, "Prices?"],
+        stderr=subprocess.PIPE,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
+    try:
+        while "slow" not in calls(tmp_path) and process.poll() is None:
+            time.sleep(0.05)
+        time.sleep(1)
+        process.send_signal(getattr(signal, name))
+        assert b"Traceback" not in process.communicate(timeout=30)[1]
+    finally:
+        process.kill()
+    (tmp_path / "go").touch()
+    assert cli("resume", "t")[:2] == (0, "end\n")
+    assert calls(tmp_path) == ["kiwi", "slow", "slow", "plum"]
+
+
+def test_the_live_view_shows_each_steps_state_as_text(monkeypatch, capsys):
+    monkeypatch.setenv("TTY_COMPATIBLE", "1")
+    monkeypatch.setenv("COLUMNS", "150")
+    with View() as view:
+        view.show({"type": "plan_made", "plan": plan(step(1, "a"), step(2, "b"))})
+        view.show({"type": "step_finished", "id": "E1", "result": "[red]x[/] \x1b]0;title\x07"})
+    screen = capsys.readouterr().err
+    assert all(text in screen for text in ("done", "planned", "[red]x[/]", r"\x1b]0;title"))
+    assert harmless("a\r\nb\rc") == "a\nb\\rc"
+
+
+def test_help_and_import_load_nothing_heavy():
+    program = "import sys, forethought.cli.main; sys.exit('langgraph' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", program]).returncode == 0

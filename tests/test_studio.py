@@ -1,0 +1,79 @@
+"""The real `langgraph dev`, through the API that Studio's page calls."""
+
+import json
+import os
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+from langgraph_sdk import get_sync_client
+
+from forethought import PATTERNS
+from tests.endpoint import Endpoint, Say, text_of
+from tests.helpers import goal, plan, step
+from tests.mishaps import role_of
+from tests.servers import free_port, serving
+
+ROOT = Path(__file__).parent.parent
+QUESTION = {"messages": [{"role": "user", "content": "How many does the Kestrel carry?"}]}
+
+
+def script(body):
+    if role_of(body) == "planner":
+        delegates = "An agent with the tools" in text_of(body)
+        return plan(goal(1, "Find it") if delegates else step(1, "search_docs", query="Kestrel"))
+    if "215" in text_of(body):
+        return "She carries 215 passengers."
+    return Say(calls=[("search_docs", {"query": "Kestrel"}), ("calculator", {"expression": "1"})])
+
+
+@pytest.fixture(scope="module")
+def studio(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("checkout")
+    shutil.copytree(ROOT / "studio", folder / "studio", ignore=shutil.ignore_patterns(".*"))
+    shutil.copytree(ROOT / "examples" / "notes", folder / "examples" / "notes")
+    port = free_port()
+    url = f"http://127.0.0.1:{port}"
+    command = [Path(sys.executable).with_name("langgraph"), "dev", "--no-browser", "--no-reload"]
+    with Endpoint(script) as endpoint:
+        env = {name: value for name, value in os.environ.items() if not name.endswith("_API_KEY")}
+        env |= {"OPENAI_BASE_URL": endpoint.url, "LANGGRAPH_CLI_NO_ANALYTICS": "1"}
+        arguments = [*command, "--host", "127.0.0.1", "--port", str(port)]
+        with serving(arguments, f"{url}/ok", folder / "log", cwd=folder / "studio", env=env):
+            yield get_sync_client(url=url), endpoint
+
+
+@pytest.mark.parametrize("pattern", PATTERNS)
+def test_schemas_drawing_and_a_streamed_run(studio, pattern):
+    client, endpoint = studio
+    (assistant,) = client.assistants.search(graph_id=pattern)
+    schemas = client.assistants.get_schemas(assistant["assistant_id"])
+    assert list(schemas["input_schema"]["properties"]) == ["messages"]
+    assert list(schemas["output_schema"]["properties"]) == ["messages", "report"]
+    assert "messages" in schemas["state_schema"]["properties"]
+    form = schemas["context_schema"]
+    assert list(form["properties"]) == ["model", "system_prompt", "limits"]
+    settings = [*form["properties"].values(), *form["$defs"]["Limits"]["properties"].values()]
+    assert all(setting["description"] for setting in settings)
+
+    drawing = client.assistants.get_graph(assistant["assistant_id"], xray=True)
+    names = {node["id"].rpartition(":")[2] for node in drawing["nodes"]}
+    assert (
+        {"agent", "tools"} if pattern in ("react", "hybrid") else {"planner", "worker"}
+    ) <= names
+
+    context = {"model": "openai:chosen", "system_prompt": "Be brief.", "limits": {"max_repairs": 0}}
+    thread = client.threads.create()["thread_id"]
+    modes = ["values", "custom", "messages-tuple"]
+    parts = list(
+        client.runs.stream(thread, pattern, input=QUESTION, context=context, stream_mode=modes)
+    )
+    assert [part.data for part in parts if part.event == "error"] == []
+    final = [part.data for part in parts if part.event == "values"][-1]
+    assert final["messages"][-1]["content"] == "She carries 215 passengers."
+    assert final["report"]["stop_reason"] == "done"
+    assert "ferries.md" in json.dumps([part.data for part in parts if part.event == "custom"])
+    assert endpoint.requests[-1]["model"] == "chosen" and "Be brief." in text_of(
+        endpoint.requests[-1]
+    )
