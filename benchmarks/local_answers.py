@@ -21,6 +21,8 @@ QUESTIONS = {
         ("Who is the captain of the ferry that sails to Gull Island?", "Tomas Wren"),
         ("What do 3 adult tickets and 2 child tickets cost together?", "54"),
         ("青岚茶园比白鹭茶园每年多产多少公斤茶？", "320"),
+        ("陆知远负责的茶园两年产多少公斤茶？", "1080"),
+        ("How many minutes do 4 crossings to Gull Island take?", "180"),
     ],
     "check": [
         ("How many passengers do the Kestrel and the Halcyon carry together?", "343"),

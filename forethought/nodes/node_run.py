@@ -73,7 +73,7 @@ class NodeRun(Run):
                 for given in self.setup.examples[role]
             ]
         elif example:
-            parts.append(f"{examples.HEADING}\n{example[self.language]}")
+            parts.append(examples.with_tools(example[self.language], self.setup.toolbox.search))
         parts += [await self._system_prompt(), *self.conversation.system]
         return fixed(SystemMessage("\n\n".join(filter(None, parts))))
 

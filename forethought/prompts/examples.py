@@ -1,6 +1,17 @@
 """Worked examples by language: a small model answers in the language of its example."""
 
-HEADING = "Example, with made-up tools and facts:"
+from __future__ import annotations
+
+
+def with_tools(example: str, search: str | None) -> str:
+    """The example under its heading. `search` names a real tool that takes a `query`.
+
+    Shown one real tool beside one made-up, a small model calls the real one for everything.
+    """
+    if search:
+        return f"Example, with made-up facts:\n{example.replace('lookup', search)}"
+    return f"Example, with made-up tools and facts:\n{example.replace('calculator', 'compute')}"
+
 
 AGENT = {
     "en": """\

@@ -135,6 +135,7 @@ def calculator(expression: str) -> int | float:
         reason = f"the functions are {', '.join(_FUNCTIONS)}"
     except (SyntaxError, NameNotDefined, InvalidExpression, RecursionError, MemoryError):
         reason = "use only numbers and + - * / ** ( ), with no words or units"
+        reason += "; first find any number that you lack"
     except (TypeError, ValueError) as error:
         reason = str(error)
     raise ToolException(f"Cannot calculate {expression[:100]!r}: {reason}.")

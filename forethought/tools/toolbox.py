@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import wraps
@@ -59,6 +60,14 @@ class Toolbox:
         self.specs = {name: tool.spec for name, tool in self.by_name.items()}
         self.sources = [tool.source for tool in self.by_name.values()]
         self.read_only = frozenset(name for name, spec in self.specs.items() if spec.read_only)
+        searches = (name for name, spec in self.specs.items() if _is_search(spec))
+        self.search = next(searches, None)
+        """A tool that worked examples can use by its real name."""
+
+
+def _is_search(spec: ToolSpec) -> bool:
+    """A `query` can be SQL too, which an example of keywords would teach wrongly."""
+    return spec.main_parameter == "query" and bool(re.search("search|look|find", spec.name))
 
 
 def _as_base_tool(given: ToolLike) -> BaseTool:
