@@ -1,11 +1,14 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(abspath $(VENV))/bin
+# Aegra needs a newer Python than the library does.
+export SERVE_VENV ?= .venv-serve
+SERVE_PYTHON ?= $$(serve/find-python)
 
 export LANGGRAPH_CLI_NO_ANALYTICS = 1
 export HF_HUB_DISABLE_TELEMETRY = 1
 
-.PHONY: demo test lint studio
+.PHONY: demo test lint studio serve serve-env
 
 demo: $(VENV)/.has-local
 	$(BIN)/forethought run --docs examples/notes \
@@ -22,6 +25,18 @@ lint: $(VENV)/.has-dev
 
 studio: $(VENV)/.has-local $(VENV)/.has-studio
 	cd studio && $(BIN)/langgraph dev --host 127.0.0.1 --no-reload
+
+serve: $(SERVE_VENV)/.has-serve $(SERVE_VENV)/.has-local
+	$(SERVE_VENV)/bin/python -m serve $(ARGS)
+
+serve-env: $(SERVE_VENV)/.has-serve
+
+$(SERVE_VENV)/.has-%: pyproject.toml | $(SERVE_VENV)/bin/pip
+	$(SERVE_VENV)/bin/python -m pip install --quiet --editable ".[$*]"
+	@touch $@
+
+$(SERVE_VENV)/bin/pip:
+	@python="$(SERVE_PYTHON)" && "$$python" -m venv $(SERVE_VENV)
 
 $(VENV)/.has-%: pyproject.toml | $(VENV)/bin/pip
 	$(BIN)/python -m pip install --quiet --editable ".[$*]"
