@@ -1,3 +1,5 @@
+import time
+
 import pytest
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.types import Command, interrupt
@@ -165,7 +167,8 @@ def test_a_bad_decision_pauses_again_with_the_reason(bad):
     desk.start()
     (pause,) = desk.resume(bad)["__interrupt__"]
     assert "could not be used" in pause.value["action_requests"][0]["description"]
-    assert (desk.log, reason(desk.decide(APPROVE))) == ([], "done")
+    assert desk.log == []
+    assert reason(desk.decide(APPROVE)) == "done"
 
 
 @pytest.mark.parametrize("pattern", PLANNING)
@@ -238,3 +241,11 @@ def test_no_approval_is_skipped_for_want_of_a_checkpointer_or_a_plan():
         run(create_rewoo(ScriptedModel([]), approve_plan=True))
     with pytest.raises(ConfigurationError, match="no plan to approve"):
         create_react("local", approve_plan=True)
+
+
+def test_a_pause_does_not_count_toward_max_seconds():
+    script, limits = one_call("react", "send", to="ada"), Limits(max_seconds=2)
+    desk = Desk(create_react, script, approve_tools=["send"], limits=limits)
+    desk.start()
+    time.sleep(2.1)
+    assert reason(desk.decide(APPROVE)) == "done"

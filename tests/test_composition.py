@@ -204,6 +204,6 @@ def test_stored_state_is_plain_and_a_newer_one_is_refused(pattern):
     values = graph.get_state(THREAD).values
     assert all(isinstance(message, BaseMessage) for message in values.pop("messages"))
     assert json.loads(json.dumps(values)) == values and values["turn"]["version"] == 1
-    graph.update_state(THREAD, {"turn": {"version": 2}}, as_node="__start__")
+    graph.update_state(THREAD, {"turn": {**values["turn"], "version": 2}})
     with pytest.raises(ConfigurationError, match="newer Forethought"):
         run(graph, config=THREAD)

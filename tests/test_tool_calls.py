@@ -32,6 +32,7 @@ from pydantic import BaseModel
 from forethought import (
     ConfigurationError,
     Limits,
+    ProviderError,
     TransientToolError,
     call_key,
     create_react,
@@ -315,3 +316,26 @@ def test_an_async_only_subclass_runs_under_invoke():
             return text
 
     assert call_once(Remote(), args={"text": "hi"})[0]["result"] == "hi"
+
+
+def test_an_outage_during_the_summary_does_not_repeat_the_call(mode):
+    made = []
+
+    def export():
+        made.append(1)
+        return rows()
+
+    models = {"summarizer": ScriptedModel([RuntimeError("down"), "Rows."])}
+    model = ScriptedModel([tool_call("export"), "end"])
+    graph = create_react(model, [export], models=models, checkpointer=InMemorySaver())
+    with pytest.raises(ProviderError):
+        run(graph, config=THREAD, way=mode)
+    assert run(graph, None, THREAD, mode)["report"]["usage"]["tool_calls"] == len(made) == 1
+
+
+def test_a_missing_store_is_the_programmers_to_fix():
+    def keep(store: Annotated[object, InjectedStore()]):
+        pass
+
+    with pytest.raises(ConfigurationError, match="needs a store"):
+        call_once(keep)

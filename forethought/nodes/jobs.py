@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 from contextlib import suppress
+from functools import partial
 
 from forethought.models.door import Request
 from forethought.models.prompt import fixed, flexible
@@ -13,7 +14,7 @@ from forethought.nodes.executor import do_goal
 from forethought.nodes.node_run import NodeRun
 from forethought.plan.tool_spec import unknown_tool
 from forethought.runtime.budget import Stop
-from forethought.runtime.tasks import Records
+from forethought.runtime.tasks import Records, gather, launch
 from forethought.state import Record
 from forethought.text import Unreadable
 from forethought.text.shorten import shorten
@@ -41,6 +42,21 @@ async def perform(run: NodeRun, job: Record, call_id: str | None = None) -> Reco
         return {job["id"]: {**job, "status": "waiting"}}
     if tool is None and run.setup.delegates:
         return {job["id"]: {**job, "status": "delegated"}}
+    work = partial(_in_slot, job=job, call_id=call_id)
+    if tool and run.setup.summarizes:
+        # A task of its own, so that a crash during the summary does not repeat the call.
+        records = await gather(run, [await launch(run, job["id"], work, partial(halts, run))])
+    else:
+        records = await work(run)
+    if not records:
+        return {}
+    record = records[job["id"]].copy()
+    await _summarize(run, record)
+    return conclude(run, record)
+
+
+async def _in_slot(run: NodeRun, *, job: Record, call_id: str | None) -> Records:
+    tool = run.setup.toolbox.by_name.get(job.get("tool") or "")
     # A graph used as a tool takes slots for its own calls, and would wait for ever on its own.
     async with run.holding(*(() if tool and tool.is_graph else run.slots)):
         if run.halted.is_set():
@@ -48,8 +64,7 @@ async def perform(run: NodeRun, job: Record, call_id: str | None = None) -> Reco
         record = await _timed(run, job, call_id)
         if halts(run, record):
             run.halted.set()  # before the slot goes to the next step
-    await _summarize(run, record)
-    return conclude(run, record)
+    return {job["id"]: record}
 
 
 def halts(run: NodeRun, record: Record) -> bool:

@@ -69,7 +69,7 @@ async def _perform_all(run: NodeRun, calls: list[Call]) -> Records:
     async def launch_all(run: NodeRun) -> Mapping[str, Future[Records]]:
         return {c["id"]: await launch(run, c["id"], work(c), partial(halts, run)) for c in calls}
 
-    if len(calls) > 1:
+    if len(calls) > 1 or run.setup.summarizes:
         return await side_by_side(run, launch_all)
     return await work(calls[0])(run) if calls else {}
 

@@ -6,6 +6,7 @@ import base64
 import json
 import re
 from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
 from typing import Any
 
 import jsonschema
@@ -73,7 +74,9 @@ def with_bytes(args: dict[str, Any], schema: Schema) -> dict[str, Any]:
     def decoded(name: str, value: Any) -> Any:
         stored = isinstance(value, dict) and list(value) == [BYTES_KEY]
         wanted = stored and '"binary"' in as_text(schema.get("properties", {}).get(name))
-        return base64.b64decode(value[BYTES_KEY]) if wanted else value
+        with suppress(TypeError, ValueError):
+            return base64.b64decode(value[BYTES_KEY]) if wanted else value
+        return value
 
     return {name: decoded(name, value) for name, value in args.items()}
 

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from langchain_core.messages.tool import ToolCall, tool_call
 from langchain_core.runnables import RunnableConfig
 from langchain_core.tools import BaseTool, ToolException
 from langgraph.config import get_config
@@ -59,8 +60,9 @@ async def call_tool(
         timeout = min((t for t in (own_timeout, left) if t is not None), default=None)
         current = CurrentCall(key, run, run.budget.child() if tool.is_graph else None)
         call = _Call(tool, args, current, call_id or f"call_{key[:20]}", siblings)
+        request, config = call.prepare()  # what fails here is the programmer's to fix
         try:
-            outcome = await call.attempt(timeout)
+            outcome = await call.attempt(request, config, timeout)
         except GraphBubbleUp:
             raise
         except Exception as error:
@@ -111,14 +113,16 @@ class _Call:
     call_id: str
     siblings: Sequence[BaseTool]
 
-    async def attempt(self, timeout: float | None) -> Outcome:
-        tool, config = self.tool, self._config()
-        request = {
-            "type": "tool_call",
-            "id": self.call_id,
-            "name": tool.spec.name,
-            "args": self._arguments(config),
-        }
+    def prepare(self) -> tuple[ToolCall, RunnableConfig]:
+        config = self._config()
+        return tool_call(
+            name=self.tool.spec.name, args=self._arguments(config), id=self.call_id
+        ), config
+
+    async def attempt(
+        self, request: ToolCall, config: RunnableConfig, timeout: float | None
+    ) -> Outcome:
+        tool = self.tool
 
         def blocking() -> Outcome:
             current_call.set(self.current)
