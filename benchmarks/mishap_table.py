@@ -19,7 +19,7 @@ def verdict(mishap, build):
         if not trial.came_through:
             how = type(trial.error).__name__ if trial.error else "wrong or no answer"
             return f"no: {how}"
-    return "yes"
+    return "yes" if trial.arose else "n/a"
 
 
 def main():
@@ -28,7 +28,10 @@ def main():
     for mishap in MISHAPS:
         rows.append([verdict(mishap, build) for build in BUILDERS.values()])
         print(f"| {mishap.name} | {' | '.join(rows[-1])} |", flush=True)
-    totals = [f"{column.count('yes')} of {len(rows)}" for column in zip(*rows, strict=True)]
+    totals = [
+        f"{column.count('yes')} of {len(rows) - column.count('n/a')}"
+        for column in zip(*rows, strict=True)
+    ]
     print(f"| **Came through** | {' | '.join(totals)} |")
 
 

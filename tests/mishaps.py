@@ -80,6 +80,8 @@ class Trial:
     error: BaseException | None = None
     calls: list = field(default_factory=list)
     model_calls: int = 0
+    arose: bool = True
+    """False for a fault of native calls in a pattern that makes none."""
 
     @property
     def came_through(self):
@@ -123,6 +125,7 @@ def try_mishap(mishap, build, way="invoke", patience=30):
         finished = Trial(
             mishap, trial.output, trial.error, list(trial.calls), len(endpoint.requests)
         )
+        finished.arose = mishap.when is not _is_agent or left[0] != mishap.times
         if worker.is_alive():
             finished.error = TimeoutError(f"still running after {patience} s")
         over.set()

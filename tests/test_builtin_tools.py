@@ -116,3 +116,9 @@ def test_a_wrong_folder_is_named(tmp_path):
         create_search_docs(tmp_path / "missing")
     with pytest.raises(ConfigurationError, match=r"no \.txt"):
         create_search_docs(tmp_path)
+
+
+@pytest.mark.parametrize("data", [b"Tea costs 3.\0\0", "Tea costs 3.".encode("utf-16-le")])
+def test_zero_bytes_do_not_hide_a_text(tmp_path, data):
+    (tmp_path / "a.txt").write_bytes(data)
+    assert create_search_docs(tmp_path).invoke("tea") == "[a.txt] Tea costs 3."

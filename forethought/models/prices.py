@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from typing import Any
 
 from forethought.limits import Price
+from forethought.models.providers import PROVIDERS
 
 Pricing = Callable[[int, int, int], float]
 """From input, output and cached input tokens to US dollars."""
@@ -27,7 +29,10 @@ def find_pricing(name: str, own: Mapping[str, Price], base_url: str | None) -> P
 def _listed(model: str, provider: str, base_url: str | None) -> Pricing | None:
     from genai_prices import Usage, calc_price
 
-    for where in ({"provider_api_url": base_url}, {"provider_id": provider}, {}):
+    places: list[dict[str, Any]] = [{"provider_api_url": base_url}, {"provider_id": provider}]
+    if provider not in PROVIDERS or provider == "openai":  # another seller's price would be false
+        places.append({})
+    for where in places:
         if not all(where.values()):
             continue
         try:

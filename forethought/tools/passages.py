@@ -14,6 +14,7 @@ _PASSAGE_CHARS = 700
 _MAX_FILE_BYTES = 50_000_000
 _HEADING = re.compile(r"(#{1,6})[ \t]+(\S.*)")
 _SENTENCE_END = re.compile(r"\n|[.!?](?=\s)|[。！？；]")
+_CONTROL = re.compile(rb"[\x01-\x08\x0e-\x1a\x1c-\x1f]")
 _HAN_PAIR = re.compile(r"[\u3000-\u9fff\uff00-\uffef]{2,}")
 
 _log = logging.getLogger("forethought")
@@ -43,8 +44,12 @@ def passages_of(path: Path) -> list[str]:
 def _decode(data: bytes) -> str:
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return data.decode("utf-16")
-    if b"\0" in data:
+    for encoding, zeros in (("utf-16-le", data[1::2]), ("utf-16-be", data[::2])):
+        if zeros.count(0) * 2 > len(zeros):  # Latin text with no byte order mark
+            return data.decode(encoding, "replace")
+    if len(_CONTROL.findall(data[:4096])) * 20 > len(data[:4096]):
         raise ValueError("it is not text")
+    data = data.replace(b"\0", b"")
     try:
         return data.decode("utf-8-sig")
     except UnicodeDecodeError:
