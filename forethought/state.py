@@ -195,6 +195,8 @@ class Replanning(TypedDict):
     reason: str
     failed: list[str]
     added: list[str]
+    made_up_for: bool
+    """False if the failed steps were only dropped."""
 
 
 class PlanState(State):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import importlib
 import json
+import os
 import sys
 from dataclasses import asdict, dataclass, field, fields, replace
 from pathlib import Path
@@ -37,7 +38,7 @@ class Choices:
         given = {name: value for name, value in flags.items() if value is not None}
         # A thread may be resumed from another folder.
         if "docs" in given:
-            given["docs"] = str(Path(given["docs"]).expanduser().absolute())
+            given["docs"] = str(Path(os.path.expanduser(given["docs"])).absolute())  # noqa: PTH111
         if "tools" in given:
             given["tools_folder"] = str(Path.cwd())
         return replace(self, **given)

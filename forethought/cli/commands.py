@@ -5,8 +5,6 @@ from __future__ import annotations
 import argparse
 import asyncio
 import shlex
-import sys
-from contextlib import redirect_stdout
 from dataclasses import dataclass, replace
 from typing import Any, TextIO
 
@@ -15,7 +13,7 @@ from langgraph.types import Command, StateSnapshot
 
 from forethought.cli import threads
 from forethought.cli.choices import Choices
-from forethought.cli.output import Exit, print_answer, print_json, say
+from forethought.cli.output import Exit, own_stdout, print_answer, print_json, say
 from forethought.cli.questions import answer_to, read_line
 from forethought.cli.view import View
 from forethought.errors import ConfigurationError, ForethoughtError
@@ -26,8 +24,7 @@ from forethought.runtime.modes import Awaiting
 
 
 def execute(args: argparse.Namespace) -> Exit:
-    out = sys.stdout
-    with redirect_stdout(sys.stderr):  # a tool's print() must not end up in the answer
+    with own_stdout() as out:
         return asyncio.run(_execute(args, out))
 
 

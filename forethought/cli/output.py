@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import json
+import os
 import re
 import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, redirect_stdout
 from enum import IntEnum
 from typing import Any, TextIO
 
@@ -19,6 +22,21 @@ class Exit(IntEnum):
     PARTIAL = 3
     PAUSED = 4
     INTERRUPTED = 130
+
+
+@contextmanager
+def own_stdout() -> Iterator[TextIO]:
+    """Standard output for the answer alone: what tools and their subprocesses print goes aside."""
+    out = sys.stdout
+    with ExitStack() as stack:
+        if out is sys.__stdout__:
+            out.flush()
+            copy = os.fdopen(os.dup(1), "w", encoding=out.encoding, errors="backslashreplace")
+            out = stack.enter_context(copy)
+            os.dup2(2, 1)
+            stack.callback(os.dup2, copy.fileno(), 1)
+        stack.enter_context(redirect_stdout(sys.stderr))
+        yield out
 
 
 def harmless(text: str) -> str:

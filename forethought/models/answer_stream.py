@@ -32,10 +32,10 @@ class AnswerStream:
         self._context = copy_context()
         self.restart()
 
-    def restart(self) -> None:
+    def restart(self, *, thinking: bool = False) -> None:
         self._id = f"answer-{uuid4()}"
         self._sent: list[str] = []
-        self._held = ""
+        self._held = "<think>" if thinking else ""
         self._next_look = 0
         self._begun = self._ended = False
 

@@ -10,7 +10,8 @@ from importlib.util import find_spec
 from typing import Any
 
 from langchain_core.language_models import BaseChatModel
-from langchain_core.runnables import Runnable, RunnableBinding
+from langchain_core.runnables import Runnable, RunnableBinding, RunnableConfig
+from langchain_core.runnables.config import merge_configs
 from pydantic import SecretStr
 
 from forethought.errors import ConfigurationError, ModelAccessError
@@ -40,6 +41,9 @@ class Model:
     retries: int = _RETRIES
     timeout: float | None = _CALL_SECONDS
     options: dict[str, Any] = field(default_factory=dict)
+    config: RunnableConfig = field(default_factory=RunnableConfig)
+    opens_thinking: bool = False
+    """Its template opens a thinking block, so a stream does not show where the answer begins."""
     dropped: frozenset[str] = frozenset()
     """Parameters that the endpoint has rejected."""
     with_tools: dict[tuple[int, ...], Any] = field(default_factory=dict)
@@ -75,11 +79,15 @@ class ModelSource:
     def _open(self) -> Model:
         chat: Any = _from_name(self._given) if isinstance(self._given, str) else self._given
         options: dict[str, Any] = {}
-        if isinstance(chat, RunnableBinding) and not chat.config:
-            chat, options = chat.bound, dict(chat.kwargs)
+        config: RunnableConfig = {}
+        while isinstance(chat, RunnableBinding) and not chat.config_factories:
+            options, config = {**chat.kwargs, **options}, merge_configs(chat.config, config)
+            chat = chat.bound
         is_local = isinstance(self._given, str) and self.name.partition(":")[0] == "local"
         native = not is_local and _has_native_tools(chat)
-        model = Model(self.name, chat, self.pricing(), native, is_local, options=options)
+        model = Model(
+            self.name, chat, self.pricing(), native, is_local, options=options, config=config
+        )
         own_retries = getattr(chat, "max_retries", None)
         if _is_openai(chat):
             from forethought.models.portable import make_portable

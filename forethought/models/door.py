@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from langchain_core.exceptions import ModelAPIError
+from langchain_core.messages import AIMessage
 from langchain_core.runnables import RunnableConfig
 from langchain_core.runnables.config import merge_configs
 from langchain_core.tools import BaseTool
@@ -50,12 +51,13 @@ class Request:
 
 async def call_model(run: Run, model: Model, request: Request) -> Reply:
     """Raises `Stop` where the run must end, and `ForethoughtError` where a person must act."""
+    limit = _fit_budget(run, request)
     await run.admit(lambda: run.budget.take_model_call(request.role, closing=request.closing))
     failures = halvings = 0
     while True:
         left, dropped = run.budget.seconds_left(closing=request.closing), model.dropped
         try:
-            return await _attempt(run, model, request, left)
+            return replace(await _attempt(run, model, request, left), limit=limit)
         except (GraphBubbleUp, ForethoughtError, Stop):
             raise
         except Exception as error:
@@ -63,6 +65,8 @@ async def call_model(run: Run, model: Model, request: Request) -> Reply:
             parameter = rejected_parameter(error, dropped) if model.is_portable else None
             if failure is Failure.REFUSAL:
                 raise Stop("refused") from error
+            if failure is Failure.BAD_CALL:
+                return Reply(AIMessage("The call failed."), lost_calls=True)
             if failure is Failure.OVERFLOW:
                 halvings += 1
                 smaller = halve(request.parts, _size_of_tools(request.tools))
@@ -88,12 +92,26 @@ async def call_model(run: Run, model: Model, request: Request) -> Reply:
         await run.mode.sleep(pause)
 
 
+def _fit_budget(run: Run, request: Request) -> str | None:
+    """The closing call is made smaller if tokens or money would not suffice. Any other is refused."""
+    passed = None
+    while run.budget.counts_size and (
+        limit := run.budget.limit_passed_by(_size(request), closing=request.closing)
+    ):
+        if not request.closing:
+            raise Stop(limit)
+        if (smaller := halve(request.parts, 0)) is None:
+            break
+        request.parts, passed = smaller, limit
+    return passed
+
+
 async def _attempt(run: Run, model: Model, request: Request, left: float | None) -> Reply:
     if request.stream:
-        request.stream.restart()
+        request.stream.restart(thinking=model.opens_thinking)
     tap = Tap(request.stream.feed if request.stream else None)
     own: RunnableConfig = {"callbacks": [tap], "tags": [TAG_NOSTREAM], "run_name": request.role}
-    config = merge_configs(get_config(), own)
+    config = merge_configs(get_config(), model.config, own)
     chat, messages = _with_tools(model, request.tools), to_messages(request.parts)
     options = _options(model, request)
     timeout = min((t for t in (left, model.timeout) if t is not None), default=None)
@@ -113,6 +131,8 @@ async def _attempt(run: Run, model: Model, request: Request, left: float | None)
         tap.listener = None
     reply = read_reply(message, tap, portable=model.is_portable)
     _count(run, model, request, reply, time.monotonic() - started)
+    message_text = reply.message.text
+    model.opens_thinking |= "</think>" in message_text and "<think>" not in message_text
     if reply.refused:
         raise Stop("refused")
     if reply.broken:
@@ -152,10 +172,15 @@ def _count(run: Run, model: Model, request: Request, reply: Reply, seconds: floa
         tokens = usage["input_tokens"], usage["output_tokens"]
         cached = usage.get("input_token_details", {}).get("cache_read") or 0
     else:
-        read = _estimate(request.parts) + int(_size_of_tools(request.tools) / _BYTES_PER_TOKEN)
-        tokens = read, _estimate([Part((reply.message,))])
+        tokens = _size(request), _estimate([Part((reply.message,))])
     cost = model.pricing(*tokens, cached) if model.pricing else None
     run.budget.add_reply(request.role, tokens, cost, seconds, exact=exact)
+    if run.budget.counts_size:
+        run.budget.add({"estimated": _size(request), "read": tokens[0]})
+
+
+def _size(request: Request) -> int:
+    return _estimate(request.parts) + int(_size_of_tools(request.tools) / _BYTES_PER_TOKEN)
 
 
 def _estimate(parts: Sequence[Part]) -> int:

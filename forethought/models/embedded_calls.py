@@ -6,10 +6,10 @@ import re
 from typing import Any
 
 from forethought.models.move import Action
-from forethought.plan.calls import call_in_object, is_object_text, read_args, split_call
+from forethought.plan.calls import call_in_object, read_args, split_call
 from forethought.plan.tool_spec import Specs, known_name
 from forethought.text import CutOff, Unreadable
-from forethought.text.sloppy_json import read_value, unfence
+from forethought.text.sloppy_json import read_value
 
 _MARK = re.compile(
     r"(?P<fence>^[ \t]*+```)|(?P<code>`[^`\n]{1,200}+`)"
@@ -17,11 +17,13 @@ _MARK = re.compile(
     r"|<function=(?P<function>[\w.-]++)>|<invoke name=\"(?P<invoke>[\w.-]++)\">"
     r"|<｜tool▁call▁begin｜>(?:function<｜tool▁sep｜>)?(?P<deepseek>[\w.-]++)(?:<｜tool▁sep｜>)?"
     r"|<\|tool_call_begin\|>\s*+(?P<kimi>[\w.-]++)(?::\d++)?\s*+<\|tool_call_argument_begin\|>"
+    r"|<\|channel\|>\w++ to=(?P<harmony>[\w.-]++)(?: ?(?:<\|constrain\|>)?json)? ?<\|message\|>"
     r"|(?P<open><tool_calls?>|<function_call>|<\|tool_call\|>|<\|python_tag\|>|\[TOOL_CALLS\])",
     re.MULTILINE,
 )
 _LEAD = re.compile(r"\s*+(?:```(?:json)?\s*+)?")
 _NAME = re.compile(r"([\w.-]++)\s*+(?:\[ARGS\])?(?=[{<(])")
+_ONLY_A_NAME = re.compile(r"[\w.-]*+\Z")
 _PARAMETER = re.compile(
     r"\s*+(?:<parameter(?:=| name=\")([\w.-]++)\"?>|<arg_key>([\w.-]++)</arg_key>\s*+<arg_value>)"
 )
@@ -49,30 +51,6 @@ def calls_in_markup(text: str, specs: Specs) -> tuple[int, list[Action]]:
     return first, [Action(name, args, thought) for name, args in found]
 
 
-def calls_in_json(text: str, specs: Specs) -> list[Action]:
-    """The calls of a reply that is nothing but JSON. Data that names no tool is an answer."""
-    body = unfence(text).strip()
-    if not is_object_text(body.removeprefix("[").lstrip()):
-        return []
-    try:
-        value, end = read_value(body)
-    except Unreadable:
-        if any(f'"{name}"' in body[:200] for name in specs):
-            raise
-        return []
-    if isinstance(value, dict) and isinstance(value.get("tool_calls"), list):
-        value = value["tool_calls"]
-    items = value if isinstance(value, list) else [value]
-    calls = [call_in_object(item, specs) if isinstance(item, dict) else None for item in items]
-    if body[end:].strip() or not all(c and c[0] in specs and c[1] is not None for c in calls):
-        return []
-    thought = items[0].get("thought")
-    return [
-        Action(name, read_args(given, specs[name]), thought if isinstance(thought, str) else None)
-        for name, given in filter(None, calls)
-    ]
-
-
 def _after_mark(
     text: str, mark: re.Match[str], specs: Specs
 ) -> tuple[list[tuple[str, dict[str, Any]]], int]:
@@ -80,15 +58,17 @@ def _after_mark(
     position = lead.end() if lead else mark.end()
     name = mark[mark.lastgroup or 0]
     if mark["open"]:
-        if position == len(text):
+        if _ONLY_A_NAME.match(text, position) and text[mark.start() - 1 : mark.start()] != " ":
             raise CutOff
+        if position == len(text):
+            return [], position
         if text[position] in "{[":
             value, end = read_value(text, position)
             return [
                 _call(item, specs) for item in (value if isinstance(value, list) else [value])
             ], end
         named = _NAME.match(text, position)
-        if named is None or known_name(named[1], specs) not in specs:
+        if named is None:
             return [], position
         name, position = named[1], named.end()
     name = known_name(name, specs)
@@ -109,7 +89,7 @@ def _arguments(text: str, position: int) -> tuple[Any, int]:
     if text.startswith("(", position):
         line_end = text.find("\n", position)
         call = split_call("_" + text[position : line_end if line_end > 0 else None])
-        return call and call[2], line_end if line_end > 0 else len(text)
+        return call and call[1], line_end if line_end > 0 else len(text)
     args = {}
     while parameter := _PARAMETER.match(text, position):
         end = _PARAMETER_END.search(text, parameter.end())

@@ -20,6 +20,7 @@ class Failure(Enum):
     REFUSAL = auto()
     PASSING = auto()
     NO_TOOLS = auto()
+    BAD_CALL = auto()
     KEY = auto()
     CREDIT = auto()
     UNKNOWN_MODEL = auto()
@@ -32,17 +33,18 @@ def _any_of(*phrases: str) -> re.Pattern[str]:
 
 _OVERFLOW = _any_of(
     r"context.?(length|window|size|limit).{0,30}(exceed|is\b|of\b)",
-    r"exceed.{0,50}(context|token limit|max.{0,20}(length|tokens))",
+    r"exceed(s|ed|ing)?[\w '-]{0,50}(context|token limit|max.{0,20}(length|tokens))",
     r"(maximum|max).{0,10}(context|prompt|model|input).len",
     r"range of input length",
-    r"(prompt|input|messages?|request).{0,20}too (long|large)",
-    r"(input|prompt).{0,30}(length|tokens?).{0,60}(exceed|must be|longer than)",
+    r"\b(prompt|input|messages|request)\b[\w ]{0,20}too (long|large)",
+    r"\b(input|prompt)\b.{0,30}(length|tokens?).{0,60}(exceed|must be|longer than)",
     r"too many.{0,10}tokens|reduce the length",
     r"(上下文|输入|prompt).{0,12}(超长|过长|超过|超出)|(超过|超出).{0,12}(上下文|长度)",
 )
 _REFUSAL = _any_of(
     r"content exists risk|content.?(filter|policy|management)|data.?inspection.?failed",
-    r"inappropriate content|high risk|moderation|flagged|unsafe or sensitive|敏感内容",
+    r"inappropriate content|high risk|moderation|(input|prompt).{0,20}flagged|"
+    r"unsafe or sensitive|敏感内容",
 )
 _CREDIT = _any_of(
     r"insufficient.?(quota|balance|credits)|exceeded.{0,15}current.quota|arrearage|余额不足"
@@ -61,23 +63,29 @@ _OPTIONAL_PARAMETERS = (
 )
 _REJECTION = _any_of(
     r"unsupported|not support|invalid|unknown|unrecognized|not (allowed|permitted)",
-    r"only|unavailable|不支持",
+    r"only|unavailable|too large|不支持",
 )
 
 
 def classify(error: Exception) -> Failure:
     status, words = faults.status_of(error), _words(error)
-    if status == 402 or _CREDIT.search(words):
+    if status == 402 or (_CREDIT.search(words) and faults.retry_after(error) is None):
         return Failure.CREDIT
     if status == 429:  # "too many tokens a minute" is no overflow
         return Failure.PASSING
+    if status == 401 or isinstance(error, exceptions.ModelAuthenticationError):
+        return Failure.KEY
     overflow = isinstance(error, exceptions.ContextOverflowError) or status == 413
-    if overflow or (_OVERFLOW.search(words) and status not in (401, 403)):
+    if status != 403 and (overflow or _OVERFLOW.search(words)):  # llama.cpp says it with a 500
         return Failure.OVERFLOW
+    if status and status >= 500:
+        return Failure.PASSING
     if isinstance(error, exceptions.ModelRefusalError) or _REFUSAL.search(words):
         return Failure.REFUSAL
-    if status in (401, 403) or isinstance(error, exceptions.ModelAuthenticationError):
+    if status == 403:
         return Failure.KEY
+    if "tool_use_failed" in words:
+        return Failure.BAD_CALL
     if _NO_TOOLS.search(words):
         return Failure.NO_TOOLS
     if status == 404 or _UNKNOWN_MODEL.search(words):

@@ -21,7 +21,10 @@ def read_move(reply: Reply, specs: Specs, *, native: bool) -> Move:
     """Raises `Unreadable` with the reason to give the model."""
     message, text = reply.message, reply.text()
     if not (message.tool_calls or message.invalid_tool_calls):
-        return read_text_reply(text, specs, cut_off=reply.cut_off, labelled=not native)
+        move = read_text_reply(text, specs, cut_off=reply.cut_off, labelled=not native)
+        if reply.lost_calls and not move.actions:
+            raise Unreadable("The tool call was malformed, and did not arrive.")
+        return move
     if reply.cut_off:
         raise CutOff
     for broken in message.invalid_tool_calls:

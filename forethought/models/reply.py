@@ -14,8 +14,24 @@ from forethought.text import MAX_REPLY_CHARS, Unreadable
 from forethought.text.thinking import without_thinking
 from forethought.text.values import plain
 
-_CUT_OFF = {"length", "max_tokens", "max_output_tokens", "model_length", "incomplete"}
-_REFUSED = {"content_filter", "sensitive", "refusal", "safety", "prohibited_content"}
+_CUT_OFF = {
+    "length",
+    "max_tokens",
+    "max_output_tokens",
+    "model_length",
+    "incomplete",
+    "model_context_window_exceeded",
+}
+_REFUSED = {
+    "content_filter",
+    "sensitive",
+    "refusal",
+    "safety",
+    "prohibited_content",
+    "recitation",
+    "blocklist",
+    "spii",
+}
 _BROKEN = {"network_error", "error", "insufficient_system_resource", "abort"}
 
 
@@ -48,6 +64,10 @@ class Reply:
     message: AIMessage
     cut_off: bool = False
     refused: bool = False
+    lost_calls: bool = False
+    """The provider says that there were tool calls, and has passed on none."""
+    limit: str | None = None
+    """The limit for whose sake the request was made smaller."""
     broken: bool = False
     """The provider says that it failed while writing."""
 
@@ -76,5 +96,6 @@ def read_reply(message: Any, tap: Tap, *, portable: bool) -> Reply:
         message.model_copy(update=changes) if changes else message,
         cut_off=bool(reasons & _CUT_OFF) or (portable and tap.streamed and not reasons),
         refused=bool(reasons & _REFUSED or message.additional_kwargs.get("refusal")),
+        lost_calls=bool(reasons & {"tool_calls", "malformed_function_call"}),
         broken=bool(reasons & _BROKEN),
     )

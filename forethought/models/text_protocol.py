@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 
-from forethought.models.embedded_calls import calls_in_json, calls_in_markup
+from forethought.models.embedded_calls import calls_in_markup
 from forethought.models.move import Action, Move
+from forethought.models.unmarked_calls import FINISH, unmarked_move
 from forethought.plan.calls import (
     NOTHING,
-    args_of_call,
     call_in_object,
     is_object_text,
     read_args,
@@ -26,7 +27,7 @@ _LABELS = {
     r"(?:行动|动作|操作|工具)(?:输入|参数)|输入|参数",
     "action": r"action|tool|行动|动作|操作|工具",
     "thought": r"thought|思考|想法|思路",
-    "observation": r"observation|观察(?:结果)?",
+    "observation": r"observation(?: ?\([^()\n]{1,50}\))?|观察(?:结果)?",
     "answer": r"final[ _-]?answer|最终(?:答案|回答|答复)",
     "short_answer": r"answer|答案|回答",
 }
@@ -40,9 +41,13 @@ _LABEL = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 _MID_LINE = re.compile(r"(?<=[.。!?,，;\s])(Action Input|Action|Final Answer|最终答案)(?=[:：])")
-_FINISH = ("finish", "final answer", "final_answer", "finalanswer", "answer", "完成", "最终答案")
 _STOP_RESIDUE = re.compile(r"\n[ \t*]*+(?:Obs|Obse|Obser|Observ|Observa\w*+|观察?)[ \t*]*+\Z")
-_CODE_BLOCK = re.compile(r"(`{3,}+)[\w+-]*+[ \t]*+\r?\n?(.*?)(\n?[ \t]*+\1(?!`)|\Z)", re.DOTALL)
+_FENCE = re.compile(r"(`{3,}+)(?:[\w+-]*+[ \t]*+\r?\n|json)?")
+_INVENTED = re.compile(
+    r"\s(?:Observation|Final Answer|观察)[:：]|<tool_res"
+    r"|\n[ \t*]*+(?:Result|Output|Tool (?:result|output)|结果|输出)\**+[:：]"
+)
+_WAITING = re.compile(r"\n[ \t(（]*+(?:I will|I'll|Let me|Let's|Wait|Now I|等待|等工具|接下来)")
 _PARAGRAPH = re.compile(r"\r?\n[ \t]*+\r?\n")
 _SENTENCE_ENDS = (".", "。", "!", "！", "…")
 _ANSWER_LOOK = 16
@@ -71,10 +76,8 @@ def read_text_reply(text: str, specs: Specs, *, cut_off: bool, labelled: bool = 
     if actions and not any(s.kind == "action" and s.label_start < start for s in sections):
         thought = _LABEL.sub("", actions[0].thought or "", count=1).strip() or None
         return Move([Action(action.tool, action.args, thought) for action in actions])
-    if actions := calls_in_json(text, specs):
-        return Move(actions)
     if not _follows_protocol(text, sections, specs, labelled):
-        return _answer(text, cut_off)
+        return unmarked_move(text, specs) or _answer(text, cut_off)
     if not any(s.kind in ("action", "answer") for s in sections) and _MID_LINE.search(text):
         text = _MID_LINE.sub(r"\n\1", text, count=2)
         sections = list(_sections(text))
@@ -120,7 +123,9 @@ def _follows_protocol(text: str, sections: list[_Section], specs: Specs, labelle
             name = re.split(r"[(\[（\n]", body, maxsplit=1)[0].strip()
             has_input = bool(following and following.kind == "input")
             known = known_name(name, specs) in specs
-            if (known and (has_input or labelled or name != body)) or (labelled and has_input):
+            if (known and (has_input or labelled or (opening and split_call(body)))) or (
+                labelled and has_input
+            ):
                 return True
     return False
 
@@ -148,6 +153,8 @@ def _read_sections(text: str, sections: list[_Section], specs: Specs, cut_off: b
             if move.answer is not None and not actions:
                 return move
             actions += move.actions
+            if _INVENTED.search(_after_call(body if given is None else given)):
+                break
     if actions:
         return Move(actions)
     if cut_off:
@@ -166,18 +173,17 @@ def _input_text(text: str, sections: list[_Section], index: int) -> str:
 def _read_action(
     body: str, given: str | None, specs: Specs, thought: str | None, *, cut_off: bool
 ) -> Move:
-    block = _CODE_BLOCK.match(body)
-    body = block[2].strip() if block else body
+    body = _code_block(body)[0] or body
     if given is None and (inline := re.search(r"Action Input[:：]", body)):
         body, given = body[: inline.start()].rstrip(" ,，;\t"), body[inline.end() :].strip()
-    opener = None
+    value: object
     if is_object_text(body):
         call = call_in_object(read_value(body)[0], specs)
         if call is None:
             raise Unreadable("The Action names no tool.")
         name, value = call
     elif given is None and (parts := split_call(body)):
-        name, opener, value = parts
+        name, value = parts
     else:
         name = body.partition("\n")[0].strip()
         if given is None and (brace := body.find("{")) > 0:
@@ -185,25 +191,40 @@ def _read_action(
         value = _input_value(given or "", cut_off)
     name = known_name(name, specs)
     bare = name.strip(" `*.。").casefold()
-    if name not in specs and bare in _FINISH:
+    if name not in specs and bare in FINISH:
         return _answer(as_text(value), cut_off=False) if value else Move()
     if name not in specs and (bare in NOTHING or bare.startswith(("none ", "no "))):
         return Move()
-    spec = specs.get(name)
-    args = args_of_call(opener, value, spec) if opener else read_args(value, spec)
-    return Move([Action(name, args, thought)])
+    return Move([Action(name, read_args(value, specs.get(name)), thought)])
+
+
+def _code_block(text: str) -> tuple[str | None, bool]:
+    """The inside of the code block that `text` begins with, and whether it is closed."""
+    fence = _FENCE.match(text)
+    if fence is None:
+        return None, False
+    inside, closer, _ = text[fence.end() :].partition(fence[1])
+    return inside.strip(), bool(closer)
+
+
+def _after_call(text: str) -> str:
+    """A label inside JSON arguments is their own text."""
+    start = text.find("{")
+    with suppress(Unreadable):
+        return text[read_value(text, start)[1] :] if start >= 0 else text
+    return text
 
 
 def _input_value(given: str, cut_off: bool) -> object:
-    if block := _CODE_BLOCK.match(given):
-        if not block[3] and not is_object_text(block[2]):
-            raise CutOff
-        given = block[2].strip()
+    code, closed = _code_block(given)
+    given = given if code is None else code
     if is_object_text(given.removeprefix("`")):
         return read_value(given.removeprefix("`"))[0]
-    if block:
+    if closed:
         return given
-    if cut_off:
+    if end := _INVENTED.search(given) or _WAITING.search(given):
+        given = given[: end.start()]
+    if code is not None or (cut_off and not end):
         raise CutOff
     first, *rest = _PARAGRAPH.split(given := _STOP_RESIDUE.sub("", given).strip(), maxsplit=1)
     one_phrase = "\n" not in first and not first.endswith((*_SENTENCE_ENDS, ",", "，", ":", "："))

@@ -36,7 +36,7 @@ async def ask_person(run: NodeRun) -> Update:
 
 
 def _review_plan(run: NodeRun, proposal: Plan) -> Update:
-    earlier = earlier_work(run.state)
+    earlier = earlier_work(run)
     steps = [step for step in proposal["steps"] if step["id"] not in earlier.finished]
     args = {"steps": steps, **({"answer": proposal["answer"]} if "answer" in proposal else {})}
     listing = "\n".join(f"{step['id']}: {title(step)}" for step in steps)

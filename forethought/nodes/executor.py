@@ -13,7 +13,7 @@ from forethought.runtime.budget import Stop
 from forethought.state import Record, Repair
 from forethought.text import Unreadable
 
-_GIVES_UP = re.compile(r"\**CANNOT\**(?:[:：]\**|\Z|\n)\s*")
+_GIVES_UP = re.compile(r"\**(?:CANNOT\b|(?i:cannot)(?=\**[:：]))[*:：.\s-]*")
 
 
 async def do_goal(run: NodeRun, job: Record) -> Record:

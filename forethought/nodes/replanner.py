@@ -20,7 +20,7 @@ from forethought.text.values import as_text
 
 async def revise_plan(run: NodeRun) -> Update:
     state, specs = run.state, run.setup.toolbox.specs
-    failed, earlier = with_status(state, "failed"), earlier_work(state)
+    failed, earlier = with_status(state, "failed"), earlier_work(run)
     if not state["repair"]:
         run.emit({"type": "replan", "reason": replan_reason(state)})
     reply = await ask_for_plan(run, "replanner", _situation(run, failed), may_keep=not failed)
@@ -35,7 +35,8 @@ async def revise_plan(run: NodeRun) -> Update:
     unfinished = [step for step in steps_of(state) if step["id"] not in earlier.finished]
     if failed and not new and "answer" not in plan:
         return {"repair": None, "stop_reason": "incomplete"}
-    if same_steps(unfinished, new) and (failed or plan.get("answer") is None):
+    reordered = [step.get("needs") for step in unfinished] != [step.get("needs") for step in new]
+    if same_steps(unfinished, new) and (failed or not (reordered or "answer" in plan)):
         return {"repair": None, "stop_reason": "loop" if failed else None}
     return propose(run, plan)
 

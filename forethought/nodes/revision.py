@@ -10,16 +10,22 @@ from forethought.nodes.node_run import NodeRun, Update
 from forethought.nodes.progress import pending, with_status
 from forethought.nodes.scheduler import as_run, unstarted
 from forethought.plan.numbering import Earlier
+from forethought.plan.references import as_literal, map_strings
+from forethought.plan.steps import is_like
 from forethought.runtime.tasks import Records
-from forethought.state import Plan, Replanning
+from forethought.state import Plan, Replanning, Step
 
 
-def earlier_work(state: Mapping[str, Any]) -> Earlier:
-    return Earlier(
-        finished={step["id"]: step for step in with_status(state, "done")},
-        remaining={step["id"]: step for step in pending(state)},
-        used=frozenset(state["plan_rounds"]),
-    )
+def earlier_work(run: NodeRun) -> Earlier:
+    state, read_only = run.state, run.setup.toolbox.read_only
+    finished = {step["id"]: step for step in with_status(state, "done")}
+    effects: dict[str, Step] = {
+        name: {**step, "args": map_strings(state["records"][name]["args"], as_literal)}
+        for name, step in (finished if with_status(state, "failed") else {}).items()
+        if "tool" in step and step["tool"] not in read_only
+    }
+    remaining = {step["id"]: step for step in pending(state)}
+    return Earlier(finished, remaining, frozenset(state["plan_rounds"]), effects, read_only)
 
 
 def replan_reason(state: Mapping[str, Any]) -> str:
@@ -34,7 +40,13 @@ def adopt(run: NodeRun, plan: Plan) -> Update:
     added = [name for name in ids if name not in rounds]
     if state["plan"] is not None:
         failed = [step["id"] for step in with_status(state, "failed")]
-        replans.append(Replanning(reason=replan_reason(state), failed=failed, added=added))
+        new = [step for step in plan["steps"] if step["id"] in added]
+        only_restates = all(any(is_like(step, old) for old in pending(state)) for step in new)
+        made_up_for = not (failed and only_restates)
+        reason = replan_reason(state)
+        replans.append(
+            Replanning(reason=reason, failed=failed, added=added, made_up_for=made_up_for)
+        )
     dropped: Records = {}
     for step in pending(state):
         if step["id"] not in ids:

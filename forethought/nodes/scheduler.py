@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import time
 from collections.abc import Collection, Mapping
 from concurrent.futures import Future
@@ -99,12 +100,27 @@ async def _run_one(run: NodeRun, *, step: Step, base: Record, inputs: Records) -
             job["evidence"] = _evidence(run, step, inputs, results)
     except BadReference as error:
         return conclude(run, {**job, "status": "failed", "error": str(error)})
+    if twin := _finished_item(run, job):
+        return conclude(run, {**job, "status": "done", "result": twin["result"]})
     return await perform(run, job)
+
+
+def _finished_item(run: NodeRun, job: Record) -> Record | None:
+    """The same call, if a `for_each` made it before it failed and was replanned."""
+    records = run.state["records"]
+    if not job["plan_round"] or not job["tool"] or is_final(records.get(job["id"])):
+        return None
+    failed = {name for past in run.state["replans"] for name in past["failed"]}
+    items = (item for key, item in records.items() if key.rpartition("[")[0] in failed)
+    same = (item for item in items if (item["tool"], item["args"]) == (job["tool"], job["args"]))
+    return next((item for item in same if item["status"] == "done"), None)
 
 
 def _evidence(run: NodeRun, step: Step, inputs: Records, results: dict[str, Any]) -> dict[str, str]:
     limit = run.limits.max_observation_chars
     wanted = list(references.references_in(step["goal"]))
+    named = set(re.findall(r"E[0-9]+", step["goal"])) - {reference.name for reference in wanted}
+    wanted += [Reference(name) for name in inputs if name in named]  # "E1" without its #
     if ITEM in inputs and all(reference.name != ITEM for reference in wanted):
         wanted.append(Reference(ITEM))
     shown = {}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from contextlib import suppress
+from itertools import takewhile
 
 from langchain_core.messages import AIMessage
 
@@ -58,6 +59,7 @@ async def write_answer(run: NodeRun) -> Update:
     answer = AIMessage(
         text, response_metadata=written.response_metadata, usage_metadata=written.usage_metadata
     )
+    reason = state["stop_reason"] or reply.limit or reason
     return _finish(run, stream.finish(answer) if stream else answer, reason)
 
 
@@ -66,18 +68,18 @@ def _outcome(run: NodeRun) -> str:
     if was_rejected(state):
         return "rejected"
     all_done = len(with_status(state, "done")) == len(steps_of(state))
-    made_up_for = all(past["added"] or not past["failed"] for past in state["replans"])
+    made_up_for = all(past["made_up_for"] for past in state["replans"])
     return "done" if all_done and made_up_for else "incomplete"
 
 
 def _ready_answer(run: NodeRun) -> str | None:
-    """The result that the plan names as the answer, or that of a last `return_direct` tool."""
+    """The result that the plan names as the answer, or those of `return_direct` tools at its end."""
     plan, records = run.state["plan"], run.state["records"]
     reference = plan.get("answer")
-    if reference is None and plan["steps"]:
-        tool = run.setup.toolbox.by_name.get(plan["steps"][-1].get("tool"))
-        if tool and tool.source.return_direct:
-            return as_text(records[plan["steps"][-1]["id"]]["result"]).strip()
+    if reference is None:
+        direct = [tool.name for tool in run.setup.toolbox.sources if tool.return_direct]
+        last = list(takewhile(lambda step: step.get("tool") in direct, plan["steps"][::-1]))[::-1]
+        return "\n\n".join(as_text(records[step["id"]]["result"]) for step in last).strip()
     with suppress(BadReference):
         result = substitute(reference, {key: r.get("result") for key, r in records.items()})
         if result is not None and as_text(result).strip():
@@ -92,10 +94,10 @@ def _evidence(run: NodeRun, reason: str) -> list[Part]:
     for name in state["plan_rounds"]:
         record = records.get(name)
         # Of replaced steps, only what they found or failed at is worth telling.
-        if name in planned or (reason != "done" and record["status"] == "failed"):
-            parts.append(flexible(account(planned.get(name, record), records, limit)))
-        elif any(item["status"] == "done" for item in items_of(name, records)):
-            parts.append(flexible(account(record, records, limit)))
+        if name in planned:
+            parts.append(flexible(account(planned[name], records, limit)))
+        elif record["status"] == "failed" or items_of(name, records):
+            parts.append(flexible(f"Replanned: {account(record, records, limit)}"))
     if reason != "done":
         why = "" if reason == "incomplete" else f" ({reason})"
         parts.append(

@@ -21,7 +21,12 @@ _HEAD = re.compile(r"[`*]*+([\w.-]++)[ \t]*+([(\[（])")
 _CLOSERS = {"(": ")", "[": "]", "（": "）"}
 _QUOTED = re.compile(r'"(?:[^"\\\n]|\\.)*+"')
 _OBJECT_START = re.compile(r"""\{\s*+(?:["'“‘}]|[\w-]++\s*+[:：]|/[/*]|\Z)""")
-_KEYWORD = re.compile(r"(\w++)[ \t]*+=(?!=)")
+_KEYWORD = re.compile(r"(\w++)[ \t]*+(?:=(?!=)|[:：](?!//))")
+_LATER_KEYWORD = re.compile(r"[,，]\s{0,20}+(\w++)[ \t]*+=(?!=)")
+_MORE_ARITHMETIC = re.compile(r"\s*+[-+*/^%]++\s*+[\d(#]")
+_QUOTED_THEN_MORE = re.compile(r"""\[?(?:"[^"]*+"|'[^']*+')\s*+[,，]""")
+_KEYWORD_MARKS = "=:："
+_STEP_KEYS = ("id", "goal", "description", "thought", "plan", "task", "step", "type")
 
 
 def fold_keys(fields: Mapping[str, Any]) -> dict[str, Any]:
@@ -50,11 +55,14 @@ def call_in_object(fields: Mapping[str, Any], specs: Specs) -> tuple[str, Any] |
     if given is None and name in specs:
         own = {key: fields[key] for key in specs[name].properties if key in fields}
         given = {key: value for key, value in own.items() if key != "id" and value != name} or None
+    elif isinstance(given, dict) and name in specs:  # an argument that slipped out of its object
+        own = {k: fields[k] for k in specs[name].properties if k in fields and k not in _STEP_KEYS}
+        given = {**{k: v for k, v in own.items() if v != name and v is not given}, **given}
     return name, given
 
 
-def split_call(text: str) -> tuple[str, str, str] | None:
-    """The name, the opening bracket and the inside of `name(...)` or `name[...]`."""
+def split_call(text: str) -> tuple[str, str] | None:
+    """The name and the inside of `name(...)` or `name[...]`."""
     head = _HEAD.match(text)
     if head is None:
         return None
@@ -70,28 +78,27 @@ def split_call(text: str) -> tuple[str, str, str] | None:
         depth += (char == opener) - (char == closer)
         if depth == 0:
             rest_of_line = text[position + 1 :].partition("\n")[0]
-            if closer in rest_of_line:
-                raise Unreadable("A call's brackets do not match. Give its input as JSON.")
-            return head[1], opener, text[head.end() : position].strip()
+            if closer in rest_of_line or _MORE_ARITHMETIC.match(rest_of_line):
+                raise Unreadable("Something follows a call's last bracket. Give its input as JSON.")
+            return head[1], text[head.end() : position].strip()
         position += 1
     raise CutOff
 
 
-def args_of_call(opener: str, inside: str, spec: ToolSpec | None) -> dict[str, Any]:
-    """The arguments of a call that `split_call` took apart."""
-    if opener != "[" and spec and inside[:1] in "\"'" and inside:
-        values: list[Any] = []
-        rest = inside
-        while rest and len(values) < len(spec.properties) and not _KEYWORD.match(rest):
-            value, end = read_value(rest)
-            values.append(value)
-            rest = rest[end:].strip()
-            if rest[:1] not in ("", ",", "，"):
-                return read_args(inside, spec)
-            rest = rest[1:].strip()
-        keywords = read_whole(f"{{{rest}}}", colons="=")
-        return {**dict(zip(spec.properties, values, strict=False)), **keywords}
-    return read_args(inside, spec)
+def _listed_args(text: str, spec: ToolSpec) -> dict[str, Any] | None:
+    """Arguments written as in a function call: `"Oslo", days=3`, or `city: Oslo` line by line."""
+    keywords: dict[str, Any] = {}
+    later = (match for match in _LATER_KEYWORD.finditer(text) if match[1] in spec.properties)
+    first = _KEYWORD.match(text)
+    if keyword := (first if first and first[1] in spec.properties else next(later, None)):
+        keywords = read_whole(f"{{{text[keyword.start(1) :]}}}", colons=_KEYWORD_MARKS)
+        text = text[: keyword.start()]
+    elif len(spec.properties) < 2 or not _QUOTED_THEN_MORE.match(text):
+        return None
+    values = read_whole(text if text.startswith("[") and not keyword else f"[{text}]")
+    if len(values) > len(spec.properties):
+        raise Unreadable(f"{spec.name} takes {', '.join(spec.properties)}. Give them as JSON.")
+    return {**dict(zip(spec.properties, values, strict=False)), **keywords}
 
 
 def is_object_text(text: str) -> bool:
@@ -102,11 +109,10 @@ def read_args(given: Any, spec: ToolSpec | None) -> dict[str, Any]:
     """Arguments from an object, JSON text, `key=value` pairs or a bare value."""
     if isinstance(given, str):
         text = unfence(given).strip()
-        keyword = _KEYWORD.match(text)
         if is_object_text(text):
             given = read_whole(text)
-        elif keyword and spec and keyword[1] in spec.properties:
-            given = read_whole(f"{{{text}}}", colons="=")
+        elif spec and not _takes_a_list(spec, text) and (listed := _listed_args(text, spec)):
+            given = listed
         elif not text or (text.casefold() in NOTHING and not _needs_input(spec)):
             given = None
         else:
@@ -123,6 +129,11 @@ def read_args(given: Any, spec: ToolSpec | None) -> dict[str, Any]:
         names = ", ".join(spec.properties) or "no keys"
         raise Unreadable(f"The input of {spec.name} must be a JSON object with {names}.")
     return {spec.main_parameter: given}
+
+
+def _takes_a_list(spec: ToolSpec, text: str) -> bool:
+    main = spec.properties.get(spec.main_parameter or "", {})
+    return text.startswith("[") and main.get("type") == "array"
 
 
 def _needs_input(spec: ToolSpec | None) -> bool:

@@ -9,7 +9,6 @@ from typing import Any
 from forethought.plan.calls import (
     ARGS_KEYS,
     NOTHING,
-    args_of_call,
     call_in_object,
     first_of,
     fold_keys,
@@ -26,16 +25,20 @@ _STEPS_KEYS = ("steps", "plan", "tasks", "actions", "calls", "toolcalls", "步�
 _ID_KEYS = ("id", "stepid", "taskid", "variable", "var", "evidence", "label", "编号")
 _GOAL_KEYS = ("goal", "description", "task", "instruction", "objective", "plan", "thought", "目标")
 _NEEDS_KEYS = ("needs", "dependson", "dependencies", "deps", "after", "requires", "依赖")
+_EACH_KEYS = ("foreach", "map", "each", "over")
+_CALL_KEYS = ("toolcall", "toolcalls", "functioncall", "call", "use", "tools")
 _CONDITION_KEYS = ("if", "condition", "when", "unless", "onlyif")
 _MODEL_AS_TOOL = (*NOTHING, "llm", "model")
+
+_STRAY_STEPS = 20
 
 _JSON_START = re.compile(r"""(?:\[\s*+)?\{\s*+(?:["'“‘]|[\w-]{1,40}+\s*+[:：]|/[/*])""")
 _PLAN_WORD = re.compile(r"step|plan|tool|goal|args|action|\bid\b|步骤|工具", re.IGNORECASE)
 _BULLET = r"^[ \t]*+(?:[-*>][ \t]++|[0-9]{1,3}[.)][ \t]++)?[*`]*+"
 _PLAN_LINE = r"(?:Plan|计划)[ \t]*+[0-9]*+\**+[:：]\**+"
-_STEP_HEAD = r"(?P<id>#?E ?[0-9]{1,6}+|#[0-9]{1,6}E)#?[*`]*+[ \t]*+[=＝][ \t]*+"
+_STEP_HEAD = r"(?P<id>#?E ?[0-9]{1,6}+|#[0-9]{1,6}E)#?[*`]*+[ \t]*+:?[=＝][ \t]*+"
 _LINE = re.compile(
-    rf"{_BULLET}(?P<plan>{_PLAN_LINE})|(?:{_BULLET}|(?<=[ .。])(?=#)){_STEP_HEAD}",
+    rf"{_BULLET}(?P<plan>{_PLAN_LINE})|(?:{_BULLET}|(?<=[ .。])(?=#)|(?<=[:：] )){_STEP_HEAD}",
     re.MULTILINE | re.IGNORECASE,
 )
 
@@ -50,6 +53,8 @@ class Draft:
     args: dict[str, Any] = field(default_factory=dict)
     for_each: Any = None
     needs: list[str] | None = None
+    again: bool = False
+    """It repeats a finished call on purpose."""
     loose: bool = True
     """Whether to read the looser spellings of a reference, which only models get."""
 
@@ -117,8 +122,10 @@ def _plan_in(text: str, specs: Specs, cut_off: bool) -> Any:
             plans.append(value)
     if len(plans) > 1:
         raise Unreadable("The reply holds several different plans. Write exactly one.")
-    if plans and loose_steps and text[position:].lstrip()[:1] in ("]", "}"):
-        raise Unreadable("The JSON is not valid: a bracket closes the plan too early.")
+    if plans and loose_steps:
+        written = as_text(plans[0])
+        if len(loose_steps) > _STRAY_STEPS or any(as_text(s) not in written for s in loose_steps):
+            raise Unreadable('A step stands outside the plan. Put every step in "steps".')
     if plans:
         return plans[0]
     if cut_off or text.endswith(("{", "[", ",")):
@@ -155,6 +162,13 @@ def _draft(step: Any, specs: Specs) -> Draft:
     fields = fold_keys(step)
     if any(fields.get(key) for key in _CONDITION_KEYS):
         raise Unreadable("A step cannot have a condition: every step of a plan runs.")
+    if any(isinstance(fields.get(key), list) for key in ("steps", "substeps", "tasks")):
+        raise Unreadable("A step cannot have steps of its own. Write one flat list.")
+    if inner := first_of(fields, _CALL_KEYS):
+        inner = inner[0] if isinstance(inner, list) and len(inner) == 1 else inner
+        if not isinstance(inner, dict | str):
+            raise Unreadable('A step makes one call, with "tool" and "args".')
+        step = {"tool": inner, **{key: value for key, value in step.items() if value is not None}}
     label, goal = first_of(fields, _ID_KEYS), first_of(fields, _GOAL_KEYS)
     if isinstance(numbered := fields.get("step"), int | str):
         if re.fullmatch(r"E[0-9]+", label_of(numbered)):
@@ -167,7 +181,8 @@ def _draft(step: Any, specs: Specs) -> Draft:
     draft = Draft(
         label=None if label is None else label_of(label),
         goal=as_text(goal).strip() if goal else None,
-        for_each=fields.get("foreach"),
+        for_each=first_of(fields, _EACH_KEYS),
+        again=fields.get("again") is True,
         needs=None if needs is None else [label_of(name) for name in needs],
     )
     name, given = call_in_object(step, specs) or ("", first_of(fields, ARGS_KEYS))
@@ -203,11 +218,11 @@ def _from_lines(text: str, specs: Specs) -> list[Draft]:
     return drafts
 
 
-def _with_call(draft: Draft, call: tuple[str, str, str], specs: Specs) -> Draft:
-    written, opener, inside = call
+def _with_call(draft: Draft, call: tuple[str, str], specs: Specs) -> Draft:
+    written, inside = call
     name = known_name(written, specs)
     if name not in specs and name.casefold() in _MODEL_AS_TOOL:
         draft.goal = inside
     else:
-        draft.tool, draft.args = name, args_of_call(opener, inside, specs.get(name))
+        draft.tool, draft.args = name, read_args(inside, specs.get(name))
     return draft

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Container, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -27,12 +27,15 @@ class Earlier:
     remaining: Mapping[str, Step] = field(default_factory=dict)
     used: frozenset[str] = frozenset()
     """Every id that this turn has had."""
+    effects: Mapping[str, Step] = field(default_factory=dict)
+    """After a failure, the finished calls with side effects, with the arguments that they got."""
+    read_only: frozenset[str] = frozenset()
 
 
 def number(drafts: Drafts, earlier: Earlier) -> Plan:
     """The finished steps and then the new ones."""
-    new = _without_finished(drafts.steps, earlier)
-    unchanged = all(_repeats(draft, earlier.remaining, earlier) for draft in new)
+    new, restated = _without_finished(drafts.steps, earlier)
+    unchanged = all(_is_planned(draft, earlier) for draft in new)
     ids = _ids(new, frozenset() if unchanged else earlier.used)
     labels = [draft.label or step_id for draft, step_id in zip(new, ids, strict=True)]
     positions = {label: index for index, label in enumerate(labels)}
@@ -44,6 +47,8 @@ def number(drafts: Drafts, earlier: Earlier) -> Plan:
         own = positions.get(label)
         if own is not None and (own < index or label not in earlier.finished):
             return ids[own]
+        if label in restated:
+            return restated[label]
         if label in earlier.used and label not in earlier.finished:
             raise Unreadable(f"{label} did not finish, so it has no result to refer to.")
         if label in ids:  # only renumbering gave a step this id
@@ -60,27 +65,33 @@ def number(drafts: Drafts, earlier: Earlier) -> Plan:
     return plan
 
 
-def _without_finished(drafts: list[Draft], earlier: Earlier) -> list[Draft]:
-    """A replanner that writes out the whole plan again does not mean the finished steps to run."""
+def _without_finished(drafts: list[Draft], earlier: Earlier) -> tuple[list[Draft], dict[str, str]]:
+    """The new drafts, and by label the finished steps that the others only restate.
+
+    Under another id, a call is a restatement until a new step may have changed something.
+    """
     new: list[Draft] = []
-    redefined: set[str | None] = set()
+    restated: dict[str, str] = {}
+    meant = {name: name for name in earlier.used}
+    effects = earlier.effects
     for draft in drafts:
-        if not _repeats(draft, earlier.finished, earlier, redefined):
+        step, label = _step("", draft, meant.get), draft.label or ""
+        own = [earlier.finished[label]] if label in earlier.finished else []
+        candidates = [*own, *(earlier.finished[name] for name in effects), *effects.values()]
+        twin = next((each["id"] for each in candidates if same_work(each, step)), None)
+        if twin and not draft.again:
+            meant[label] = restated[label] = twin
+        else:
             new.append(draft)
-            redefined.add(draft.label)
-    return new
+            meant[label] = "new"
+            effects = effects if draft.tool in earlier.read_only else {}
+    return new, restated
 
 
-def _repeats(
-    draft: Draft, steps: Mapping[str, Step], earlier: Earlier, redefined: Container[str | None] = ()
-) -> bool:
-    if draft.label is None or draft.label not in steps:
-        return False
-
-    def resolve(label: str) -> str | None:
-        return "new" if label in redefined else label if label in earlier.used else None
-
-    return same_work(steps[draft.label], _step(draft.label, draft, resolve))
+def _is_planned(draft: Draft, earlier: Earlier) -> bool:
+    planned = earlier.remaining.get(draft.label or "")
+    step = _step("", draft, lambda label: label if label in earlier.used else None)
+    return planned is not None and same_work(planned, step)
 
 
 def _ids(drafts: list[Draft], used: frozenset[str]) -> list[str]:

@@ -22,7 +22,9 @@ ESCAPE = r"\{\{'(?P<escaped>[^'\n]{1,100}+)'\}\}"
 _STORED = re.compile(rf"{ESCAPE}|\{{\{{(?P<name>E[0-9]++|item)(?P<path>{PATH})\}}\}}")
 _LOOKALIKE = re.compile(r"\{\{(?=\s*+(?:'|E[0-9]|item|input))|#(?=E[0-9]|item\b)")
 _PART = re.compile(f"{INDEX}|{_FIELD}")
-_NEGATIVE = re.compile(r"-[0-9.][0-9.eE+-]*")
+_GROUPED = re.compile(r"[-−－]?\d{1,3}(?:,\d{3})++(?:\.\d++)?")
+_ARITHMETIC = re.compile(r"[\d.eE()\s+*/^×÷−－-]++")
+_OPERATOR = re.compile(r"(?<![eE])[-+*/^×÷−－]")
 _FIELDS_NAMED = 40
 
 
@@ -66,6 +68,10 @@ def join(pieces: list[Piece]) -> str:
     return "".join(written)
 
 
+def as_literal(text: str) -> str:
+    return join([text])
+
+
 def map_strings(value: Any, change: Callable[[str], Any]) -> Any:
     if isinstance(value, str):
         return change(value)
@@ -101,14 +107,22 @@ def substitute(value: Any, results: Mapping[str, Any], *, arithmetic: bool = Fal
         if isinstance(piece, str):
             return piece
         text = as_text(look_up(piece, results))
-        # -3 squared is 9, and -3 ** 2 is not.
-        return f"({text.strip()})" if arithmetic and _NEGATIVE.fullmatch(text.strip()) else text
+        return _as_operand(text) if arithmetic else text
 
     def change(text: str) -> Any:
         whole = whole_reference(text)
         return look_up(whole, results) if whole else "".join(map(spliced, split(text)))
 
     return map_strings(value, change)
+
+
+def _as_operand(text: str) -> str:
+    """-3 squared is 9, and -3 ** 2 is not; nor is max(1,200, 500) 1200."""
+    bare = text.strip()
+    if _GROUPED.fullmatch(bare):
+        text = bare = bare.replace(",", "")
+    compound = _ARITHMETIC.fullmatch(bare) and _OPERATOR.search(bare)
+    return f"({bare})" if compound else text
 
 
 def as_container(value: Any) -> Any:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from forethought.plan.references import ESCAPE, INDEX, ITEM, PATH, Piece, Reference, join
 
-_NUMBERED = re.compile(r"(?:e|s|step|task|步骤)?[ _-]?0*([0-9]{1,6})e?", re.IGNORECASE)
+_NUMBERED = re.compile(r"(?:e|step|task|步骤)?[ _-]?0*([0-9]{1,6})e?", re.IGNORECASE)
 _NAME = r"(?:[Ee] ?[0-9]{1,9}+|[0-9]{1,9}+E|[A-Za-z_][A-Za-z0-9_]{0,60}+)"
 # Chinese has no spaces, so an ASCII field ends where the ASCII does: #E1.name的天气.
 _OPEN_PATH = rf"(?:\.(?:[A-Za-z0-9_]{{1,100}}+|[^\W\x00-\x7f]\w{{0,99}}+)|{INDEX}){{0,30}}+"
@@ -30,6 +30,7 @@ _ANY_FORM = re.compile(
 )
 _DOCUMENTED = re.compile(r"\{\{|#(?:E[0-9]|item)")
 _PLAINLY_A_STEP = re.compile(r"E[1-9][0-9]?")
+_SPREADSHEET = re.compile(r"\A=|cell|单元格|\$[A-DF-Z][0-9$]", re.IGNORECASE)
 _URL_BEFORE = re.compile(r"://[^\s#]*[A-Za-z0-9]\Z")
 
 Resolver = Callable[[str], str | None]
@@ -64,6 +65,8 @@ def _reference(match: re.Match[str], resolve: Resolver, in_for_each: bool) -> Re
         return Reference(ITEM, path)
     if form == "hash" and not _means_a_step(match, name):
         return None
+    if form == "sigil" and _SPREADSHEET.search(match.string[:200]):
+        return None
     if form == "braces" and name.isdigit():  # {{1}} is a message template's slot
         return None
     if step := resolve(label_of(name)):
@@ -76,7 +79,7 @@ def _reference(match: re.Match[str], resolve: Resolver, in_for_each: bool) -> Re
 
 def _means_a_step(match: re.Match[str], name: str) -> bool:
     """Not a colour (#E00001), a link's fragment, or a tag that needs a closing # to count."""
-    if re.match(r"[Ee]0[0-9]", name):
+    if re.fullmatch(r"[Ee]0[0-9]{4}", name):
         return False
     if (" " in name or name[0].isdigit()) and "#" not in match[0][1:]:
         return False

@@ -85,6 +85,15 @@ def same_steps(first: Sequence[Step], second: Sequence[Step]) -> bool:
     return all(same_work(ours, map_strings(theirs, renamed)) for ours, theirs in pairs)
 
 
+def is_like(first: Step, second: Step) -> bool:
+    """Whether the two do the same work, whichever steps they refer to."""
+
+    def unnamed(text: str) -> str:
+        return join([p if isinstance(p, str) else Reference("E0", p.path) for p in split(text)])
+
+    return same_work(map_strings(first, unnamed), map_strings(second, unnamed))
+
+
 def same_work(first: Step, second: Step) -> bool:
     keys = ("tool", "args", "for_each") if "tool" in first else ("tool", "goal", "for_each")
     return all(first.get(key) == second.get(key) for key in keys)

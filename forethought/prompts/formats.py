@@ -40,8 +40,8 @@ PLAN_LANGUAGE = "Write goals and search words in the request's language."
 
 AFTER_FAILURE = (
     "A step failed. Write only the steps that remain, taking another way than the one that "
-    "failed. They can refer to finished steps, which do not run again. The next free id is "
-    '{next_id}. If nothing can be done, write {{"steps": []}}.'
+    "failed. They can refer to finished steps, which do not run again unless a step says "
+    '"again": true. The next free id is {next_id}. If nothing can be done, write {{"steps": []}}.'
 )
 REVIEW = (
     'If the remaining steps still fit, write {{"keep": true}}. Otherwise write the steps that '

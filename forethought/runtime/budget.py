@@ -17,6 +17,7 @@ SHARED_LIMITS = {
 }
 """The limits that add up over a turn, with their counters."""
 
+_SIZE_LIMITS = ("max_total_tokens", "max_cost_usd")
 _CLOCK = f"{PEAK}clock"
 _SLOWEST_CALL = f"{PEAK}seconds"
 _CLOSING_SHARE_OF_TIME = 0.25
@@ -104,6 +105,24 @@ class Budget:
                 self._check_time()
             self.add({"model_calls": 1, f"{role}/model_calls": 1})
 
+    @property
+    def counts_size(self) -> bool:
+        return any(limits.max_total_tokens or limits.max_cost_usd for _, limits in self._limited())
+
+    def limit_passed_by(self, estimate: int, *, closing: bool) -> str | None:
+        """The limit that a request would pass, judged by how earlier estimates turned out."""
+        for budget, limits in self._limited():
+            total = budget.total
+            if not total.get("estimated"):
+                continue
+            tokens = estimate * total["read"] / total["estimated"]
+            for name in _SIZE_LIMITS:
+                limit, used = getattr(limits, name), total[SHARED_LIMITS[name]]
+                ahead = tokens * used / total["tokens"] * (1 if closing else 2)
+                if limit is not None and used + ahead > limit:
+                    return name
+        return None
+
     def add_reply(
         self, role: str, tokens: tuple[int, int], cost: float | None, seconds: float, *, exact: bool
     ) -> None:
@@ -141,7 +160,7 @@ class Budget:
 
     def _check_size(self, limits: Limits, calls_ahead: int) -> None:
         """The calls ahead are taken to be as large as the largest so far."""
-        for name in ("max_total_tokens", "max_cost_usd"):
+        for name in _SIZE_LIMITS:
             limit, counter = getattr(limits, name), SHARED_LIMITS[name]
             used, largest = self.total.get(counter, 0), self.total.get(PEAK + counter, 0)
             if limit is not None and (used >= limit or used + calls_ahead * largest > limit):

@@ -58,7 +58,10 @@ def fit(value: Any, schema: Any, *, from_results: bool = False) -> Any:
         value = json.loads(value) if _SCALAR.fullmatch(value.strip()) else as_container(value)
     if isinstance(value, dict) and "object" in by_type:
         fields = by_type["object"].get("properties") or {}
-        return {k: fit(v, fields.get(k), from_results=from_results) for k, v in value.items()}
+        other = by_type["object"].get("additionalProperties")
+        return {
+            k: fit(v, fields.get(k, other), from_results=from_results) for k, v in value.items()
+        }
     if isinstance(value, list) and "array" in by_type:
         items = by_type["array"].get("items")
         return [fit(item, items, from_results=from_results) for item in value]
@@ -86,36 +89,67 @@ def _types(schema: Any) -> list[str | None]:
     return kind if isinstance(kind, list) else [kind]
 
 
+def with_aliases(args: dict[str, Any], model: object) -> dict[str, Any]:
+    """LangChain shows a model the fields' names, and then validates by their aliases."""
+    aliases = _aliases(model)
+    return {aliases.get(name, name): value for name, value in args.items()}
+
+
+def _aliases(model: object) -> dict[str, str]:
+    fields = getattr(model, "model_fields", {}).items()
+    return {n: f.validation_alias for n, f in fields if isinstance(f.validation_alias, str)}
+
+
 def make_checker(
-    schema: Schema, model: object, injected: Collection[str], *, takes_any: bool
+    schema: Schema, model: object, injected: Collection[str]
 ) -> Callable[[dict[str, Any]], list[Fault]]:
     """`model` is the tool's Pydantic class, if it has one; it accepts more than its schema does."""
-    names = schema.get("properties")
-    open_ended = takes_any or names is None or schema.get("additionalProperties")
     validator = jsonschema.Draft202012Validator({**schema, "additionalProperties": True})
+    names = {alias: name for name, alias in _aliases(model).items()}
+    if getattr(model, "model_config", {}).get("extra") == "allow":
+        schema = {**schema, "additionalProperties": True}
 
     def faults(args: dict[str, Any]) -> list[Fault]:
-        args = fit({name: value for name, value in args.items() if name not in injected}, schema)
-        listed = ", ".join(names or ()) or "none"
-        found = [
-            Fault((), f"there is no argument {name!r} (the arguments are: {listed})")
-            for name in args
-            if not open_ended and name not in (names or ())
-        ]
-        try:
-            if isinstance(model, type) and issubclass(model, BaseModel):
-                found += _model_faults(model, with_bytes(args, schema), injected)
+        own = {name: value for name, value in args.items() if name not in injected}
+        args = fit(own, schema)
+        is_model = isinstance(model, type) and issubclass(model, BaseModel)
+        declared = schema.get("properties") or {}
+        named = {k if k in declared else names.get(k, k): v for k, v in args.items()}
+        found = list(_unknown_keys(named, schema, (), nested=is_model))
+        with suppress(Exception):  # a broken schema or validator: the tool itself gets to decide
+            if is_model:
+                found += _model_faults(
+                    model, with_aliases(with_bytes(args, schema), model), injected, names
+                )
             else:
                 found += _schema_faults(validator, args)
-        except Exception:  # a broken schema or validator: the tool itself gets to decide
-            pass
         return found
 
     return faults
 
 
+def _unknown_keys(value: Any, schema: Any, path: Path, *, nested: bool) -> Iterator[Fault]:
+    """Pydantic would drop a misspelt key in silence, and use the default."""
+    choices = (schema.get("anyOf") or [schema]) if isinstance(schema, dict) else []
+    choices = [choice for choice in choices if choice.get("type") != "null"]
+    if len(choices) != 1:
+        return
+    if isinstance(value, list):
+        for index, item in enumerate(value):
+            yield from _unknown_keys(item, choices[0].get("items"), (*path, index), nested=nested)
+    elif isinstance(value, dict) and (fields := choices[0].get("properties")) is not None:
+        for key, item in value.items():
+            if key not in fields and choices[0].get("additionalProperties", False) is False:
+                listed = ", ".join(fields) or "none"
+                yield Fault(
+                    path, f"there is no argument {_dotted((*path, key))!r} (only: {listed})"
+                )
+            elif nested:
+                yield from _unknown_keys(item, fields.get(key), (*path, key), nested=nested)
+
+
 def _model_faults(
-    model: type[BaseModel], args: dict[str, Any], injected: Collection[str]
+    model: Any, args: dict[str, Any], injected: Collection[str], names: dict[str, str]
 ) -> Iterator[Fault]:
     try:
         model.model_validate(args)
@@ -125,6 +159,7 @@ def _model_faults(
             if not fault["loc"] or fault["loc"][0] in injected:
                 continue
             path = _path_in(args, fault["loc"])
+            path = tuple(names.get(str(p), p) if n == 0 else p for n, p in enumerate(path))
             if fault["type"] == "missing":
                 yield Fault(path, f"the required argument {_dotted(fault['loc'])} is missing")
             else:

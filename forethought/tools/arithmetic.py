@@ -9,6 +9,7 @@ import re
 import unicodedata
 from collections.abc import Callable
 from fractions import Fraction
+from functools import partial
 from typing import Any
 
 from langchain_core.tools import ToolException, tool
@@ -21,9 +22,9 @@ _MAX_BITS = int(_MAX_DIGITS * math.log2(10))
 _MAX_CHARS = 10_000
 _SYMBOLS = str.maketrans({"×": "*", "·": "*", "÷": "/", "−": "-", "^": "**", "π": "pi"})
 _SUPERSCRIPT = re.compile("[⁻]?[⁰¹²³⁴⁵⁶⁷⁸⁹]+")
-_GROUPED = re.compile(r"(?<![\d.,])[1-9]\d{0,2}(?:,\d{3})+(?![\d,])")
+_GROUPED = re.compile(r"(?<![\d.,])[1-9]\d{0,2}(?:,\d{3})+(?!\d|,\d)")
 _PERCENT = re.compile(r"(?<![\d.])(\d++(?:\.\d++)?)%(?=\s*(?:$|[*/+),]|-\s))")
-_TAKES_SEVERAL = re.compile(r"\b(?:min|max|sum|round|log|pow)\s*\(|\[")
+_TAKES_SEVERAL = re.compile(r"\b(?:min|max|sum|pow)\s*\(|\[")
 
 
 def _bounded(value: Any) -> Any:
@@ -90,9 +91,11 @@ _FUNCTIONS = {
 }
 
 
-def _number(node: ast.Constant) -> Fraction:
-    """Decimals are exact, so 0.1 + 0.2 is 0.3."""
-    return Fraction(str(_bounded(node.value)))
+def _number(source: bytes, node: ast.Constant) -> Fraction:
+    """Read from the text, decimals are exact: 0.1 + 0.2 is 0.3."""
+    value = _bounded(node.value)
+    written = source[node.col_offset : node.end_col_offset].decode()
+    return Fraction(written if isinstance(value, float) and value else value)
 
 
 def _normalise(expression: str) -> str:
@@ -100,7 +103,8 @@ def _normalise(expression: str) -> str:
     text = " ".join(unicodedata.normalize("NFKC", text).translate(_SYMBOLS).split()).rstrip("= ")
     if "#" in text:  # Python would drop the rest as a comment
         raise ValueError("# is not arithmetic")
-    if not _TAKES_SEVERAL.search(text):  # in max(1,200) the comma parts two numbers
+    # In max(340,215) the comma parts two numbers, unless other commas have a space after them.
+    if not _TAKES_SEVERAL.search(text) or ", " in text or ",0" in text:
         text = _GROUPED.sub(lambda number: number[0].replace(",", ""), text)
     return _PERCENT.sub(r"(\1/100)", text)
 
@@ -110,9 +114,10 @@ def _evaluate(expression: str) -> Any:
     evaluator = SimpleEval(operators, _FUNCTIONS, {"pi": math.pi, "e": math.e})
     allowed = (ast.Name, ast.UnaryOp, ast.BinOp, ast.Compare, ast.Call)
     evaluator.nodes = {kind: evaluator.nodes[kind] for kind in allowed}
-    evaluator.nodes[ast.Constant] = _number
+    text = _normalise(expression)
+    evaluator.nodes[ast.Constant] = partial(_number, text.encode())
     evaluator.nodes[ast.List] = lambda node: [evaluator.eval("", item) for item in node.elts]
-    return _bounded(evaluator.eval("", ast.parse(_normalise(expression), mode="eval").body))
+    return _bounded(evaluator.eval("", ast.parse(text, mode="eval").body))
 
 
 @tool_options(read_only=True)

@@ -73,7 +73,7 @@ _RELEVANCE = 0.5
 
 def create_search_docs(folder: str | os.PathLike[str], *, max_results: int = 3) -> BaseTool:
     """Make the tool `search_docs(query)` for the files in `folder` and below it."""
-    root = Path(folder).expanduser().resolve()
+    root = Path(os.path.expanduser(folder)).resolve()  # noqa: PTH111  (Path's raises on ~nobody)
     if not root.is_dir():
         raise ConfigurationError(f"There is no folder at {os.fspath(folder)}.")
     if next(document_files(root), None) is None:

@@ -22,10 +22,17 @@ from forethought.runtime.modes import TimedOut
 from forethought.runtime.run import Run
 from forethought.text.shorten import shorten
 from forethought.text.values import plain
-from forethought.tools.arguments import with_bytes
+from forethought.tools.arguments import with_aliases, with_bytes
 from forethought.tools.current_call import CurrentCall, current_call
 from forethought.tools.injection import injected_values
-from forethought.tools.outcome import ERROR_CHARS, Outcome, RejectedInside, read_output
+from forethought.tools.options import function_of
+from forethought.tools.outcome import (
+    ERROR_CHARS,
+    Outcome,
+    RejectedInside,
+    finish_output,
+    read_output,
+)
 from forethought.tools.toolbox import Tool
 
 _FIRST_PAUSE = 0.25
@@ -124,24 +131,25 @@ class _Call:
     ) -> Outcome:
         tool = self.tool
 
-        def blocking() -> Outcome:
+        def blocking() -> Outcome | None:
             current_call.set(self.current)
             return read_output(tool.runnable.invoke(request, config), tool, self.current)
 
-        async def awaiting() -> Outcome:
+        async def awaiting() -> Outcome | None:
             current_call.set(self.current)
             return read_output(await tool.runnable.ainvoke(request, config), tool, self.current)
 
         mode = self.current.run.mode
         try:
-            return await mode.call(
+            outcome = await mode.call(
                 blocking if tool.blocks else None, awaiting if tool.awaits else None, timeout
             )
         except NotImplementedError:
             # A BaseTool subclass must define `_run`, even when only `_arun` works.
-            if mode.is_async or not (tool.blocks and tool.awaits):
+            if mode.is_async or not tool.awaits or function_of(tool.source):
                 raise
-            return await mode.call(None, awaiting, timeout)
+            outcome = await mode.call(None, awaiting, timeout)
+        return outcome or await mode.call(None, lambda: finish_output(self.current), timeout)
 
     def _config(self) -> RunnableConfig:
         """The task's config, with the writer that reaches the caller's stream."""
@@ -158,6 +166,7 @@ class _Call:
         own = {name: value for name, value in self.args.items() if name not in injected}
         # A copy, so that a tool that changes its input changes no step's stored result.
         own = with_bytes(json.loads(json.dumps(own)), self.tool.spec.parameters)
+        own = with_aliases(own, self.tool.source.args_schema)
         if not injected:
             return own
         runtime: ToolRuntime[Any, Any] = ToolRuntime(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import AsyncIterable, Awaitable
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,7 +13,7 @@ from langgraph.types import Command
 
 from forethought.text.shorten import shorten
 from forethought.text.values import plain
-from forethought.tools.current_call import CurrentCall
+from forethought.tools.current_call import CurrentCall, current_call
 from forethought.tools.toolbox import Tool
 
 ERROR_CHARS = 2000
@@ -37,8 +38,11 @@ class RejectedInside(ToolException):
     """A person rejected something inside a graph that is used as a tool."""
 
 
-def read_output(output: Any, tool: Tool, call: CurrentCall) -> Outcome:
+def read_output(output: Any, tool: Tool, call: CurrentCall) -> Outcome | None:
+    """None if the tool has only returned work to await, as one behind a sync decorator does."""
     value = call.returned[0] if call.returned else output
+    if isinstance(value, Awaitable | AsyncIterable):
+        return None
     if isinstance(output, Command):
         output = value = _message_in(output)
     if isinstance(output, ToolMessage) and output.status == "error":
@@ -47,12 +51,18 @@ def read_output(output: Any, tool: Tool, call: CurrentCall) -> Outcome:
         value = value[0]
     result = plain(value.content if isinstance(value, ToolMessage) else value)
     artifact = _storable(getattr(output, "artifact", None))
-    if not (isinstance(result, list) and result):
+    if not (isinstance(result, list) and result) or any(map(_is_row, result)):
         return Outcome(result, artifact=artifact)
     if all(map(_is_text, result)):
         return Outcome("\n".join(block["text"] for block in result), artifact=artifact)
     blocks = all(_is_text(block) or _is_media(block) for block in result)
     return Outcome(result, artifact=artifact, blocks=blocks)
+
+
+async def finish_output(call: CurrentCall) -> Outcome:
+    current_call.set(call)
+    work = call.returned[0]
+    return Outcome(plain(await work if isinstance(work, Awaitable) else [x async for x in work]))
 
 
 def _storable(artifact: Any) -> Any:
@@ -62,6 +72,11 @@ def _storable(artifact: Any) -> Any:
     except Exception:
         return plain(artifact)
     return artifact
+
+
+def _is_row(item: Any) -> bool:
+    """An id that LangChain did not make shows that this is data, not a content block."""
+    return isinstance(item, dict) and not str(item.get("id", "lc_")).startswith("lc_")
 
 
 def _is_text(block: Any) -> bool:

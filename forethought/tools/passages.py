@@ -38,7 +38,7 @@ def passages_of(path: Path) -> list[str]:
     except (OSError, ValueError) as error:
         _log.warning("Skipped %s: %s", path, error)
         return []
-    return list(_passages(text)) or ([text.strip()[:_PASSAGE_CHARS]] if text.strip() else [])
+    return list(_passages(text))
 
 
 def _decode(data: bytes) -> str:
@@ -69,6 +69,7 @@ def _passages(text: str) -> Iterator[str]:
     headings: dict[int, str] = {}
     lines: list[str] = []
     fenced = False
+    bare_level = 0  # of the last heading, while nothing has followed it
 
     def flush() -> Iterator[str]:
         title = " > ".join(headings.values())[:200]
@@ -81,13 +82,19 @@ def _passages(text: str) -> Iterator[str]:
         if not fenced and (heading := _HEADING.fullmatch(line)):
             yield from flush()
             level = len(heading[1])
+            if level <= bare_level:
+                yield " > ".join(headings.values())[:_PASSAGE_CHARS]
+            bare_level = level
             headings = {n: name for n, name in headings.items() if n < level}
             headings[level] = heading[2].strip(" #\t")
         elif line.strip():
             lines.append(line.rstrip())
+            bare_level = 0
         elif lines and not fenced and not lines[-1].endswith((":", "：")):  # a list may follow
             yield from flush()
     yield from flush()
+    if bare_level:
+        yield " > ".join(headings.values())[:_PASSAGE_CHARS]
 
 
 def _pieces(paragraph: str) -> Iterator[str]:

@@ -33,19 +33,13 @@ class Tool:
         self.blocks, self.awaits = _forms(tool)
         self.runnable = _capturing(tool, metadata)
         parameters = _parameters(tool)
-        function = function_of(tool)
         self.spec = ToolSpec(
             name=tool.name,
             description=inspect.cleandoc(tool.description),
             parameters=parameters,
             returns=_declared_result(tool),
             read_only=metadata.get("read_only") is True,
-            faults=make_checker(
-                parameters,
-                tool.args_schema,
-                self.injected,
-                takes_any=bool(function and "kwargs" in parameters.get("properties", ())),
-            ),
+            faults=make_checker(parameters, tool.args_schema, self.injected),
         )
 
 
