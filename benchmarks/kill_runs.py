@@ -16,7 +16,7 @@ from tests.postgres import postgres
 
 COLUMNS = {
     "wrong_results": "Wrong results",
-    "settled_calls_repeated": f"Calls run again that had ended {SETTLED_SECONDS * 1000:.0f} ms before",
+    "settled_calls_repeated": f"Run again, ended {SETTLED_SECONDS * 1000:.0f} ms or more before",
     "other_calls_repeated": "Other calls run again",
     "changed_keys": "Changed call keys",
     "wrong_usage": "Wrong tool counts",

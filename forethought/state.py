@@ -121,6 +121,8 @@ class Turn(TypedDict):
     request: str
     """Identifies the message that is being answered."""
     open: bool
+    dropped: NotRequired[str]
+    """What an unfinished turn before this one had already done."""
 
 
 class Repair(TypedDict):

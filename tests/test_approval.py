@@ -1,3 +1,4 @@
+import threading
 import time
 
 import pytest
@@ -249,3 +250,67 @@ def test_a_pause_does_not_count_toward_max_seconds():
     desk.start()
     time.sleep(2.1)
     assert reason(desk.decide(APPROVE)) == "done"
+
+
+@pytest.mark.parametrize("tool", ["send", "ask"])
+def test_one_answer_never_answers_two_pauses(tool, mode):
+    def agent(request):
+        args = {"to" if tool == "send" else "what": own_step(request)}
+        return "ok" if has_called(request) else tool_call(tool, **args)
+
+    planner = ScriptedModel([plan(goal(1, "ada"), goal(2, "bob"))])
+    models = {"planner": planner, "solver": ScriptedModel(["end"])}
+    desk = Desk(create_hybrid, agent, mode, approve_tools=["send"], models=models)
+    desk.start()
+    second = desk.decide(APPROVE)["__interrupt__"]
+    assert run(desk.graph, None, desk.config, mode)["__interrupt__"] == second
+    assert "send bob" not in desk.log
+    assert reason(desk.decide(APPROVE)) == "done"
+
+
+def test_a_paused_step_goes_on_although_the_one_beside_it_failed(mode):
+    asked = threading.Event()
+
+    def fail():
+        asked.wait(20)
+        raise ValueError
+
+    def ask():
+        asked.set()
+        return interrupt("Which?")
+
+    script = [plan(step(1, "fail"), step(2, "ask", needs=[])), plan(), "end"]
+    graph = create_plan_execute(ScriptedModel(script), [fail, ask], checkpointer=InMemorySaver())
+    run(graph, config=THREAD, way=mode)
+    assert results(run(graph, Command(resume="This"), THREAD, mode))["E2"] == "This"
+
+
+def test_a_replan_that_only_drops_the_failed_step_needs_approval():
+    send = step(2, "send", to="ada")
+    script = [plan(step(1, "find", name="nobody"), send), plan(send)]
+    desk = Desk(create_plan_execute, script, approve_plan=True)
+    desk.start()
+    assert actions(desk.decide(APPROVE)) == [("plan", plan(send))]
+
+
+def test_a_rejection_outlasts_an_agents_later_rounds():
+    script = [tool_call("send", to="ada"), tool_call("find", name="ada"), "end"]
+    desk = Desk(create_react, script, approve_tools=["send"])
+    desk.start()
+    assert reason(desk.decide(REJECT)) == "rejected"
+
+
+def test_an_edit_reaches_the_solver_and_the_reported_plan():
+    desk = Desk(create_rewoo, one_call("rewoo", "send", to="ada"), approve_tools=["send"])
+    desk.start()
+    result = desk.decide(edit("send", to="bob"))
+    assert result["report"]["plan"]["steps"][0]["args"] == {"to": "bob"}
+    assert 'changed this call to send {"to": "bob"}' in desk.model.requests[-1].text
+
+
+def test_the_next_planner_knows_what_a_dropped_turn_had_done():
+    script = [plan(step(1, "find", name="ada"), step(2, "send", to="x")), plan(), "end"]
+    desk = Desk(create_rewoo, script, approve_tools=["send"])
+    desk.start()
+    desk.start("Never mind.")
+    assert "ada@example.org" in desk.model.requests[1].text

@@ -15,6 +15,8 @@ from forethought import ConfigurationError, calculator, create_search_docs
         ("1.0001 ** 10000", 2.71814592682493),
         ("1,200 × 3 ÷ （１＋１）", 1800),
         ("max(1,200)", 200),
+        ("max(1,200, 500)", 1200),
+        ("round(1,234.5)", 1235),
         ("15% * 80", 12),
         ("10 % 3", 1),
         ("5² + sqrt(16)", 29),
@@ -63,9 +65,11 @@ def test_the_calculator_refuses_in_words(expression):
 def folder(tmp_path):
     (tmp_path / "deep").mkdir()
     files = {
-        "boats.md": "# Kestrel\n\nShe carries 215 passengers.\n\n# Halcyon\n\nShe carries 128 passengers.",
+        "boats.md": "# Kestrel\n\nShe carries 215 passengers.\n\n"
+        "# Halcyon\n\nShe carries 128 passengers.",
         "deep/茶.TXT": "青岚茶园在杭州。\n\n白鹭茶园在成都，养了一只猫。",
         "other.txt": "The office opens at nine.",
+        "crew.md": "## Ada Lovelace\n\n## Bob Stone\n\nCook.",
         "skipped.csv": "Kestrel,1",
     }
     for name, text in files.items():
@@ -77,6 +81,7 @@ def folder(tmp_path):
     ("query", "first"),
     [
         ("How many passengers does the Halcyon carry?", "[boats.md] Halcyon: She carries 128"),
+        ("Lovelace", "[crew.md] Ada Lovelace"),
         ("opening", "[other.txt]"),
         ("成都", "[deep/茶.TXT] 白鹭"),
         ("猫", "[deep/茶.TXT] 白鹭"),

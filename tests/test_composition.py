@@ -1,5 +1,9 @@
 import asyncio
 import json
+import os
+import signal
+import threading
+import time
 from dataclasses import dataclass
 
 import pytest
@@ -207,3 +211,35 @@ def test_stored_state_is_plain_and_a_newer_one_is_refused(pattern):
     graph.update_state(THREAD, {"turn": {**values["turn"], "version": 2}})
     with pytest.raises(ConfigurationError, match="newer Forethought"):
         run(graph, config=THREAD)
+
+
+def test_a_graph_as_a_tool_is_no_way_around_approval():
+    model = ScriptedModel(one_call("react", "helper", request="Help."))
+    options = {"approve_tools": ["calculator"], "checkpointer": InMemorySaver()}
+    with pytest.raises(ConfigurationError, match="calculator needs approval"):
+        run(create_react(model, [helper("react")[0], calculator], **options), config=THREAD)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="sends POSIX signals")
+@pytest.mark.parametrize("nested", [False, True])
+def test_ctrl_c_under_invoke_starts_no_more_steps(nested):
+    log = []
+
+    def work(n: int):
+        log.append(n)
+        signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+        time.sleep(0.3)
+
+    model = ScriptedModel([plan(step(1, "work", n=1), step(2, "work", n=2))])
+    graph = PATTERNS["plan_execute"](model, [work])
+    if nested:
+        tool = as_tool(graph, name="helper", description="Helps.")
+        graph = create_react(ScriptedModel([tool_call("helper", request="Help.")]), [tool])
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            run(graph)
+        time.sleep(0.8)
+    finally:
+        signal.signal(signal.SIGINT, before)
+    assert log == [1]

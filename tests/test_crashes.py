@@ -1,4 +1,4 @@
-"""A few seeded kills. How soon a result is safe is a timing, which benchmarks/kill_runs.py measures."""
+"""A few seeded kills. benchmarks/kill_runs.py measures how soon a result is safe."""
 
 import os
 

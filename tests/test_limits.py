@@ -1,4 +1,5 @@
 import itertools
+import json
 import threading
 import time
 
@@ -32,12 +33,10 @@ def greedy(pattern):
             return AIMessage("", tool_calls=calls, usage_metadata=USAGE)
         text = "closing words"
         if '"steps"' in request.messages[0].text:
-            steps = [f'{{"id": "E{n}", "goal": "Go on from #E{n - 1}"}}' for n in range(2, 20)]
-            steps += [
-                '{"id": "E1", "for_each": [1,2,3,4,5,6,7,8,9], "tool": "work", "args": {"n": "#item"}}'
-            ]
-            wide = [f'{{"id": "E{n}", "goal": "Work", "needs": []}}' for n in range(1, 4)]
-            text = f'{{"steps": [{", ".join(wide if pattern == "hybrid" else steps)}]}}'
+            chain = [goal(n, f"Go on from #E{n - 1}") for n in range(2, 20)]
+            chain.append(step(1, "work", for_each=list(range(9)), n="#item"))
+            wide = [goal(n, "Work", needs=[]) for n in range(1, 4)]
+            text = json.dumps(plan(*(wide if pattern == "hybrid" else chain)))
         return AIMessage(text, usage_metadata=USAGE)
 
     return ScriptedModel(reply)
@@ -167,3 +166,23 @@ def test_a_cost_limit_needs_a_price(endpoint):
 def test_a_nonsensical_limit_is_refused(values):
     with pytest.raises(ConfigurationError, match=next(iter(values))):
         Limits(**values)
+
+
+@pytest.mark.parametrize("pattern", ["react", "rewoo"])
+def test_large_results_are_shortened_to_fit_the_token_limit(pattern):
+    def page(n: int):
+        return "word " * 1500
+
+    def reply(request):
+        read = len(request.text) // 4
+        usage = {"input_tokens": read, "output_tokens": 10, "total_tokens": read + 10}
+        if len(model.requests) > 1:
+            return AIMessage("closing words", usage_metadata=usage)
+        steps = plan(step(1, "page", for_each=list(range(30)), n="#item"))
+        calls = [{**tool_call("page", n=n), "id": None} for n in range(30)] if request.tools else []
+        return AIMessage("" if calls else json.dumps(steps), tool_calls=calls, usage_metadata=usage)
+
+    model = ScriptedModel(reply)
+    result = run(PATTERNS[pattern](model, [page], limits=Limits(max_total_tokens=5000)))
+    assert (reason(result), answer(result)) == ("max_total_tokens", "closing words")
+    assert result["report"]["usage"]["input_tokens"] <= 5000

@@ -1,5 +1,6 @@
 import json
 import time
+import timeit
 from contextlib import suppress
 
 import pytest
@@ -154,14 +155,22 @@ def test_shortened_json_is_json_within_the_limit(value, limit):
     assert isinstance(json.loads(text), list)
 
 
-@pytest.mark.parametrize("prefix", ["", "Action: put\nAction Input: ", '{"steps": [{"goal": "'])
+@pytest.mark.parametrize(
+    "prefix",
+    [
+        "",
+        "Action: put\nAction Input: ```\n",
+        "Action: put\nAction Input: ",
+        '{"steps": [{"goal": "',
+    ],
+)
 def test_parsing_time_is_linear(prefix):
     """A ratio of CPU times, with wide room: 16 times the text would take 256 times if quadratic."""
 
     def seconds(text):
-        started = time.thread_time()
-        parse_every_way(text)
-        return time.thread_time() - started
+        return min(
+            timeit.repeat(lambda: parse_every_way(text), timer=time.thread_time, number=1, repeat=2)
+        )
 
     for fragment in FRAGMENTS:
         small, large = (

@@ -134,3 +134,31 @@ def test_the_replanner_has_the_planners_model(work):
     assert {role: usage["model_calls"] for role, usage in by_role.items()} == {
         "planner": 1, "replanner": 1, "solver": 1
     }  # fmt: skip
+
+
+@pytest.mark.parametrize(
+    "restated", [writes("a", "#E4 b", "#E5 c", first=4), writes("A b", "#E4 c", first=4)]
+)
+def test_a_finished_call_under_a_new_id_does_not_run_again(work, log, restated):
+    work(writes("a", "#E1 b", "bad"), restated)
+    assert log == ["a", "A b", "bad", "A B c"]
+
+
+def test_a_call_is_repeated_on_purpose_or_after_a_change(work, log):
+    again = {**step(3, "write", text="a"), "again": True}
+    work(
+        writes("a", "bad 1"), plan(again, step(4, "write", text="bad 2")), writes("b", "a", first=5)
+    )
+    assert log == ["a", "bad 1", "a", "bad 2", "b", "a"]
+
+
+def test_finished_items_do_not_run_again(work, log):
+    first = plan(step(1, "write", for_each=["a", "bad"], text="#item"))
+    result, _ = work(first, plan(step(2, "write", for_each=["a", "b"], text="#item")))
+    assert (sorted(log), results(result)["E2"]) == (["a", "b", "bad"], ["A", "B"])
+
+
+@pytest.mark.parametrize("first", [2, 3])
+def test_dropping_the_failed_step_does_not_make_up_for_it(work, first):
+    result, model = work(writes("bad", "b"), writes("b", first=first))
+    assert reason(result) == "incomplete" and "disk is full" in model.requests[-1].text

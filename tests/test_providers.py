@@ -235,3 +235,22 @@ def test_a_broken_history_is_mended_for_sending_only(endpoint):
     result = run(create_react(endpoint.model(), [calculator]), {"messages": history})
     assert len(result["messages"]) == len(history) + 1
     assert "late" in text_of(endpoint.requests[0]) and "orphan" not in text_of(endpoint.requests[0])
+
+
+@pytest.mark.parametrize(
+    "first",
+    [
+        Fail(504, "context deadline exceeded"),
+        Fail(503, "the moderation service is unavailable"),
+        Fail(502, "model x not found on this worker"),
+        Fail(429, "You exceeded your current quota a minute", headers={"Retry-After": "0"}),
+        Fail(400, "Failed to call a function", "tool_use_failed"),
+        Say("Let me check.", finish="tool_calls"),
+        Say("The answer is", finish="model_context_window_exceeded"),
+    ],
+    ids=str,
+)
+def test_a_passing_fault_in_misleading_words_is_tried_again(endpoint, first):
+    endpoint.script = [first, "hi"]
+    result = run(create_react(endpoint.model().with_config(tags=["own"]), [calculator]))
+    assert (answer(result), reason(result)) == ("hi", "done")

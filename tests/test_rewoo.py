@@ -91,6 +91,14 @@ def test_references():
     assert result["report"]["plan"]["steps"][2]["args"] == {"expression": "{{E1.n}} ** 2"}
 
 
+@pytest.mark.parametrize(("value", "square"), [("−3", 9), ("1+2", 9), ("1,000", 10**6)])
+def test_a_result_enters_the_calculator_as_one_operand(value, square):
+    result, _ = work(
+        step(1, "echo", value=value), step(2, "calculator", expression="max(#E1**2,1)")
+    )
+    assert results(result)["E2"] == square
+
+
 def test_a_failure_skips_only_what_needs_it(mode):
     result, model = work(
         step(1, "echo", value="boom"),

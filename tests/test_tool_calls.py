@@ -10,6 +10,7 @@ import urllib.error
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
+from functools import wraps
 from typing import Annotated
 
 import httpx
@@ -27,7 +28,7 @@ from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.prebuilt import InjectedState, InjectedStore, ToolRuntime
 from langgraph.store.memory import InMemoryStore
 from langgraph.types import Command
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from forethought import (
     ConfigurationError,
@@ -339,3 +340,39 @@ def test_a_missing_store_is_the_programmers_to_fix():
 
     with pytest.raises(ConfigurationError, match="needs a store"):
         call_once(keep)
+
+
+class Person(BaseModel):
+    age: int = 0
+
+
+class Trip(BaseModel):
+    start: str = Field(alias="from")
+    most: int = Field(10, alias="maxResults")
+    who: Person | None = None
+    labels: dict[str, str] = {}
+
+
+@pytest.mark.parametrize(
+    ("args", "outcome"),
+    [
+        ({"start": "a", "most": 3}, "a 3"),
+        ({"from": "a", "maxResults": 3}, "a 3"),
+        ({"start": "a", "labels": {"any": "key"}}, "a 10"),
+        ({"start": "a", "who": {"agee": 5}}, "no argument 'who.agee'"),
+    ],
+)
+def test_an_argument_is_delivered_or_refused(args, outcome):
+    @tool(args_schema=Trip)
+    def trip(start, most, who, labels):
+        """Plan a trip."""
+        return f"{start} {most}"
+
+    assert outcome in call_once(trip, args=args)[1].text
+
+
+def test_an_async_tool_behind_a_sync_decorator_runs(mode):
+    async def send():
+        return "sent"
+
+    assert call_once(wraps(send)(lambda: send()), mode)[0]["result"] == "sent"

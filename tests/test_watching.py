@@ -39,8 +39,8 @@ def test_every_event_has_its_documented_shape(way):
     graph = create_plan_execute(ScriptedModel(script), [calculator, busy], limits=limits)
     seen = stream(graph, question(), way=way, stream_mode="custom")
     assert [event["type"] for event in seen] == [
-        "retry", "plan_made", "step_started", "step_finished", "step_started", "retry", "step_failed",
-        "replan", "plan_made", "step_started", "step_failed", "limit_reached",
+        "retry", "plan_made", "step_started", "step_finished", "step_started", "retry",
+        "step_failed", "replan", "plan_made", "step_started", "step_failed", "limit_reached",
     ]  # fmt: skip
     shapes = {get_args(h["type"])[0]: set(h) for h in map(get_type_hints, get_args(events.Event))}
     assert all(set(event) == shapes[event["type"]] for event in json.loads(json.dumps(seen)))

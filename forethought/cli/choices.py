@@ -58,7 +58,7 @@ class Choices:
         if pattern not in PATTERNS:
             known = ", ".join(PATTERNS)
             raise ConfigurationError(f"Unknown pattern {self.pattern!r}. Choose from {known}.")
-        toolbox = self._toolbox()
+        toolbox = self.toolbox()
         gated = set(self.approve_tool)
         # A plan of tool steps shows its calls. An agent's calls are in no plan.
         if self.approve and pattern in ("react", "hybrid"):
@@ -71,7 +71,7 @@ class Choices:
             checkpointer=checkpointer,
         )
 
-    def _toolbox(self) -> Toolbox:
+    def toolbox(self) -> Toolbox:
         own = Toolbox([tool for name in self.tools for tool in _load(name, self.tools_folder)])
         built_in = [*([create_search_docs(self.docs)] if self.docs else []), calculator]
         return Toolbox([*own.sources, *(tool for tool in built_in if tool.name not in own.specs)])

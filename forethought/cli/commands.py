@@ -91,7 +91,7 @@ class _Talk:
         state = await self.graph.aget_state(self.config)
         if not state.tasks:
             say("That thread had finished. This was its answer:")
-        elif not state.interrupts:
+        else:  # even if it shows a pause: a nested one may have been answered before a crash
             state = await self._advance(None)
         return await self._finish(state)
 

@@ -27,9 +27,9 @@ class Exit(IntEnum):
 @contextmanager
 def own_stdout() -> Iterator[TextIO]:
     """Standard output for the answer alone: what tools and their subprocesses print goes aside."""
-    out = sys.stdout
+    out: TextIO = sys.stdout
     with ExitStack() as stack:
-        if out is sys.__stdout__:
+        if sys.stdout is sys.__stdout__:
             out.flush()
             copy = os.fdopen(os.dup(1), "w", encoding=out.encoding, errors="backslashreplace")
             out = stack.enter_context(copy)

@@ -93,7 +93,7 @@ async def call_model(run: Run, model: Model, request: Request) -> Reply:
 
 
 def _fit_budget(run: Run, request: Request) -> str | None:
-    """The closing call is made smaller if tokens or money would not suffice. Any other is refused."""
+    """If tokens or money would not suffice, the closing call shrinks. Any other is refused."""
     passed = None
     while run.budget.counts_size and (
         limit := run.budget.limit_passed_by(_size(request), closing=request.closing)

@@ -16,6 +16,7 @@ from forethought.nodes.tools import tool_message
 from forethought.plan.checking import checked_plan
 from forethought.plan.drafts import read_drafts
 from forethought.plan.tool_spec import unknown_tool
+from forethought.runtime.pauses import forget_answer
 from forethought.runtime.tasks import Records
 from forethought.state import Plan, Record
 from forethought.text import Unreadable
@@ -33,6 +34,8 @@ async def ask_person(run: NodeRun) -> Update:
     except Unreadable as problem:
         # Raising would leave the bad value stored as the answer to this pause.
         return {"objection": {"problem": str(problem)}}
+    finally:
+        await forget_answer(run.mode)
 
 
 def _review_plan(run: NodeRun, proposal: Plan) -> Update:

@@ -123,7 +123,7 @@ def _brief(run: NodeRun, state: Mapping[str, Any], job: Record) -> list[dict[str
     limit = run.limits.max_observation_chars
     results = {f"#{n}": shown_result(records[n], limit) for n in needed if is_final(records.get(n))}
     plan = "\n".join(f"{each['id']}: {title(each)}" for each in steps)
-    background = [*run.conversation.transcript(), run.conversation.labelled_request()]
+    background = [*run.transcript(), run.conversation.labelled_request()]
     messages = [
         *({"role": "system", "content": text} for text in run.conversation.system),
         *(message.model_dump() for part in background for message in part.messages),

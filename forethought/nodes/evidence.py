@@ -56,8 +56,14 @@ def _outcome(record: Record | None, limit: int) -> str:
     if record is None or not is_final(record):
         return "NOT RUN"
     if record["status"] == "done":
-        return f"= {shown_result(record, limit)}"
-    return f"{record['status'].upper()}: {record.get('error')}"
+        return f"{edit_notice(record)}= {shown_result(record, limit)}"
+    return f"{edit_notice(record)}{record['status'].upper()}: {record.get('error')}"
+
+
+def edit_notice(record: Record) -> str:
+    if record.get("approved") != "edited":
+        return ""
+    return f"The user changed this call to {record['tool']} {as_text(record['args'])}.\n"
 
 
 def digest(records: list[Record]) -> str:

@@ -14,6 +14,8 @@ from forethought.nodes.executor import do_goal
 from forethought.nodes.node_run import NodeRun
 from forethought.plan.tool_spec import unknown_tool
 from forethought.runtime.budget import Stop
+from forethought.runtime.modes import Abandoned
+from forethought.runtime.pauses import has_checkpointer
 from forethought.runtime.tasks import Records, gather, launch
 from forethought.state import Record
 from forethought.text import Unreadable
@@ -59,7 +61,7 @@ async def _in_slot(run: NodeRun, *, job: Record, call_id: str | None) -> Records
     tool = run.setup.toolbox.by_name.get(job.get("tool") or "")
     # A graph used as a tool takes slots for its own calls, and would wait for ever on its own.
     async with run.holding(*(() if tool and tool.is_graph else run.slots)):
-        if run.halted.is_set():
+        if not await _may_start(run):
             return {}
         record = await _timed(run, job, call_id)
         if halts(run, record):
@@ -67,10 +69,28 @@ async def _in_slot(run: NodeRun, *, job: Record, call_id: str | None) -> Records
     return {job["id"]: record}
 
 
+async def _may_start(run: NodeRun) -> bool:
+    """A step that had started before a pause or a crash goes on, whatever has failed since."""
+    if not (_failures_halt(run) and has_checkpointer()):
+        return not run.halted.is_set()
+
+    async def start() -> bool:
+        if run.halted.is_set():
+            raise Abandoned
+        return True
+
+    started = run.mode.start_task("start", start)
+    await run.mode.wait(started)
+    return not started.exception()
+
+
+def _failures_halt(run: NodeRun) -> bool:
+    return bool(run.setup.replan) and not run.setup.fail_tool
+
+
 def halts(run: NodeRun, record: Record) -> bool:
     """Whether no new step may start after this."""
-    failure_counts = bool(run.setup.replan) and not run.setup.fail_tool
-    return "stop_reason" in record or (failure_counts and record["status"] == "failed")
+    return "stop_reason" in record or (_failures_halt(run) and record["status"] == "failed")
 
 
 def announce(run: NodeRun, job: Record) -> None:

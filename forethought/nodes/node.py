@@ -13,10 +13,12 @@ from langgraph.types import Overwrite
 
 from forethought.errors import ConfigurationError
 from forethought.nodes.conversation import request_mark
+from forethought.nodes.evidence import digest
 from forethought.nodes.node_run import NodeRun, Update
 from forethought.nodes.setup import Setup
 from forethought.runtime.budget import Budget, Clock, Stop
 from forethought.runtime.modes import Awaiting, Blocking, Mode, run_blocking
+from forethought.runtime.pauses import has_checkpointer
 from forethought.runtime.slots import Slots
 from forethought.settings import Settings
 from forethought.state import STATE_VERSION, Turn, add_spent, blank_turn
@@ -25,13 +27,17 @@ from forethought.tools.current_call import current_call
 Logic = Callable[[NodeRun], Coroutine[Any, Any, Update]]
 
 _NO_SETTINGS = Settings()
-_CHECKPOINTER_KEY = "__pregel_checkpointer"
 _outermost: ContextVar[NodeRun] = ContextVar("outermost")
 
 
 def outermost_run() -> NodeRun:
     """The run of the top-level node that the current nested graph works in."""
     return _outermost.get()
+
+
+def _callers_mode() -> Mode | None:
+    call = current_call.get()
+    return call.run.mode if call else None
 
 
 class Node(RunnableLambda[Any, Update]):
@@ -47,7 +53,7 @@ class Node(RunnableLambda[Any, Update]):
         subgraph: Runnable[Any, Any] | None = None,
     ) -> None:
         def blocking(state: Any, config: RunnableConfig) -> Update:
-            return run_blocking(self._execute(Blocking(), state, config))
+            return run_blocking(self._execute(Blocking(_callers_mode()), state, config))
 
         async def awaiting(state: Any, config: RunnableConfig) -> Update:
             return await self._execute(Awaiting(), state, config)
@@ -92,7 +98,7 @@ class Node(RunnableLambda[Any, Update]):
                 f"This thread was stored by a newer Forethought (state version {turn['version']}; "
                 f"this one reads up to {STATE_VERSION}). Upgrade to open it."
             )
-        if self._setup.needs_approval and not configurable.get(_CHECKPOINTER_KEY):
+        if self._setup.needs_approval and not has_checkpointer():
             raise ConfigurationError(
                 "Approval pauses the run, which needs a checkpointer: pass checkpointer=... to "
                 "this graph or its parent, and a thread_id in the config."
@@ -108,6 +114,8 @@ class Node(RunnableLambda[Any, Update]):
         key = hashlib.sha256(place.encode()).hexdigest()[:32]
         stale_report = {self._setup.report_key: None} if turn else {}
         opened = Turn(version=STATE_VERSION, key=key, request=request, open=True)
+        if turn and turn["open"]:
+            opened["dropped"] = digest(list(state["records"].values()))
         return {**blank_turn(), **stale_report, "turn": opened}
 
     def _own_run(self, mode: Mode, state: Mapping[str, Any]) -> NodeRun:
@@ -118,6 +126,14 @@ class Node(RunnableLambda[Any, Update]):
             limits = limits.model_copy(update=settings.limits.model_dump(exclude_unset=True))
         call = current_call.get()
         above = call.graph_budget if call else None
+        gated = self._setup.approve_tools | (call.run.gated if call and above else frozenset())
+        for name in sorted(
+            gated.intersection(self._setup.toolbox.specs) - self._setup.approve_tools
+        ):
+            raise ConfigurationError(
+                f"{name} needs approval in the calling graph, but not in the graph that it uses as "
+                f"a tool. Build that one with approve_tools=[{name!r}] too."
+            )
         if above:
             above.catch_up(state["spent"])
         return NodeRun(
@@ -131,6 +147,7 @@ class Node(RunnableLambda[Any, Update]):
             setup=self._setup,
             settings=settings,
             quiet=above is not None,
+            gated=gated,
         )
 
     def _nested_run(self, state: Mapping[str, Any]) -> NodeRun:
@@ -147,4 +164,5 @@ class Node(RunnableLambda[Any, Update]):
             setup=self._setup,
             settings=outer.settings,
             quiet=True,
+            gated=outer.gated,
         )

@@ -45,6 +45,11 @@ class NodeRun(Run):
     def conversation(self) -> Conversation:
         return read_conversation(self.state["messages"], self.limits.max_observation_chars)
 
+    def transcript(self) -> list[Part]:
+        dropped = self.state["turn"].get("dropped")
+        done = [flexible(formats.DROPPED_TURN.format(steps=dropped))] if dropped else []
+        return [*self.conversation.transcript(), *done]
+
     @property
     def language(self) -> str:
         question = self.state.get("question") or self.conversation.request.text

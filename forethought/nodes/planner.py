@@ -10,6 +10,7 @@ from forethought.models.door import Request
 from forethought.models.grammars import plan_grammar
 from forethought.models.prompt import Part, fixed, flexible
 from forethought.models.reply import Reply
+from forethought.nodes.evidence import is_final
 from forethought.nodes.node_run import NodeRun, Update, repair_parts
 from forethought.nodes.revision import adopt
 from forethought.plan.checking import TooManySteps, checked_plan
@@ -48,7 +49,7 @@ async def ask_for_plan(
         f"{rules}\n{order}\n{formats.PLAN_LANGUAGE}",
         example=examples.HYBRID_PLAN if setup.delegates else examples.PLAN,
     )
-    parts = [system, *conversation.transcript(), conversation.labelled_request(), *situation]
+    parts = [system, *run.transcript(), conversation.labelled_request(), *situation]
     if (objection := run.state["objection"]) and "message" in objection:
         rejected = AIMessage(as_text({"steps": objection["plan"]["steps"]}))
         parts += [flexible(rejected), fixed(formats.PLAN_REJECTED.format(**objection))]
@@ -66,7 +67,7 @@ def send_back(run: NodeRun, role: str, reply: Reply, error: Unreadable) -> Updat
 
 
 def propose(run: NodeRun, plan: Plan) -> Update:
-    """Adopt `plan`, or hold it for approval if it has anything new to run."""
-    is_new = any(step["id"] not in run.state["plan_rounds"] for step in plan["steps"])
-    update = {"proposal": plan} if run.setup.approve_plan and is_new else adopt(run, plan)
+    """Adopt `plan`, or hold it for approval if it has anything to run."""
+    to_run = any(not is_final(run.state["records"].get(step["id"])) for step in plan["steps"])
+    update = {"proposal": plan} if run.setup.approve_plan and to_run else adopt(run, plan)
     return {**update, "repair": None, "objection": None}

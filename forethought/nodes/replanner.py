@@ -27,7 +27,7 @@ async def revise_plan(run: NodeRun) -> Update:
     try:
         drafts = find_drafts(reply.text(), specs, cut_off=reply.cut_off)
         if drafts.keep:
-            return {"repair": None, "stop_reason": "loop" if failed else None}
+            return _unchanged(run, failed)
         plan = checked_plan(drafts, specs, run.limits.max_plan_steps, earlier)
     except Unreadable as error:
         return send_back(run, "replanner", reply, error)
@@ -37,8 +37,14 @@ async def revise_plan(run: NodeRun) -> Update:
         return {"repair": None, "stop_reason": "incomplete"}
     reordered = [step.get("needs") for step in unfinished] != [step.get("needs") for step in new]
     if same_steps(unfinished, new) and (failed or not (reordered or "answer" in plan)):
-        return {"repair": None, "stop_reason": "loop" if failed else None}
+        return _unchanged(run, failed)
     return propose(run, plan)
+
+
+def _unchanged(run: NodeRun, failed: list[Step]) -> Update:
+    if run.state["objection"] and not failed:  # the person has asked for something else since
+        return propose(run, run.state["plan"])
+    return {"repair": None, "stop_reason": "loop" if failed else None}
 
 
 def _situation(run: NodeRun, failed: list[Step]) -> list[Part]:

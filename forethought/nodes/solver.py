@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from contextlib import suppress
 from itertools import takewhile
 
@@ -17,10 +18,11 @@ from forethought.nodes.node_run import NodeRun, Update, repair_parts
 from forethought.nodes.progress import steps_of, was_rejected, with_status
 from forethought.nodes.report import NO_CLOSING_CALL, end_turn, honest_answer, step_report
 from forethought.nodes.scheduler import as_run, unstarted
-from forethought.plan.references import BadReference, substitute
+from forethought.plan.references import BadReference, as_literal, map_strings, substitute
+from forethought.plan.steps import dependencies
 from forethought.prompts import formats
 from forethought.runtime.budget import Stop
-from forethought.state import Record, StepReport
+from forethought.state import Record, Step, StepReport
 from forethought.text import Unreadable
 from forethought.text.values import as_text
 
@@ -38,7 +40,7 @@ async def write_answer(run: NodeRun) -> Update:
     stream = None if run.quiet else AnswerStream(labelled=False)
     parts = [
         await run.system("solver", formats.LANGUAGE),
-        *run.conversation.transcript(),
+        *run.transcript(),
         *_evidence(run, reason),
         run.conversation.labelled_request(),
         *repair_parts(repair),
@@ -73,7 +75,7 @@ def _outcome(run: NodeRun) -> str:
 
 
 def _ready_answer(run: NodeRun) -> str | None:
-    """The result that the plan names as the answer, or those of `return_direct` tools at its end."""
+    """The result that the plan names, or those of the `return_direct` tools at its end."""
     plan, records = run.state["plan"], run.state["records"]
     reference = plan.get("answer")
     if reference is None:
@@ -114,6 +116,15 @@ def _records(run: NodeRun) -> list[Record]:
     return [state["records"].get(name) or unstarted(planned[name], rounds) for name in rounds]
 
 
+def _as_edited(step: Step, records: Mapping[str, Record]) -> Step:
+    """A replay of the plan must make the call that the person chose."""
+    record = records.get(step["id"])
+    if not record or record.get("approved") != "edited":
+        return step
+    args = map_strings(record["args"], as_literal)
+    return {**step, "tool": record["tool"] or "", "args": args, "needs": dependencies(step)}
+
+
 def _finish(run: NodeRun, answer: AIMessage | None, reason: str) -> Update:
     state, records = run.state, _records(run)
     steps: list[StepReport] = list(map(step_report, records))
@@ -124,5 +135,7 @@ def _finish(run: NodeRun, answer: AIMessage | None, reason: str) -> Update:
     if found := digest(records):
         answer.response_metadata = {**answer.response_metadata, NOTES: {"digest": found}}
     plan = state["plan"] and as_run(state["plan"], run.setup)
+    if plan:
+        plan = {**plan, "steps": [_as_edited(step, state["records"]) for step in plan["steps"]]}
     details = {"replans": state["replans"]} if run.setup.replan else {}
     return end_turn(run, [answer], reason, steps, plan, details)

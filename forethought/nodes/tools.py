@@ -11,10 +11,11 @@ from langchain_core.messages import AIMessage, ToolMessage
 
 from forethought.nodes.agent import finish
 from forethought.nodes.conversation import NOTES
-from forethought.nodes.evidence import is_final
+from forethought.nodes.evidence import edit_notice, is_final
 from forethought.nodes.jobs import halts, perform
 from forethought.nodes.loops import fingerprint, is_stuck
 from forethought.nodes.node_run import NodeRun, Update
+from forethought.nodes.report import agent_steps
 from forethought.runtime.tasks import Records, launch, side_by_side
 from forethought.state import Call, Record
 from forethought.text.values import as_text
@@ -48,12 +49,8 @@ def tool_message(call: Call, record: Record) -> ToolMessage:
     """The whole result is stored. It is shortened each time that it is sent."""
     done = record["status"] == "done"
     content = as_text(record.get("result")) if done else f"Error: {record.get('error')}"
-    if record.get("approved") == "edited":
-        content = (
-            f"The user changed this call to {record['tool']} {as_text(record['args'])}.\n{content}"
-        )
     return ToolMessage(
-        record["result"] if record.get("blocks") else content,
+        record["result"] if record.get("blocks") else edit_notice(record) + content,
         tool_call_id=call["call_id"],
         name=call["tool"] or None,
         status="success" if done else "error",
@@ -88,7 +85,11 @@ def _job(run: NodeRun, call: Call) -> Record:
 
 def _end_round(run: NodeRun, update: Update, this_round: list[Record], records: Records) -> Update:
     rounds = [*run.state["rounds"], fingerprint(this_round)]
-    rejected = any(record["status"] == "rejected" for record in this_round)
+    # A rejection stands until a later call of that tool is approved.
+    decided = [step for step in agent_steps(records) if step["status"] in ("done", "rejected")]
+    rejected = "rejected" in {step["tool"]: step["status"] for step in decided}.values() or any(
+        record["status"] == "rejected" for record in this_round
+    )
     # A call that never ran, for a wrong name or argument, is the agent's slip and no missing fact.
     failed = any(record["status"] == "failed" and record.get("attempts") for record in this_round)
     shortfall = "rejected" if rejected else "incomplete" if failed else None

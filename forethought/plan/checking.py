@@ -2,21 +2,18 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Collection, Iterator
 from typing import Any
 
 from forethought.plan.drafts import Drafts
 from forethought.plan.numbering import Earlier, number
-from forethought.plan.references import ITEM, display, references_in, substitute, whole_reference
+from forethought.plan.references import ITEM, references_in, substitute, whole_reference
 from forethought.plan.steps import dependencies, in_dependency_order
 from forethought.plan.tool_spec import Path, Specs, ToolSpec, unknown_tool
 from forethought.state import Plan, Step
 from forethought.text import Unreadable
-from forethought.text.values import as_text
 
 _PROBLEMS_TOLD = 8
-_LONE_ITEM = re.compile(r'"#item(?:[.\[][^"\s]{1,200})?"')
 
 
 class TooManySteps(Unreadable):
@@ -60,8 +57,6 @@ def _step_problems(step: Step, specs: Specs, ids: Collection[str]) -> Iterator[s
         uses = references_in(step["args"] if "tool" in step else step["goal"])
         if "tool" in step and all(reference.name != ITEM for reference in uses):
             yield 'a step with "for_each" must use #item in its arguments.'
-    elif _LONE_ITEM.search(as_text(display(step.get("args")))):
-        yield '#item needs a "for_each".'
     if "tool" not in step:
         return
     if step["tool"] in specs:

@@ -14,8 +14,10 @@ from forethought.plan.spellings import Resolver, label_of, to_stored
 from forethought.plan.steps import PLAN_VERSION, next_number, same_work
 from forethought.state import Plan, Step
 from forethought.text import Unreadable
+from forethought.text.values import as_text
 
 _ID = re.compile(r"E[0-9]{1,6}")
+_LONE_ITEM = re.compile(r'"#item(?:[.\[][^"\s]{1,200})?"')
 _BARE_SOURCE = re.compile(r"\w+(?:[.\[].*)?")
 
 
@@ -107,6 +109,8 @@ def _step(step_id: str, draft: Draft, resolve: Resolver) -> Step:
     stored = partial(
         to_stored, resolve=resolve, in_for_each=draft.for_each is not None, loose=draft.loose
     )
+    if draft.loose and draft.for_each is None and _LONE_ITEM.search(as_text(draft.args)):
+        raise Unreadable('A step that uses #item needs a "for_each".')
     step: Step = {"id": step_id}
     if draft.goal:
         note = partial(stored, resolve=partial(_leniently, resolve))

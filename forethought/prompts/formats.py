@@ -73,4 +73,5 @@ CLOSING = (
 UNFINISHED = (
     "Not every step was done{reason}. Say what was done, and what could not be done or found out."
 )
+DROPPED_TURN = "(the last request was left unfinished, but this was already done:\n{steps})"
 NO_RESULT = "No result was recorded: the run was cut off or paused, and this call may not have run."

@@ -9,10 +9,10 @@ from __future__ import annotations
 
 import asyncio
 from abc import ABC, abstractmethod
-from collections.abc import Awaitable, Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine, Iterator
 from concurrent import futures
 from concurrent.futures import Future
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any, TypeVar, cast
 
@@ -104,11 +104,15 @@ class Mode(ABC):
 class Blocking(Mode):
     is_async = False
 
-    def __init__(self) -> None:
-        self._abandoned: Future[None] = Future()
+    def __init__(self, caller: Mode | None = None) -> None:
+        """Ctrl-C reaches only the main thread, so a graph inside a tool shares its caller's."""
+        self._abandoned: Future[None] = (
+            caller._abandoned if isinstance(caller, Blocking) else Future()
+        )
 
     async def wait(self, future: Future[Any], timeout: float | None = None) -> bool:
-        futures.wait([future, self._abandoned], timeout, futures.FIRST_COMPLETED)
+        with self._hearing_ctrl_c():
+            futures.wait([future, self._abandoned], timeout, futures.FIRST_COMPLETED)
         if self._abandoned.done():
             raise Abandoned
         return future.done()
@@ -118,8 +122,13 @@ class Blocking(Mode):
 
     async def invoke(self, graph: Runnable[Any, T], value: Any, config: RunnableConfig) -> T:
         # On a thread of its own, or Ctrl-C would wait there for the whole plan to finish.
-        try:
+        with self._hearing_ctrl_c():
             return in_thread(partial(graph.invoke, value, config)).result()
+
+    @contextmanager
+    def _hearing_ctrl_c(self) -> Iterator[None]:
+        try:
+            yield
         except KeyboardInterrupt:
             signal(self._abandoned)
             raise

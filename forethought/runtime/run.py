@@ -31,6 +31,8 @@ class Run:
     """The outermost node's stream writer. A nested graph's own would not reach the caller."""
     scope: str = ""
     """What the ids of this graph's steps begin with: `E3/` inside the agent of step E3."""
+    gated: frozenset[str] = frozenset()
+    """The tools that need approval here, or in a graph that uses this one as a tool."""
     admission: Slots = field(default_factory=lambda: Slots(1))
     halted: threading.Event = field(default_factory=threading.Event)
     """Once set, no new step starts."""

@@ -19,6 +19,7 @@ from langgraph.runtime import Runtime
 from forethought.errors import ForethoughtError, TransientToolError
 from forethought.runtime import faults
 from forethought.runtime.modes import TimedOut
+from forethought.runtime.pauses import forget_answer
 from forethought.runtime.run import Run
 from forethought.text.shorten import shorten
 from forethought.text.values import plain
@@ -84,6 +85,8 @@ async def call_tool(
                 run.emit_retry("tool", name, attempts + 1, outcome.error or "")
                 await run.mode.sleep(pause)
                 continue
+        finally:
+            await forget_answer(run.mode)  # the tool may have called interrupt()
         outcome.attempts = attempts
         return outcome
 
