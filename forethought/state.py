@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import Annotated, Any, Literal, NotRequired, Required
 
 from langchain_core.messages import AnyMessage
+from langgraph.channels import EphemeralValue
 from langgraph.graph.message import add_messages
 from typing_extensions import TypedDict
 
@@ -61,6 +62,8 @@ class RoleUsage(TypedDict):
 
     model_calls: int
     input_tokens: int | None
+    cached_tokens: int | None
+    """The input tokens that the provider read from its prompt cache."""
     output_tokens: int | None
     cost_usd: float | None
 
@@ -172,6 +175,13 @@ class Input(TypedDict):
     messages: Messages
 
 
+class PlanInput(Input):
+    """Both keys last for one step, so a thread's next turn is planned as usual."""
+
+    saved_plan: NotRequired[Annotated[dict[str, Any] | None, EphemeralValue]]
+    plan_inputs: NotRequired[Annotated[dict[str, Any] | None, EphemeralValue]]
+
+
 class State(Input):
     """What every pattern keeps during a turn."""
 
@@ -201,7 +211,7 @@ class Replanning(TypedDict):
     """False if the failed steps were only dropped."""
 
 
-class PlanState(State):
+class PlanState(State, PlanInput):
     plan: Plan | None
     plan_rounds: dict[str, int]
     """For every step that this turn has planned, the round that planned it."""

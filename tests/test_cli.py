@@ -91,6 +91,9 @@ def test_a_partial_answer_and_an_error_have_their_status(cli, endpoint):
         (("run", "--tools", "shop_tools:time", "hi"), 2, "named function"),
         (("run", "--approve-tool", "mail", "hi"), 2, "'mail'"),
         (("run", "--model", "kimi:k", "hi"), 1, "MOONSHOT_API_KEY"),
+        (("run", "--plan", "shop_tools.py", "hi"), 2, "Cannot read the plan"),
+        (("run", "--save-plan", "missing/plan.json", "hi"), 2, "check its folder"),
+        (("run", "--pattern", "react", "--save-plan", "p", "hi"), 2, "makes no plan"),
         (("resume", "nothing"), 2, "no thread"),
     ],
 )
@@ -183,3 +186,13 @@ def test_the_live_view_shows_each_steps_state_as_text(monkeypatch, capsys):
 def test_help_and_import_load_nothing_heavy():
     program = "import sys, forethought.cli.main; sys.exit('langgraph' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", program]).returncode == 0
+
+
+def test_a_plan_is_saved_edited_and_run_again(cli, endpoint, tmp_path):
+    assert cli("run", *OWN, "--save-plan", "plan.json", "A kiwi?")[0] == 0
+    text = (tmp_path / "plan.json").read_text().replace("kiwi", "{{input.fruit}}")
+    (tmp_path / "plan.json").write_text(text, encoding="utf-16")
+    assert cli("run", *OWN, "--plan", "plan.json", "--input", "fruit=a=b", "And that?")[0] == 0
+    assert (calls(tmp_path), len(endpoint.requests)) == (["kiwi", "a=b"], 3)
+    status, _, err = cli("run", *OWN, "--plan", "plan.json", "And that?")
+    assert status == 2 and "'fruit'" in err

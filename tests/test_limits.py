@@ -186,3 +186,13 @@ def test_large_results_are_shortened_to_fit_the_token_limit(pattern):
     result = run(PATTERNS[pattern](model, [page], limits=Limits(max_total_tokens=5000)))
     assert (reason(result), answer(result)) == ("max_total_tokens", "closing words")
     assert result["report"]["usage"]["input_tokens"] <= 5000
+
+
+def test_cached_tokens_are_reported_where_the_provider_counts_them():
+    cached = {**USAGE, "input_token_details": {"cache_read": 64}}
+    replies = [
+        AIMessage('{"steps": []}', usage_metadata=cached),
+        AIMessage("end", usage_metadata=USAGE),
+    ]
+    usage = run(create_rewoo(ScriptedModel(replies)))["report"]["usage"]
+    assert (usage["by_role"]["planner"]["cached_tokens"], usage["cached_tokens"]) == (64, None)

@@ -34,9 +34,9 @@ FRAGMENTS = [
     *("\nAction: put\nAction Input: a", "<tool_call>put(", "#E1 = put[", "\nInput: ", "**", "://", "a"),
 ]  # fmt: skip
 replies = st.lists(st.sampled_from(FRAGMENTS) | st.text(max_size=3), max_size=25).map("".join)
-tricky_text = st.lists(st.sampled_from([*FRAGMENTS, "[E1]", "#E2#", "$E1"]), max_size=5).map(
-    "".join
-)
+tricky_text = st.lists(
+    st.sampled_from([*FRAGMENTS, "[E1]", "#E2#", "$E1", "$", "{{e1}}", "{{input.a}}"]), max_size=5
+).map("".join)
 
 
 def json_values(text):

@@ -141,10 +141,9 @@ def test_a_goal_step_sees_only_what_it_refers_to():
     assert results(result)["E4"] == ["<a>", "<b>"]
 
 
-def test_a_goal_step_can_say_that_it_cannot():
-    result, _ = work(
-        goal(1, "Name it"), step(2, "label", text="#E1"), replies=["CANNOT: no name", "end"]
-    )
+@pytest.mark.parametrize("reply", ["CANNOT: no name", "CANNOT.", "The step cannot be done."])
+def test_a_goal_step_can_say_that_it_cannot(reply):
+    result, _ = work(goal(1, "Name it"), step(2, "label", text="#E1"), replies=[reply, "end"])
     assert statuses(result) == {"E1": "failed", "E2": "skipped"}
 
 

@@ -49,7 +49,7 @@ def test_schemas_drawing_and_a_streamed_run(studio, pattern):
     client, endpoint = studio
     (assistant,) = client.assistants.search(graph_id=pattern)
     schemas = client.assistants.get_schemas(assistant["assistant_id"])
-    assert list(schemas["input_schema"]["properties"]) == ["messages"]
+    assert schemas["input_schema"]["required"] == ["messages"]
     assert list(schemas["output_schema"]["properties"]) == ["messages", "report"]
     assert "messages" in schemas["state_schema"]["properties"]
     form = schemas["context_schema"]

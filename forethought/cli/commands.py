@@ -11,7 +11,7 @@ from typing import Any, TextIO
 from langchain_core.runnables import RunnableConfig
 from langgraph.types import Command, StateSnapshot
 
-from forethought.cli import threads
+from forethought.cli import plan_files, threads
 from forethought.cli.choices import Choices
 from forethought.cli.output import Exit, own_stdout, print_answer, print_json, say
 from forethought.cli.questions import answer_to, read_line
@@ -32,20 +32,27 @@ async def _execute(args: argparse.Namespace, out: TextIO) -> Exit:
     question = " ".join(getattr(args, "question", ())).strip()
     if args.command == "run" and not question:
         raise ConfigurationError("The question is empty.")
+    saved = plan_files.plan_input(getattr(args, "plan", None), getattr(args, "input", None) or [])
+    if save_to := getattr(args, "save_plan", None):
+        plan_files.check_target(save_to)
     async with threads.open_saver(args.thread) as saver:
         stored = await threads.stored_choices(saver, args.thread)
         if args.command == "resume" and stored is None:
             raise ConfigurationError(f"There is no thread named {args.thread!r}.")
         choices = (stored or Choices()).changed_by(args)
+        if (saved or save_to) and choices.pattern.lower() == "react":
+            if args.pattern:
+                raise ConfigurationError("react makes no plan. Choose another --pattern.")
+            choices = replace(choices, pattern="rewoo")
         why = "from --model" if args.model is not None else "as before in this thread"
         model, why = default_model() if choices.model is None else (choices.model, why)
         graph = choices.build(model, saver)
         await Awaiting().call(lambda: _open(model, why))
         config = threads.config_for(args.thread, replace(choices, model=model))
-        talk = _Talk(graph, config, args.thread, out, getattr(args, "json", False))
+        talk = _Talk(graph, config, args.thread, out, getattr(args, "json", False), save_to)
         if args.command == "chat":
             return await talk.chat()
-        return await (talk.ask(question) if args.command == "run" else talk.resume())
+        return await (talk.ask(question, **saved) if args.command == "run" else talk.resume())
 
 
 def _open(model: str, why: str) -> None:
@@ -66,6 +73,7 @@ class _Talk:
     thread: str | None
     out: TextIO
     as_json: bool
+    save_to: str | None
 
     async def chat(self) -> Exit:
         say("Ctrl-D or /exit ends the conversation.")
@@ -84,8 +92,8 @@ class _Talk:
                 status = Exit.ERROR
         return status
 
-    async def ask(self, question: str) -> Exit:
-        return await self._finish(await self._advance({"messages": [("user", question)]}))
+    async def ask(self, question: str, **more: Any) -> Exit:
+        return await self._finish(await self._advance({"messages": [("user", question)], **more}))
 
     async def resume(self) -> Exit:
         state = await self.graph.aget_state(self.config)
@@ -124,6 +132,8 @@ class _Talk:
             print_answer(answer, self.out)
         usage, reason = report["usage"], report["stop_reason"]
         say(f"{reason}; model calls: {usage['model_calls']}, tool calls: {usage['tool_calls']}")
+        if self.save_to:
+            plan_files.save_plan(report["plan"], self.save_to)
         return Exit.DONE if reason == "done" else Exit.PARTIAL
 
     def _how_to_go_on(self) -> str:

@@ -65,6 +65,9 @@ def _parser() -> argparse.ArgumentParser:
             help="ask before a plan runs, and before an agent calls a tool that is not read-only",
         )
         add("--approve-tool", metavar="TOOL", action="append", help="ask before each call of TOOL")
+    run.add_argument("--plan", metavar="FILE", help="run this saved plan, with no planner call")
+    run.add_argument("--input", metavar="NAME=VALUE", action="append", help="an input of that plan")
+    run.add_argument("--save-plan", metavar="FILE", help="write the run's plan to this file")
     for command in (run, resume):
         command.add_argument("--json", action="store_true", help="print the answer and the report")
     return parser

@@ -12,7 +12,7 @@ from typing_extensions import TypedDict
 
 from forethought.nodes.node import Logic, Node
 from forethought.nodes.setup import Setup
-from forethought.state import Input, Messages, Report
+from forethought.state import Input, Messages, PlanInput, Report
 
 Graph = CompiledStateGraph[Any, Any, Any, Any]
 Route = Callable[[Any, Setup], str]
@@ -28,7 +28,7 @@ class Blueprint:
         self.graph: StateGraph[Any, Any, Any, Any] = StateGraph(
             state,
             context_schema=None if nested else setup.options.get("context_schema"),
-            input_schema=state if nested else Input,
+            input_schema=state if nested else PlanInput if "planner" in setup.roles else Input,
             output_schema=state if nested else output,
         )
 

@@ -166,15 +166,17 @@ def _size_of_tools(tools: Sequence[BaseTool]) -> int:
 
 
 def _count(run: Run, model: Model, request: Request, reply: Reply, seconds: float) -> None:
-    usage, cached = reply.message.usage_metadata, 0
+    usage, cached = reply.message.usage_metadata, None
     exact = bool(usage and usage["input_tokens"] + usage["output_tokens"])
     if usage and exact:
         tokens = usage["input_tokens"], usage["output_tokens"]
-        cached = usage.get("input_token_details", {}).get("cache_read") or 0
+        cached = usage.get("input_token_details", {}).get("cache_read")
     else:
         tokens = _size(request), _estimate([Part((reply.message,))])
-    cost = model.pricing(*tokens, cached) if model.pricing else None
+    cost = model.pricing(*tokens, cached or 0) if model.pricing else None
     run.budget.add_reply(request.role, tokens, cost, seconds, exact=exact)
+    counter, count = ("cache_unknown", 1) if cached is None else ("cached_tokens", cached)
+    run.budget.add({f"{request.role}/{counter}": count})
     if run.budget.counts_size:
         run.budget.add({"estimated": _size(request), "read": tokens[0]})
 

@@ -13,7 +13,11 @@ from forethought.runtime.budget import Stop
 from forethought.state import Record, Repair
 from forethought.text import Unreadable
 
-_GIVES_UP = re.compile(r"\**(?:CANNOT\b|(?i:cannot)(?=\**[:：]))[*:：.\s-]*")
+_GIVES_UP = re.compile(
+    r"\**(?:CANNOT\b|(?i:cannot)(?=\**[:：]))[*:：.\s-]*"
+    # A small model often says it in the rule's own words instead.
+    r"|(?=(?:The|This) step (?:cannot|can't|could not) be|[此该]步骤无法)"
+)
 
 
 async def do_goal(run: NodeRun, job: Record) -> Record:

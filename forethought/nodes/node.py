@@ -107,7 +107,7 @@ class Node(RunnableLambda[Any, Update]):
             return {}
         request = request_mark(state["messages"])
         # No edge leads back to the entry with work laid out, so that is new input too.
-        laid_out = any(state.get(key) for key in ("plan", "proposal", "calls"))
+        laid_out = any(state.get(key) for key in ("plan", "proposal", "calls", "saved_plan"))
         if turn and turn["open"] and turn["request"] == request and not laid_out:
             return {}
         place = f"{configurable.get('thread_id')}/{configurable.get('checkpoint_ns')}"

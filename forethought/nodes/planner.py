@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 
 from langchain_core.messages import AIMessage
 
@@ -16,16 +17,23 @@ from forethought.nodes.revision import adopt
 from forethought.plan.checking import TooManySteps, checked_plan
 from forethought.plan.drafts import find_drafts
 from forethought.plan.numbering import Earlier
+from forethought.plan.saved import read_saved_plan
 from forethought.prompts import examples, formats
 from forethought.state import Plan
 from forethought.text import Unreadable
 from forethought.text.values import as_text
+from forethought.tools.arguments import fit
 from forethought.tools.signatures import describe_tools
 
 
 async def make_plan(run: NodeRun) -> Update:
-    reply = await ask_for_plan(run, "planner", [])
     specs = run.setup.toolbox.specs
+    if (saved := run.state.get("saved_plan")) is not None:
+        inputs, fitted = run.state.get("plan_inputs") or {}, partial(fit, from_results=True)
+        return propose(
+            run, read_saved_plan(saved, inputs, specs, run.limits.max_plan_steps, fitted)
+        )
+    reply = await ask_for_plan(run, "planner", [])
     try:
         drafts = find_drafts(reply.text(), specs, cut_off=reply.cut_off)
         if drafts.keep:

@@ -17,7 +17,7 @@ from forethought.errors import ConfigurationError
 from forethought.limits import Limits, Price
 from forethought.models.catalog import ModelLike, ModelSource
 from forethought.prompts import formats, instructions
-from forethought.state import blank_turn
+from forethought.state import PlanState, blank_turn
 from forethought.tools.toolbox import Toolbox, ToolLike
 
 ROLES = tuple(instructions.BY_ROLE)
@@ -133,7 +133,7 @@ class Setup:
             )
         if self.approve_plan and "planner" not in self.roles:
             raise ConfigurationError(f"{self.pattern} makes no plan to approve. Use approve_tools.")
-        taken = ("messages", "turn", *blank_turn())
+        taken = (*PlanState.__annotations__, *blank_turn())
         if not isinstance(self.report_key, str) or not self.report_key or self.report_key in taken:
             raise ConfigurationError(
                 f"report_key cannot be {self.report_key!r}. Choose another name."

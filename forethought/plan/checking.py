@@ -22,7 +22,10 @@ class TooManySteps(Unreadable):
 
 def checked_plan(drafts: Drafts, specs: Specs, max_steps: int, earlier: Earlier) -> Plan:
     """The plan that `drafts` describe. Raises `Unreadable` with what is wrong, in words."""
-    plan = number(drafts, earlier)
+    return check(number(drafts, earlier), specs, max_steps)
+
+
+def check(plan: Plan, specs: Specs, max_steps: int) -> Plan:
     if len(plan["steps"]) > max_steps:
         raise TooManySteps(
             f"The plan has {len(plan['steps'])} steps, and the limit (max_plan_steps) is "

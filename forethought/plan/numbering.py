@@ -116,7 +116,7 @@ def _step(step_id: str, draft: Draft, resolve: Resolver) -> Step:
         note = partial(stored, resolve=partial(_leniently, resolve))
         step["goal"] = note(draft.goal) if draft.tool else stored(draft.goal)
     if isinstance(draft.for_each, str):
-        step["for_each"] = _source(draft.for_each, resolve)
+        step["for_each"] = _source(draft.for_each, resolve, loose=draft.loose)
     elif draft.for_each is not None:
         step["for_each"] = map_strings(draft.for_each, partial(stored, in_for_each=False))
     if draft.tool:
@@ -133,9 +133,9 @@ def _leniently(resolve: Resolver, label: str) -> str | None:
         return None
 
 
-def _source(text: str, resolve: Resolver) -> str:
+def _source(text: str, resolve: Resolver, *, loose: bool = True) -> str:
     """Where only a reference can stand, `E1.items` is one too."""
     text = text.strip()
     head = re.split(r"[.\[]", text, maxsplit=1)[0]
     bare = _BARE_SOURCE.fullmatch(text) and not head.isdigit() and resolve(label_of(head))
-    return to_stored(f"{{{{{text}}}}}" if bare else text, resolve, in_for_each=False)
+    return to_stored(f"{{{{{text}}}}}" if bare else text, resolve, in_for_each=False, loose=loose)

@@ -14,13 +14,15 @@ from forethought.text.shorten import shorten
 from forethought.text.sloppy_json import unfence
 from forethought.text.values import as_text, parse_container
 
-ITEM = "item"
+ITEM, INPUT = "item", "input"
 INDEX = r"""\[(?:-?\w{1,100}+|\*|"[^"{}\n]{0,100}+"|'[^'{}\n]{0,100}+')\]"""
 _FIELD = r"\.[^.\[\]{}\n]{1,100}+"
 PATH = rf"(?:{_FIELD}|{INDEX}){{0,30}}+"
 ESCAPE = r"\{\{'(?P<escaped>[^'\n]{1,100}+)'\}\}"
-_STORED = re.compile(rf"{ESCAPE}|\{{\{{(?P<name>E[0-9]++|item)(?P<path>{PATH})\}}\}}")
-_LOOKALIKE = re.compile(r"\{\{(?=\s*+(?:'|E[0-9]|item|input))|#(?=E[0-9]|item\b)")
+_STORED = re.compile(rf"{ESCAPE}|\{{\{{(?P<name>E[0-9]++|item|input)(?P<path>{PATH})\}}\}}")
+_LOOKALIKE = re.compile(
+    r"\{\{(?=\s*+(?:'|(?i:#?(?:e ?|step_?|task_?)?[0-9])|#?item|input))|#(?=E[0-9]|item\b)"
+)
 _PART = re.compile(f"{INDEX}|{_FIELD}")
 _GROUPED = re.compile(r"[-−－]?\d{1,3}(?:,\d{3})++(?:\.\d++)?")
 _ARITHMETIC = re.compile(r"[\d.eE()\s+*/^×÷−－-]++")
@@ -107,7 +109,7 @@ def substitute(value: Any, results: Mapping[str, Any], *, arithmetic: bool = Fal
         if isinstance(piece, str):
             return piece
         text = as_text(look_up(piece, results))
-        return _as_operand(text) if arithmetic else text
+        return as_operand(text) if arithmetic else text
 
     def change(text: str) -> Any:
         whole = whole_reference(text)
@@ -116,7 +118,7 @@ def substitute(value: Any, results: Mapping[str, Any], *, arithmetic: bool = Fal
     return map_strings(value, change)
 
 
-def _as_operand(text: str) -> str:
+def as_operand(text: str) -> str:
     """-3 squared is 9, and -3 ** 2 is not; nor is max(1,200, 500) 1200."""
     bare = text.strip()
     if _GROUPED.fullmatch(bare):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 
-from forethought.plan.references import ESCAPE, INDEX, ITEM, PATH, Piece, Reference, join
+from forethought.plan.references import ESCAPE, INDEX, INPUT, ITEM, PATH, Piece, Reference, join
 
 _NUMBERED = re.compile(r"(?:e|step|task|步骤)?[ _-]?0*([0-9]{1,6})e?", re.IGNORECASE)
 _NAME = r"(?:[Ee] ?[0-9]{1,9}+|[0-9]{1,9}+E|[A-Za-z_][A-Za-z0-9_]{0,60}+)"
@@ -13,7 +13,7 @@ _NAME = r"(?:[Ee] ?[0-9]{1,9}+|[0-9]{1,9}+E|[A-Za-z_][A-Za-z0-9_]{0,60}+)"
 _OPEN_PATH = rf"(?:\.(?:[A-Za-z0-9_]{{1,100}}+|[^\W\x00-\x7f]\w{{0,99}}+)|{INDEX}){{0,30}}+"
 _ENCLOSED = rf" ?#?(?P<name>{_NAME}|[0-9]{{1,9}}+)(?P<path>{PATH}) ?"
 _FORMS = {
-    "braces": rf"\$?\{{\{{{_ENCLOSED}\}}\}}",
+    "braces": rf"\{{\{{{_ENCLOSED}\}}\}}",
     "dollar": rf"\$\{{{_ENCLOSED}\}}",
     "brace": rf"\{{ ?#?(?P<name>[Ee][0-9]{{1,9}}+)(?P<path>{_OPEN_PATH}) ?\}}",
     "square": rf"(?<![A-Za-z0-9_\]])\[(?P<name>E[0-9]{{1,9}}+)(?P<path>{_OPEN_PATH})\](?!\()",
@@ -51,18 +51,22 @@ def to_stored(text: str, resolve: Resolver, *, in_for_each: bool, loose: bool = 
     for match in _ANY_FORM.finditer(text):
         if not (loose or _DOCUMENTED.match(match[0])):
             continue
-        piece = match["escaped"] or _reference(match, resolve, in_for_each)
+        piece = match["escaped"] or _reference(match, resolve, in_for_each, loose)
         if piece:
             pieces += [text[position : match.start()], piece]
             position = match.end()
     return join([*pieces, text[position:]])
 
 
-def _reference(match: re.Match[str], resolve: Resolver, in_for_each: bool) -> Reference | None:
+def _reference(
+    match: re.Match[str], resolve: Resolver, in_for_each: bool, loose: bool
+) -> Reference | None:
     form = match.lastgroup
     name, path = match[f"{form}_name"], match[f"{form}_path"].lstrip("#").rstrip()
     if name == ITEM and in_for_each:
         return Reference(ITEM, path)
+    if name == INPUT and not loose:
+        return Reference(INPUT, path)
     if form == "hash" and not _means_a_step(match, name):
         return None
     if form == "sigil" and _SPREADSHEET.search(match.string[:200]):

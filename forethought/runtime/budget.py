@@ -203,6 +203,9 @@ def _usage_of_roles(spent: Mapping[str, float], roles: list[str]) -> RoleUsage:
     return {
         "model_calls": int(total("model_calls")),
         "input_tokens": int(total("input_tokens")) if metered else None,
+        "cached_tokens": int(total("cached_tokens"))
+        if metered and not total("cache_unknown")
+        else None,
         "output_tokens": int(total("output_tokens")) if metered else None,
         "cost_usd": None if total("unpriced") else round(float(total("cost_usd")), 12),
     }

@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-import codecs
 import logging
 import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from forethought.text.decoding import decode
+
 SUFFIXES = (".txt", ".md", ".markdown")
 _PASSAGE_CHARS = 700
 _MAX_FILE_BYTES = 50_000_000
 _HEADING = re.compile(r"(#{1,6})[ \t]+(\S.*)")
 _SENTENCE_END = re.compile(r"\n|[.!?](?=\s)|[。！？；]")
-_CONTROL = re.compile(rb"[\x01-\x08\x0e-\x1a\x1c-\x1f]")
-_HAN_PAIR = re.compile(r"[\u3000-\u9fff\uff00-\uffef]{2,}")
 
 _log = logging.getLogger("forethought")
 
@@ -34,35 +33,11 @@ def passages_of(path: Path) -> list[str]:
     try:
         if path.stat().st_size > _MAX_FILE_BYTES:
             raise ValueError(f"it is larger than {_MAX_FILE_BYTES // 1_000_000} MB")
-        text = _decode(path.read_bytes())
+        text = decode(path.read_bytes())
     except (OSError, ValueError) as error:
         _log.warning("Skipped %s: %s", path, error)
         return []
     return list(_passages(text))
-
-
-def _decode(data: bytes) -> str:
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return data.decode("utf-16")
-    for encoding, zeros in (("utf-16-le", data[1::2]), ("utf-16-be", data[::2])):
-        if zeros.count(0) * 2 > len(zeros):  # Latin text with no byte order mark
-            return data.decode(encoding, "replace")
-    if len(_CONTROL.findall(data[:4096])) * 20 > len(data[:4096]):
-        raise ValueError("it is not text")
-    data = data.replace(b"\0", b"")
-    try:
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        pass
-    # An accented letter and its neighbour decode as one Chinese character, but seldom as a run.
-    chinese = data.decode("gb18030", "replace").lstrip("\ufeff")
-    utf8 = data.decode("utf-8-sig", "replace")
-    if utf8.count("\ufffd") * 5 < sum(not char.isascii() for char in utf8):
-        return utf8
-    in_runs = sum(map(len, _HAN_PAIR.findall(chinese)))
-    if in_runs * 2 > sum(not char.isascii() for char in chinese):
-        return chinese
-    return data.decode("cp1252", "replace")
 
 
 def _passages(text: str) -> Iterator[str]:

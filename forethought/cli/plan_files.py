@@ -1,0 +1,51 @@
+"""`--plan`, `--input` and `--save-plan`."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from forethought.errors import ConfigurationError, ForethoughtError
+from forethought.text.decoding import decode
+
+
+def plan_input(file: str | None, pairs: Sequence[str]) -> dict[str, Any]:
+    """What the flags add to a run's input."""
+    if file is None:
+        if pairs:
+            raise ConfigurationError("--input needs --plan FILE.")
+        return {}
+    inputs = {}
+    for pair in pairs:
+        name, equals, value = pair.partition("=")
+        if not (name.strip() and equals):
+            raise ConfigurationError(f"--input takes name=value, not {pair!r}.")
+        inputs[name.strip()] = value
+    try:
+        plan = json.loads(decode(Path(file).read_bytes()), strict=False)
+    except (OSError, ValueError, RecursionError) as error:
+        raise ConfigurationError(f"Cannot read the plan {file}: {error}") from error
+    if not isinstance(plan, dict):
+        raise ConfigurationError(f'{file} must hold an object with "version" and "steps".')
+    return {"saved_plan": plan, "plan_inputs": inputs}
+
+
+def check_target(file: str) -> None:
+    """Before the run, so that a wrong path wastes none."""
+    target = Path(file).absolute()
+    if target.is_dir() or not target.parent.is_dir() or not os.access(target.parent, os.W_OK):
+        raise ConfigurationError(f"Cannot write the plan to {file}: check its folder.")
+
+
+def save_plan(plan: dict[str, Any] | None, file: str) -> None:
+    if plan is None:
+        raise ForethoughtError(f"The run made no plan, so {file} was not written.")
+    partial = Path(f"{file}.partial")
+    try:
+        partial.write_text(json.dumps(plan, ensure_ascii=False, indent=2) + "\n", encoding="utf-8")
+        partial.replace(file)
+    except OSError as error:
+        raise ForethoughtError(f"Cannot write the plan to {file}: {error}") from error

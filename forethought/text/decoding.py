@@ -1,0 +1,32 @@
+"""A text file's bytes as text, in the encodings that people have."""
+
+import codecs
+import re
+
+_CONTROL = re.compile(rb"[\x01-\x08\x0e-\x1a\x1c-\x1f]")
+_HAN_PAIR = re.compile(r"[\u3000-\u9fff\uff00-\uffef]{2,}")
+
+
+def decode(data: bytes) -> str:
+    """Raises `ValueError` for what is no text."""
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return data.decode("utf-16")
+    for encoding, zeros in (("utf-16-le", data[1::2]), ("utf-16-be", data[::2])):
+        if zeros.count(0) * 2 > len(zeros):  # Latin text with no byte order mark
+            return data.decode(encoding, "replace")
+    if len(_CONTROL.findall(data[:4096])) * 20 > len(data[:4096]):
+        raise ValueError("it is not text")
+    data = data.replace(b"\0", b"")
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        pass
+    # An accented letter and its neighbour decode as one Chinese character, but seldom as a run.
+    chinese = data.decode("gb18030", "replace").lstrip("\ufeff")
+    utf8 = data.decode("utf-8-sig", "replace")
+    if utf8.count("\ufffd") * 5 < sum(not char.isascii() for char in utf8):
+        return utf8
+    in_runs = sum(map(len, _HAN_PAIR.findall(chinese)))
+    if in_runs * 2 > sum(not char.isascii() for char in chinese):
+        return chinese
+    return data.decode("cp1252", "replace")
