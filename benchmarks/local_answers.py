@@ -15,6 +15,7 @@ from forethought import PATTERNS, calculator, create_search_docs
 from forethought.text.language import is_chinese
 
 NOTES = Path(__file__).parent.parent / "examples" / "notes"
+NUMBER = re.compile(r"\d+(?:\.\d*[1-9])?")
 QUESTIONS = {
     "tune": [
         ("How many more passengers does the Marigold carry than the Kestrel?", "125"),
@@ -40,10 +41,12 @@ QUESTIONS = {
 
 
 def is_right(question: str, answer: str, expected: str) -> bool:
-    """The expected value stands by itself in the answer, in the question's language."""
-    found = re.search(rf"(?<![\d.]){expected}(?!\d|\.\d*[1-9])", answer.replace(",", ""))
+    """The answer's last number that the question does not give, in the question's language."""
+    given = NUMBER.findall(question)
+    numbers = [n for n in NUMBER.findall(answer.replace(",", "")) if n not in given]
+    found = numbers[-1:] == [expected] if expected.isdigit() else expected in answer
     has_words = re.search(r"[^\W\d]", answer)
-    return bool(found) and (not has_words or is_chinese(answer) == is_chinese(question))
+    return found and (not has_words or is_chinese(answer) == is_chinese(question))
 
 
 def main() -> None:
