@@ -25,6 +25,7 @@ from forethought.nodes.scheduler import run_steps
 from forethought.nodes.worker import next_batch, verdict
 from forethought.plan.steps import referred_to
 from forethought.runtime.budget import SHARED_LIMITS, share_out
+from forethought.runtime.pauses import stores_in_background
 from forethought.runtime.tasks import ROOMY
 from forethought.state import Record, add_spent, blank_turn
 from forethought.text.shorten import shorten
@@ -40,7 +41,10 @@ def in_waves(waves: Runnable[Any, Any]) -> Logic:
     async def run_plan_with_agents(run: NodeRun) -> Update:
         handed = {"before": run.budget.total, "spent": {}, "batch": next_batch(run)}
         question = str(run.conversation.request.text)
-        after = await run.mode.invoke(waves, {**run.state, **handed, "question": question}, ROOMY)
+        # Agents that ran ahead of their checkpoints would queue a tool's result behind all of them.
+        options = {"durability": "sync"} if stores_in_background() else {}
+        first = {**run.state, **handed, "question": question}
+        after = await run.mode.invoke(waves, first, ROOMY, **options)
         known = run.state["records"]
         records = {key: new for key, new in after["records"].items() if new != known.get(key)}
         return {**verdict(run, records), "spent": after["spent"]}

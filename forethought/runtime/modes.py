@@ -65,7 +65,9 @@ class Mode(ABC):
         """Run `body` as a LangGraph task. A resumed run gets its stored result instead."""
 
     @abstractmethod
-    async def invoke(self, graph: Runnable[Any, T], value: Any, config: RunnableConfig) -> T:
+    async def invoke(
+        self, graph: Runnable[Any, T], value: Any, config: RunnableConfig, **options: Any
+    ) -> T:
         """Run a nested graph."""
 
     @abstractmethod
@@ -120,10 +122,12 @@ class Blocking(Mode):
     def start_task(self, name: str, body: Callable[[], Coroutine[Any, Any, T]]) -> Future[T]:
         return _submit(name, lambda: run_blocking(body()))
 
-    async def invoke(self, graph: Runnable[Any, T], value: Any, config: RunnableConfig) -> T:
+    async def invoke(
+        self, graph: Runnable[Any, T], value: Any, config: RunnableConfig, **options: Any
+    ) -> T:
         # On a thread of its own, or Ctrl-C would wait there for the whole plan to finish.
         with self._hearing_ctrl_c():
-            return in_thread(partial(graph.invoke, value, config)).result()
+            return in_thread(partial(graph.invoke, value, config, **options)).result()
 
     @contextmanager
     def _hearing_ctrl_c(self) -> Iterator[None]:
@@ -170,8 +174,10 @@ class Awaiting(Mode):
         _submit(name, awaiting).add_done_callback(copy)
         return outcome
 
-    async def invoke(self, graph: Runnable[Any, T], value: Any, config: RunnableConfig) -> T:
-        return await graph.ainvoke(value, config)
+    async def invoke(
+        self, graph: Runnable[Any, T], value: Any, config: RunnableConfig, **options: Any
+    ) -> T:
+        return await graph.ainvoke(value, config, **options)
 
     def _start_async(self, function: Callable[[], Awaitable[T]]) -> Started[T]:
         future: Future[T] = Future()

@@ -13,11 +13,17 @@ from langgraph.config import get_config
 from forethought.runtime.modes import Mode
 
 _CHECKPOINTER, _SCRATCHPAD = "__pregel_checkpointer", "__pregel_scratchpad"
+_DURABILITY = "__pregel_durability"
 _RESUME, _NO_TASK = "__resume__", "00000000-0000-0000-0000-000000000000"
 
 
 def has_checkpointer() -> bool:
     return bool(get_config()["configurable"].get(_CHECKPOINTER))
+
+
+def stores_in_background() -> bool:
+    """Whether checkpoints are written on LangGraph's default `durability`."""
+    return has_checkpointer() and get_config()["configurable"].get(_DURABILITY) in (None, "async")
 
 
 async def forget_answer(mode: Mode) -> None:
