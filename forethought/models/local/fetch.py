@@ -104,7 +104,7 @@ def _install(repo: str, ready: Path) -> None:
     for name in ggufs:
         (source / name).replace(made / Path(name).name)
     if not ggufs:
-        _say("Converting it for llama.cpp.")
+        _say("\nConverting it for llama.cpp.")  # the progress bars leave their line open
         try:
             convert(source, made / "model-q8_0.gguf")
         except BaseException:
