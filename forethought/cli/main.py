@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import io
+import os
 import sys
 from collections.abc import Sequence
 from typing import NoReturn
@@ -31,6 +32,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         return Exit.USAGE if isinstance(error, ConfigurationError) else Exit.ERROR
     except KeyboardInterrupt:
         say("Interrupted.")
+        if argv is None and "xllamacpp" in sys.modules:
+            # The thread is stored by now, and llama.cpp would first read its prompt to the end.
+            os._exit(Exit.INTERRUPTED)
         return Exit.INTERRUPTED
 
 
