@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 import os
-import re
 import sqlite3
 import threading
-import unicodedata
 from pathlib import Path
 
 from langchain_core.tools import BaseTool, ToolException, tool
@@ -14,58 +12,8 @@ from langchain_core.tools import BaseTool, ToolException, tool
 from forethought.errors import ConfigurationError
 from forethought.tools.options import tool_options
 from forethought.tools.passages import SUFFIXES, document_files, passages_of
+from forethought.tools.terms import TOKENIZER, query_terms, text_terms
 
-_CJK = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
-_TERM = re.compile(rf"(?P<cjk>[{_CJK}]+)|[^\W_{_CJK}]+")
-_COMMON = frozenset(
-    [
-        "a",
-        "an",
-        "and",
-        "are",
-        "as",
-        "at",
-        "be",
-        "by",
-        "did",
-        "do",
-        "does",
-        "for",
-        "from",
-        "has",
-        "have",
-        "how",
-        "in",
-        "is",
-        "it",
-        "many",
-        "much",
-        "of",
-        "on",
-        "or",
-        "s",
-        "that",
-        "the",
-        "to",
-        "was",
-        "were",
-        "what",
-        "when",
-        "where",
-        "which",
-        "who",
-        "with",
-        "的",
-        "了",
-        "是",
-        "在",
-        "有",
-        "和",
-        "多少",
-        "什么",
-        "哪里",
-    ]
-)
 _QUERY_TERMS = 200
 # A passage that scores below this share of the best one is noise, and costs tokens.
 _RELEVANCE = 0.5
@@ -93,19 +41,6 @@ def create_search_docs(folder: str | os.PathLike[str], *, max_results: int = 3) 
     return tool_options(read_only=True)(search_docs)
 
 
-def _terms(text: str, *, single_characters: bool) -> list[str]:
-    """Words, and for Chinese every pair of neighbours: that needs no dictionary of names."""
-    terms = []
-    for match in _TERM.finditer(unicodedata.normalize("NFKC", text).casefold()):
-        word = match[0]
-        if match["cjk"] and len(word) > 1:
-            terms += [word[index : index + 2] for index in range(len(word) - 1)]
-            terms += word if single_characters else ""
-        else:
-            terms.append(word)
-    return terms
-
-
 class _Index:
     """SQLite FTS5 in memory. Each search first reads the files that changed."""
 
@@ -116,12 +51,11 @@ class _Index:
         self._database = sqlite3.connect(":memory:", check_same_thread=False)
         self._database.execute(
             "CREATE VIRTUAL TABLE passages USING fts5(file UNINDEXED, text UNINDEXED, terms, "
-            "tokenize = 'porter unicode61 remove_diacritics 2')"
+            f"{TOKENIZER})"
         )
 
     def search(self, query: str, count: int) -> list[tuple[str, str]]:
-        terms = list(dict.fromkeys(_terms(query, single_characters=False)))[:_QUERY_TERMS]
-        terms = [term for term in terms if term not in _COMMON] or terms
+        terms = query_terms(query)[:_QUERY_TERMS]
         if not terms:
             return []
         with self._lock:
@@ -152,8 +86,5 @@ class _Index:
         if name in self._read:
             self._database.execute("DELETE FROM passages WHERE file = ?", (name,))
         title = name.rpartition(".")[0]
-        rows = [
-            (name, text, " ".join(_terms(f"{title} {text}", single_characters=True)))
-            for text in passages
-        ]
+        rows = [(name, text, " ".join(text_terms(f"{title} {text}"))) for text in passages]
         self._database.executemany("INSERT INTO passages VALUES (?, ?, ?)", rows)
