@@ -2,20 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, Literal, NotRequired, Required
 
 from langchain_core.messages import AnyMessage
-from langgraph.channels import EphemeralValue
-from langgraph.graph.message import add_messages
+from langgraph.channels import DeltaChannel, EphemeralValue, UntrackedValue
+from langgraph.graph.message import _messages_delta_reducer
 from typing_extensions import TypedDict
 
 STATE_VERSION = 1
 REPORT_VERSION = 1
 PEAK = "peak/"
+# What grows during a run is stored as its changes. Each snapshot is a whole copy, so few are made.
+_SNAPSHOT_EVERY = 5000
 
 Status = Literal["done", "failed", "skipped", "rejected"]
-Messages = Annotated[list[AnyMessage], add_messages]
+Messages = Annotated[
+    list[AnyMessage],
+    DeltaChannel(_messages_delta_reducer, snapshot_frequency=_SNAPSHOT_EVERY),
+]
 Spent = dict[str, float]
 """Counters by name. They add up, except those named `peak/...`, which keep their largest value."""
 
@@ -167,8 +172,13 @@ def add_spent(total: Mapping[str, float], more: Mapping[str, float]) -> Spent:
     return merged
 
 
-def merge_records(records: Mapping[str, Record], newer: Mapping[str, Record]) -> dict[str, Record]:
-    return {**records, **newer}
+def merge_records(
+    records: Mapping[str, Record], updates: Sequence[Mapping[str, Record]]
+) -> dict[str, Record]:
+    merged = dict(records)
+    for update in updates:
+        merged.update(update)
+    return merged
 
 
 class Input(TypedDict):
@@ -186,19 +196,24 @@ class State(Input):
     """What every pattern keeps during a turn."""
 
     turn: Turn
-    records: Annotated[dict[str, Record], merge_records]
+    records: Annotated[
+        dict[str, Record], DeltaChannel(merge_records, snapshot_frequency=_SNAPSHOT_EVERY)
+    ]
     spent: Annotated[dict[str, float], add_spent]
     repair: Repair | None
     stop_reason: str | None
     """Set once the work must end; the answer may still be to write."""
     objection: Objection | None
+    shown_tools: list[str] | None
+    """Under `max_tools`, those that the model has been shown in full."""
 
 
 class AgentState(State):
     calls: list[Call]
     """The calls that are still to answer."""
-    rounds: list[str]
-    """A fingerprint of each round's calls and results."""
+    rounds: int
+    fingerprints: list[str]
+    """One for the calls and results of each of the last few rounds."""
     shortfall: str | None
     """The `stop_reason` of an answer given now: set when the last round had a failed call."""
 
@@ -218,6 +233,8 @@ class PlanState(State, PlanInput):
     replans: list[Replanning]
     proposal: Plan | None
     """A plan that waits for approval."""
+    head_start: Annotated[str | None, UntrackedValue]
+    """The calls that began while the planner wrote. No checkpoint has it, so none goes stale."""
 
 
 class Nested(TypedDict):
@@ -241,7 +258,7 @@ class StepAgentState(AgentState, Nested):
 def blank_turn() -> dict[str, Any]:
     """Every key's value at the start of a turn."""
     return {
-        **{"records": {}, "spent": {}, "repair": None, "stop_reason": None},
-        **{"calls": [], "rounds": [], "shortfall": None},
+        **{"records": {}, "spent": {}, "repair": None, "stop_reason": None, "shown_tools": None},
+        **{"calls": [], "rounds": 0, "fingerprints": [], "shortfall": None},
         **{"plan": None, "plan_rounds": {}, "replans": [], "proposal": None, "objection": None},
     }

@@ -30,6 +30,7 @@ from forethought.text.values import as_text
 
 _FIRST_PAUSE = 0.5
 _HALVINGS = 3
+_TOOL_SETS_KEPT = 64
 _BYTES_PER_TOKEN = 3.5
 
 
@@ -144,12 +145,14 @@ def _with_tools(model: Model, tools: Sequence[BaseTool]) -> Any:
     if not tools:
         return model.chat
     key = tuple(map(id, tools))
-    if key not in model.with_tools:
+    if (bound := model.with_tools.get(key)) is None:
+        if len(model.with_tools) >= _TOOL_SETS_KEPT:  # shortlists make ever new ones
+            model.with_tools.clear()
         try:
-            model.with_tools[key] = model.chat.bind_tools(list(tools))
+            bound = model.with_tools[key] = model.chat.bind_tools(list(tools))
         except (NotImplementedError, AttributeError) as error:
             raise NotImplementedError("this model does not support tools") from error
-    return model.with_tools[key]
+    return bound
 
 
 def _options(model: Model, request: Request) -> dict[str, Any]:

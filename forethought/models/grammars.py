@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Sequence
 
 from forethought.plan.tool_spec import Specs, ToolSpec
 
@@ -15,18 +16,19 @@ array ::= "[" (value (", " value)*)? "]"
 """
 
 
-def agent_grammar(specs: Specs, *, closing: bool) -> str:
+def agent_grammar(specs: Specs, undescribed: Sequence[str], *, closing: bool) -> str:
     moves = [r'"Final Answer: " [^\x00]+']
-    for spec in () if closing else specs.values():
-        moves.append(_text(f"Action: {spec.name}\nAction Input: ") + " " + _arguments(spec))
+    for name, arguments in () if closing else _calls(specs, undescribed):
+        moves.append(_text(f"Action: {name}\nAction Input: ") + " " + arguments)
     return rf'root ::= "Thought: " [^\n]+ "\n" ({" | ".join(moves)})' + _JSON
 
 
-def plan_grammar(specs: Specs, *, tool_steps: bool, may_keep: bool) -> str:
+def plan_grammar(
+    specs: Specs, undescribed: Sequence[str], *, tool_steps: bool, may_keep: bool
+) -> str:
     calls = " | ".join(
-        _text(f', "tool": {json.dumps(spec.name, ensure_ascii=False)}, "args": ')
-        + f" {_arguments(spec)}"
-        for spec in specs.values()
+        _text(f', "tool": {_text(name)}, "args": ') + f" {arguments}"
+        for name, arguments in _calls(specs, undescribed)
     )
     work = f"goal each? ({calls})? | each? ({calls})" if calls and tool_steps else "goal each?"
     keep = " | " + _text('{"keep": true}') if may_keep else ""
@@ -36,6 +38,11 @@ id ::= "\"E" [1-9] [0-9]{{0,2}} "\""
 goal ::= ", \"goal\": " string
 each ::= ", \"for_each\": " (string | array)
 needs ::= ", \"needs\": [" (id (", " id)*)? "]"{_JSON}"""
+
+
+def _calls(specs: Specs, undescribed: Sequence[str]) -> list[tuple[str, str]]:
+    described = [(spec.name, _arguments(spec)) for spec in specs.values()]
+    return described + [(name, '"{}"') for name in undescribed]
 
 
 def _arguments(spec: ToolSpec) -> str:

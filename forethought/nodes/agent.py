@@ -18,19 +18,20 @@ from forethought.nodes.delegation import GAVE_UP
 from forethought.nodes.loops import is_repeating
 from forethought.nodes.node_run import NodeRun, Update, repair_parts
 from forethought.nodes.report import NO_CLOSING_CALL, agent_steps, end_turn, honest_answer
+from forethought.nodes.shortlist import Shortlist, shortlist
 from forethought.plan.steps import next_number
 from forethought.prompts import examples, formats
 from forethought.runtime.budget import Stop
 from forethought.state import Call
 from forethought.text import Unreadable
 from forethought.text.values import as_text
-from forethought.tools.signatures import describe_tools
 
 
 async def choose_move(run: NodeRun) -> Update:
     if reason := run.state["stop_reason"]:
         return await _close(run, reason)
-    request, native = await _request(run, closing=None)
+    offered = await shortlist(run)
+    request, native = await _request(run, offered, closing=None)
     try:
         reply = await run.ask(request)
     except NoNativeTools as error:
@@ -49,6 +50,8 @@ async def choose_move(run: NodeRun) -> Update:
         if action.tool == run.setup.fail_tool:
             why = action.args.get("reason") or action.thought or "The agent gave up."
             return finish(run, AIMessage(as_text(why)), GAVE_UP)
+    if again := offered.second_try(request.role, offered.asked_for_by(move.actions)):
+        return again
     calls = _calls(run, move.actions)
     message = _message(request, reply, move.actions[0].thought or "", calls)
     return {"messages": run.outgoing([message]), "calls": calls, "repair": None}
@@ -64,7 +67,7 @@ async def _close(run: NodeRun, reason: str) -> Update:
     if run.setup.fail_tool and not own_limit:  # the solver has the last word
         return end_turn(run, [], reason, [])
     if reason not in (*NO_CLOSING_CALL, "bad_model_output"):
-        request, native = await _request(run, closing=reason)
+        request, native = await _request(run, await shortlist(run), closing=reason)
         with suppress(Stop, Unreadable):
             reply = await run.ask(request)
             if answer := read_move(reply, run.setup.toolbox.specs, native=native).answer:
@@ -72,7 +75,7 @@ async def _close(run: NodeRun, reason: str) -> Update:
     return finish(run, honest_answer(run, reason, agent_steps(run.state["records"])), reason)
 
 
-async def _request(run: NodeRun, closing: str | None) -> tuple[Request, bool]:
+async def _request(run: NodeRun, offered: Shortlist, closing: str | None) -> tuple[Request, bool]:
     setup, conversation = run.setup, run.conversation
     role = "executor" if setup.fail_tool else "agent"
     has_native_tools = (await run.model(role)).has_native_tools
@@ -80,35 +83,38 @@ async def _request(run: NodeRun, closing: str | None) -> tuple[Request, bool]:
     history = [*conversation.past, fixed(conversation.request), *conversation.since]
     if not native:
         history = list(map(as_text_protocol, history))
-    parts = [await _system(run, role, native), *history]
+    parts = [await _system(run, role, offered, native), *history]
     if closing:
         parts.append(
             fixed(formats.CLOSING.format(reason=closing) + formats.LANGUAGE_REMINDER[run.language])
         )
-    elif is_repeating(run.state["rounds"]):
+    elif is_repeating(run.state["fingerprints"]):
         parts.append(fixed(formats.REPEATING))
     elif history[-1].messages[-1].type == "ai":  # another graph has answered before us
         parts.append(fixed(conversation.request))
     request = Request(
         role,
         [*parts, *([] if closing else repair_parts(run.state["repair"]))],
-        tools=setup.toolbox.sources if native and not closing else (),
-        grammar=None if native else agent_grammar(setup.toolbox.specs, closing=bool(closing)),
+        tools=offered.native() if native and not closing else (),
+        grammar=None
+        if native
+        else agent_grammar(offered.shown, offered.rest, closing=bool(closing)),
         closing=bool(closing) and not setup.fail_tool,
         stream=None if run.quiet else AnswerStream(labelled=not native),
     )
     return request, native
 
 
-async def _system(run: NodeRun, role: str, native: bool) -> Part:
+async def _system(run: NodeRun, role: str, offered: Shortlist, native: bool) -> Part:
     setup = run.setup
     ending = formats.STEP_AGENT.format(fail_tool=setup.fail_tool) if setup.fail_tool else ""
     rules = f"{ending} {formats.LANGUAGE}".strip()
     if native:
-        return await run.system(role, formats.NATIVE_PROTOCOL if setup.toolbox.specs else "", rules)
-    tools = describe_tools(setup.toolbox.specs.values(), results=False) or "none"
+        protocol = formats.NATIVE_PROTOCOL if setup.toolbox.specs else ""
+        return await run.system(role, protocol, rules, tools=offered.rest_in_words())
+    tools = offered.in_words(results=False)
     example = examples.STEP_AGENT if setup.fail_tool else examples.AGENT
-    return await run.system(role, f"Tools:\n{tools}", formats.TEXT_PROTOCOL, rules, example=example)
+    return await run.system(role, formats.TEXT_PROTOCOL, rules, example=example, tools=tools)
 
 
 def _calls(run: NodeRun, actions: list[Action]) -> list[Call]:

@@ -15,7 +15,7 @@ from langchain_core.runnables import Runnable
 from langgraph.constants import END
 from langgraph.types import Send
 
-from forethought.nodes.evidence import is_final, shown_result, title
+from forethought.nodes.evidence import is_final, shown_result, step_of, title
 from forethought.nodes.jobs import announce, conclude, halts
 from forethought.nodes.node import Logic, outermost_run
 from forethought.nodes.node_run import NodeRun, Update
@@ -34,7 +34,7 @@ GAVE_UP = "gave_up"
 """The `stop_reason` of an agent that says that its step cannot be done."""
 
 _ENDS_THE_RUN = (*SHARED_LIMITS, "max_seconds", "refused")
-_PROGRESS = ("messages", "records", "calls", "rounds")
+_PROGRESS = ("messages", "records", "calls", "rounds", "fingerprints", "shown_tools")
 
 
 def in_waves(waves: Runnable[Any, Any]) -> Logic:
@@ -59,7 +59,7 @@ async def schedule(run: NodeRun) -> Update:
 
 def next_wave(state: Mapping[str, Any]) -> list[Send] | str:
     run = outermost_run()
-    ours = (r for key, r in state["records"].items() if key.partition("[")[0] in state["batch"])
+    ours = (r for key, r in state["records"].items() if step_of(key) in state["batch"])
     jobs = open_jobs(state, "delegated")
     if not jobs or any(halts(run, record) for record in ours):
         return END
@@ -119,7 +119,7 @@ def collect(agent: Mapping[str, Any]) -> Update:
 def _brief(run: NodeRun, state: Mapping[str, Any], job: Record) -> list[dict[str, Any]]:
     """The request, the plan, the results that the step needs, and the step."""
     steps, records = steps_of(state), state["records"]
-    step = next(step for step in steps if step["id"] == job["id"].partition("[")[0])
+    step = next(step for step in steps if step["id"] == step_of(job["id"]))
     needed = step.get("needs", [])
     if "needs" not in step and not referred_to(step):  # it may lean on anything before it
         earlier = steps[: steps.index(step)]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any
 
@@ -19,9 +20,20 @@ def is_final(record: Record | None) -> bool:
     return record is not None and record["status"] in FINAL
 
 
-def items_of(step_id: str, records: Mapping[str, Record]) -> list[Record]:
-    keys = [key for key in records if key.startswith(f"{step_id}[")]
-    return [records[key] for key in sorted(keys, key=lambda key: (len(key), key))]
+def step_of(job_id: str) -> str:
+    """`E3` for the item `E3[0]`."""
+    return job_id.partition("[")[0]
+
+
+def in_order(records: Mapping[str, Record]) -> list[Record]:
+    return [records[key] for key in sorted(records, key=lambda key: (len(key), key))]
+
+
+def items_by_step(records: Mapping[str, Record]) -> defaultdict[str, list[Record]]:
+    items = defaultdict(list)
+    for item in in_order({key: record for key, record in records.items() if "[" in key}):
+        items[step_of(item["id"])].append(item)
+    return items
 
 
 def shown_result(record: Record, limit: int) -> str:
@@ -40,11 +52,9 @@ def title(step: Mapping[str, Any]) -> str:
     return f"{text}{each}"
 
 
-def account(step: Mapping[str, Any], records: Mapping[str, Record], limit: int) -> str:
+def account(step: Mapping[str, Any], record: Record | None, items: list[Record], limit: int) -> str:
     """One step, and what came of it."""
-    record = records.get(step["id"])
     head = f"{step['id']} ({title(step)})"
-    items = items_of(step["id"], records)
     if not items:
         return f"{head}\n{_outcome(record, limit)}"
     lines = [f"[{item['id'].partition('[')[2]} {_outcome(item, limit)}" for item in items]

@@ -10,9 +10,14 @@ from forethought.state import Record
 
 _PERIODS = (1, 2)
 _REPEATS_ALLOWED = 2
+_ROUNDS_KEPT = max(_PERIODS) + _REPEATS_ALLOWED + 1
 
 
-def fingerprint(records: Sequence[Record]) -> str:
+def with_round(rounds: Sequence[str], records: Sequence[Record]) -> list[str]:
+    return [*rounds, _fingerprint(records)][-_ROUNDS_KEPT:]
+
+
+def _fingerprint(records: Sequence[Record]) -> str:
     """Results count, so polling whose answer changes is no repeat."""
     keys = ("tool", "args", "result", "error")
     calls = sorted(json.dumps([record.get(k) for k in keys], sort_keys=True) for record in records)

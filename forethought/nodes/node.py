@@ -85,7 +85,8 @@ class Node(RunnableLambda[Any, Update]):
         reason = update.get("stop_reason") or ""
         if reason.startswith("max_") and reason != state["stop_reason"] and not self._nested:
             run.emit({"type": "limit_reached", "limit": reason})
-        update = {**fresh, **update, "spent": add_spent(update.get("spent", {}), run.budget.spent)}
+        spent = add_spent(update.get("spent", {}), run.budget.spent)
+        update = {**fresh, **run.kept, **update, "spent": spent}
         if fresh:  # these have reducers, which would keep the last turn's entries
             update |= {key: Overwrite(update[key]) for key in ("records", "spent")}
         return update

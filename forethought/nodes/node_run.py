@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -40,6 +40,12 @@ class NodeRun(Run):
     settings: Settings
     quiet: bool
     """This graph works for another, so its messages are no answer to the user."""
+    kept: Update = field(default_factory=dict)
+    """Goes into the node's update, however the node ends."""
+
+    def keep(self, **values: Any) -> None:
+        self.kept.update(values)
+        self.state = {**self.state, **values}
 
     @cached_property
     def conversation(self) -> Conversation:
@@ -68,10 +74,11 @@ class NodeRun(Run):
         return await call_model(self, await self.model(request.role), request)
 
     async def system(
-        self, role: str, *sections: str, example: Mapping[str, str] | None = None
+        self, role: str, *sections: str, example: Mapping[str, str] | None = None, tools: str = ""
     ) -> Part:
         """The system message. What never changes comes first, for providers' prompt caches."""
-        parts = [self.setup.prompts.get(role, instructions.BY_ROLE[role]), *sections]
+        steady, varying = ("", tools) if self.state["shown_tools"] else (tools, "")
+        parts = [self.setup.prompts.get(role, instructions.BY_ROLE[role]), steady, *sections]
         if role in self.setup.examples:
             parts += [
                 f"Example:\nRequest: {as_text(given['input'])}\n{as_text(given['output'])}"
@@ -79,7 +86,7 @@ class NodeRun(Run):
             ]
         elif example:
             parts.append(examples.with_tools(example[self.language], self.setup.toolbox.search))
-        parts += [await self._system_prompt(), *self.conversation.system]
+        parts += [await self._system_prompt(), *self.conversation.system, varying]
         return fixed(SystemMessage("\n\n".join(filter(None, parts))))
 
     def outgoing(self, messages: Sequence[BaseMessage]) -> list[Any]:

@@ -14,6 +14,7 @@ from forethought.models.reply import Reply
 from forethought.nodes.evidence import is_final
 from forethought.nodes.node_run import NodeRun, Update, repair_parts
 from forethought.nodes.revision import adopt
+from forethought.nodes.shortlist import Shortlist, shortlist
 from forethought.plan.checking import TooManySteps, checked_plan
 from forethought.plan.drafts import find_drafts
 from forethought.plan.numbering import Earlier
@@ -23,7 +24,6 @@ from forethought.state import Plan
 from forethought.text import Unreadable
 from forethought.text.values import as_text
 from forethought.tools.arguments import fit
-from forethought.tools.signatures import describe_tools
 
 
 async def make_plan(run: NodeRun) -> Update:
@@ -33,38 +33,45 @@ async def make_plan(run: NodeRun) -> Update:
         return propose(
             run, read_saved_plan(saved, inputs, specs, run.limits.max_plan_steps, fitted)
         )
-    reply = await ask_for_plan(run, "planner", [])
+    offered = await shortlist(run)
+    reply = await run.ask(await plan_request(run, "planner", offered, []))
     try:
         drafts = find_drafts(reply.text(), specs, cut_off=reply.cut_off)
         if drafts.keep:
             raise Unreadable('There is no plan to keep. Write the "steps".')
+        if again := offered.second_try("planner", (draft.tool for draft in drafts.steps)):
+            return again
         plan = checked_plan(drafts, specs, run.limits.max_plan_steps, Earlier())
     except Unreadable as error:
         return send_back(run, "planner", reply, error)
     return propose(run, plan)
 
 
-async def ask_for_plan(
-    run: NodeRun, role: str, situation: Sequence[Part], *, may_keep: bool = False
-) -> Reply:
+async def plan_request(
+    run: NodeRun,
+    role: str,
+    offered: Shortlist,
+    situation: Sequence[Part],
+    *,
+    may_keep: bool = False,
+) -> Request:
     setup, conversation = run.setup, run.conversation
     rules = formats.HYBRID_PLAN if setup.delegates else formats.PLAN
     order = formats.WRITTEN_ORDER if setup.replan else formats.ANY_ORDER
-    tools = describe_tools(setup.toolbox.specs.values(), results=True) or "none"
     system = await run.system(
         role,
-        f"Tools:\n{tools}",
         f"{rules}\n{order}\n{formats.PLAN_LANGUAGE}",
         example=examples.HYBRID_PLAN if setup.delegates else examples.PLAN,
+        tools=offered.in_words(results=True),
     )
     parts = [system, *run.transcript(), conversation.labelled_request(), *situation]
     if (objection := run.state["objection"]) and "message" in objection:
         rejected = AIMessage(as_text({"steps": objection["plan"]["steps"]}))
         parts += [flexible(rejected), fixed(formats.PLAN_REJECTED.format(**objection))]
-    grammar = plan_grammar(setup.toolbox.specs, tool_steps=not setup.delegates, may_keep=may_keep)
-    return await run.ask(
-        Request(role, [*parts, *repair_parts(run.state["repair"])], grammar=grammar)
+    grammar = plan_grammar(
+        offered.shown, offered.rest, tool_steps=not setup.delegates, may_keep=may_keep
     )
+    return Request(role, [*parts, *repair_parts(run.state["repair"])], grammar=grammar)
 
 
 def send_back(run: NodeRun, role: str, reply: Reply, error: Unreadable) -> Update:

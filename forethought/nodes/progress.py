@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from forethought.nodes.evidence import is_final
+from forethought.nodes.evidence import is_final, step_of
 from forethought.state import Record, Step
 
 
@@ -27,9 +27,9 @@ def open_jobs(state: Mapping[str, Any], status: str) -> list[Record]:
     steps = state["calls"] if state.get("calls") else pending(state)
     order = {step["id"]: number for number, step in enumerate(steps)}
     jobs = [
-        (order[key.partition("[")[0]], len(key), key)
+        (order[step_of(key)], len(key), key)
         for key, record in state["records"].items()
-        if record["status"] == status and key.partition("[")[0] in order
+        if record["status"] == status and step_of(key) in order
     ]
     return [state["records"][key] for *_, key in sorted(jobs)]
 

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from forethought.models.prompt import Part, fixed, flexible
-from forethought.nodes.evidence import account, is_final, items_of
+from forethought.nodes.evidence import account, is_final, items_by_step, step_of
 from forethought.nodes.node_run import NodeRun, Update
-from forethought.nodes.planner import ask_for_plan, propose, send_back
+from forethought.nodes.planner import plan_request, propose, send_back
 from forethought.nodes.progress import pending, steps_of, with_status
 from forethought.nodes.revision import earlier_work, replan_reason
+from forethought.nodes.shortlist import shortlist
 from forethought.plan.checking import checked_plan
 from forethought.plan.drafts import find_drafts
 from forethought.plan.steps import next_number, same_steps
@@ -23,11 +24,16 @@ async def revise_plan(run: NodeRun) -> Update:
     failed, earlier = with_status(state, "failed"), earlier_work(run)
     if not state["repair"]:
         run.emit({"type": "replan", "reason": replan_reason(state)})
-    reply = await ask_for_plan(run, "replanner", _situation(run, failed), may_keep=not failed)
+    offered, situation = await shortlist(run), _situation(run, failed)
+    reply = await run.ask(
+        await plan_request(run, "replanner", offered, situation, may_keep=not failed)
+    )
     try:
         drafts = find_drafts(reply.text(), specs, cut_off=reply.cut_off)
         if drafts.keep:
             return _unchanged(run, failed)
+        if again := offered.second_try("replanner", (draft.tool for draft in drafts.steps)):
+            return again
         plan = checked_plan(drafts, specs, run.limits.max_plan_steps, earlier)
     except Unreadable as error:
         return send_back(run, "replanner", reply, error)
@@ -50,13 +56,13 @@ def _unchanged(run: NodeRun, failed: list[Step]) -> Update:
 def _situation(run: NodeRun, failed: list[Step]) -> list[Part]:
     state, limit = run.state, run.limits.max_observation_chars
     records = state["records"]
-    parts = [fixed("The steps so far:")]
+    items, parts = items_by_step(records), [fixed("The steps so far:")]
     for step in steps_of(state):
-        if is_final(records.get(step["id"])) or items_of(step["id"], records):
-            parts.append(flexible(account(step, records, limit)))
+        if is_final(own := records.get(step["id"])) or items[step["id"]]:
+            parts.append(flexible(account(step, own, items[step["id"]], limit)))
     planned = {step["id"] for step in steps_of(state)}
     for key, record in records.items():
-        current = key.partition("[")[0] in planned
+        current = step_of(key) in planned
         if record["status"] == "failed" and not current:
             tried = record.get("tool") and f"{record['tool']} {as_text(record['args'])}"
             parts.append(flexible(f"Failed before: {tried or record['goal']}: {record['error']}"))

@@ -7,7 +7,7 @@ from typing import Any
 
 from langchain_core.messages import AIMessage
 
-from forethought.nodes.evidence import title
+from forethought.nodes.evidence import in_order, title
 from forethought.nodes.node_run import NodeRun, Update
 from forethought.prompts import fallbacks
 from forethought.runtime.budget import usage_of
@@ -40,7 +40,7 @@ def step_report(record: Record) -> StepReport:
 
 
 def agent_steps(records: Mapping[str, Record]) -> list[StepReport]:
-    return [step_report(records[key]) for key in sorted(records, key=lambda key: (len(key), key))]
+    return list(map(step_report, in_order(records)))
 
 
 def end_turn(

@@ -9,7 +9,7 @@ from concurrent.futures import Future
 from functools import partial
 from typing import Any
 
-from forethought.nodes.evidence import is_final, shown_result
+from forethought.nodes.evidence import is_final, shown_result, step_of
 from forethought.nodes.jobs import announce, conclude, halts, perform
 from forethought.nodes.node_run import NodeRun
 from forethought.nodes.setup import Setup
@@ -34,14 +34,14 @@ def as_run(plan: Plan, setup: Setup) -> Plan:
 
 async def run_steps(run: NodeRun, batch: Collection[str]) -> Records:
     """Take the steps named in `batch` as far as they can go."""
-    records = run.state["records"]
+    records, batch = run.state["records"], set(batch)
     steps = in_dependency_order(as_run(run.state["plan"], run.setup)["steps"])
     steps = [
         step for step in steps if step["id"] in batch and not is_final(records.get(step["id"]))
     ]
     if not steps:
         return {}
-    if any(halts(run, record) for key, record in records.items() if key.partition("[")[0] in batch):
+    if any(halts(run, record) for key, record in records.items() if step_of(key) in batch):
         run.halted.set()
 
     async def launch_all(run: NodeRun) -> Mapping[str, Future[Records]]:

@@ -7,6 +7,7 @@ import difflib
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Any, Literal
 
+from langchain_core.embeddings import Embeddings
 from langchain_core.tools import BaseTool, StructuredTool
 from langgraph.runtime import Runtime
 from langgraph.store.base import BaseStore
@@ -18,6 +19,7 @@ from forethought.limits import Limits, Price
 from forethought.models.catalog import ModelLike, ModelSource
 from forethought.prompts import formats, instructions
 from forethought.state import PlanState, blank_turn
+from forethought.tools.ranking import Ranker
 from forethought.tools.toolbox import Toolbox, ToolLike
 
 ROLES = tuple(instructions.BY_ROLE)
@@ -39,6 +41,12 @@ class Options(TypedDict, total=False):
     """By role, `[{"input": ..., "output": ...}]` in place of the built-in example."""
     protocol: Literal["native", "text"] | None
     """How an agent asks for tools. By default native, and text for a model known to lack it."""
+    max_tools: int | None
+    """Show the model only this many tools that best fit the request, and the names of the rest."""
+    embeddings: Embeddings | None
+    """Ranks the tools for `max_tools` by meaning. Without it they are ranked by their words."""
+    early_start: bool
+    """Whether `read_only` steps start while the planner still writes. They do by default."""
     limits: Limits | None
     prices: Mapping[str, Price] | None
     """By model name, for models whose price is unknown or is not yours."""
@@ -76,6 +84,9 @@ class Setup:
         """Set for the agent of a step."""
         self.toolbox = Toolbox(() if tools is None else tools)
         self.limits = _typed(options, "limits", Limits) or Limits()
+        self.max_tools = options.get("max_tools")
+        self.ranker = Ranker(self.toolbox.specs, _typed(options, "embeddings", Embeddings))
+        self.early_start = _typed(options, "early_start", bool) is not False
         self.report_key: str = options.get("report_key", "report")
         self.protocol = options.get("protocol")
         self.approve_plan = bool(_typed(options, "approve_plan", bool))
@@ -133,6 +144,12 @@ class Setup:
             )
         if self.approve_plan and "planner" not in self.roles:
             raise ConfigurationError(f"{self.pattern} makes no plan to approve. Use approve_tools.")
+        if self.max_tools is not None:
+            check_count("max_tools", self.max_tools)
+        elif self.options.get("embeddings"):
+            raise ConfigurationError(
+                "embeddings rank the tools for a shortlist: set max_tools too."
+            )
         taken = (*PlanState.__annotations__, *blank_turn())
         if not isinstance(self.report_key, str) or not self.report_key or self.report_key in taken:
             raise ConfigurationError(
@@ -159,6 +176,11 @@ def unknown_price(name: str) -> ConfigurationError:
         f"max_cost_usd is set, but the price of {name} is unknown. Pass "
         f"prices={{{name!r}: Price(input=..., output=...)}}, in US dollars for a million tokens."
     )
+
+
+def check_count(name: str, value: object) -> None:
+    if not isinstance(value, int) or isinstance(value, bool) or value < 1:
+        raise ConfigurationError(f"{name} must be a whole number of 1 or more, not {value!r}.")
 
 
 def _fail_tool(name: str) -> BaseTool:

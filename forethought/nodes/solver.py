@@ -13,7 +13,7 @@ from forethought.models.door import Request
 from forethought.models.prompt import Part, fixed, flexible
 from forethought.models.protocols import read_answer
 from forethought.nodes.conversation import NOTES
-from forethought.nodes.evidence import account, digest, items_of
+from forethought.nodes.evidence import account, digest, items_by_step
 from forethought.nodes.node_run import NodeRun, Update, repair_parts
 from forethought.nodes.progress import steps_of, was_rejected, with_status
 from forethought.nodes.report import NO_CLOSING_CALL, end_turn, honest_answer, step_report
@@ -92,14 +92,14 @@ def _ready_answer(run: NodeRun) -> str | None:
 def _evidence(run: NodeRun, reason: str) -> list[Part]:
     state, limit = run.state, run.limits.max_observation_chars
     records, planned = state["records"], {step["id"]: step for step in steps_of(state)}
-    parts = []
+    items, parts = items_by_step(records), []
     for name in state["plan_rounds"]:
         record = records.get(name)
         # Of replaced steps, only what they found or failed at is worth telling.
         if name in planned:
-            parts.append(flexible(account(planned[name], records, limit)))
-        elif record["status"] == "failed" or items_of(name, records):
-            parts.append(flexible(f"Replanned: {account(record, records, limit)}"))
+            parts.append(flexible(account(planned[name], record, items[name], limit)))
+        elif record["status"] == "failed" or items[name]:
+            parts.append(flexible(f"Replanned: {account(record, record, items[name], limit)}"))
     if reason != "done":
         why = "" if reason == "incomplete" else f" ({reason})"
         parts.append(
@@ -128,9 +128,10 @@ def _as_edited(step: Step, records: Mapping[str, Record]) -> Step:
 def _finish(run: NodeRun, answer: AIMessage | None, reason: str) -> Update:
     state, records = run.state, _records(run)
     steps: list[StepReport] = list(map(step_report, records))
+    items = items_by_step(state["records"])
     for step in steps:
-        if items := items_of(step["id"], state["records"]):
-            step["items"] = [dict(step_report(item)) for item in items]
+        if items[step["id"]]:
+            step["items"] = [dict(step_report(item)) for item in items[step["id"]]]
     answer = answer or honest_answer(run, reason, steps)
     if found := digest(records):
         answer.response_metadata = {**answer.response_metadata, NOTES: {"digest": found}}

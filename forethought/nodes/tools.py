@@ -11,11 +11,10 @@ from langchain_core.messages import AIMessage, ToolMessage
 
 from forethought.nodes.agent import finish
 from forethought.nodes.conversation import NOTES
-from forethought.nodes.evidence import edit_notice, is_final
+from forethought.nodes.evidence import edit_notice, in_order, is_final
 from forethought.nodes.jobs import halts, perform
-from forethought.nodes.loops import fingerprint, is_stuck
+from forethought.nodes.loops import is_stuck, with_round
 from forethought.nodes.node_run import NodeRun, Update
-from forethought.nodes.report import agent_steps
 from forethought.runtime.tasks import Records, launch, side_by_side
 from forethought.state import Call, Record
 from forethought.text.values import as_text
@@ -84,16 +83,15 @@ def _job(run: NodeRun, call: Call) -> Record:
 
 
 def _end_round(run: NodeRun, update: Update, this_round: list[Record], records: Records) -> Update:
-    rounds = [*run.state["rounds"], fingerprint(this_round)]
-    # A rejection stands until a later call of that tool is approved.
-    decided = [step for step in agent_steps(records) if step["status"] in ("done", "rejected")]
-    rejected = "rejected" in {step["tool"]: step["status"] for step in decided}.values() or any(
-        record["status"] == "rejected" for record in this_round
+    rounds = run.state["rounds"] + 1
+    fingerprints = with_round(run.state["fingerprints"], this_round)
+    rejected = any(record["status"] == "rejected" for record in this_round) or (
+        run.state["shortfall"] == "rejected" and _rejection_stands(records)
     )
     # A call that never ran, for a wrong name or argument, is the agent's slip and no missing fact.
     failed = any(record["status"] == "failed" and record.get("attempts") for record in this_round)
     shortfall = "rejected" if rejected else "incomplete" if failed else None
-    update |= {"calls": [], "rounds": rounds, "shortfall": shortfall}
+    update |= {"calls": [], "rounds": rounds, "fingerprints": fingerprints, "shortfall": shortfall}
     if update["stop_reason"]:
         return update
     tools = run.setup.toolbox.by_name
@@ -105,8 +103,14 @@ def _end_round(run: NodeRun, update: Update, this_round: list[Record], records: 
         return {**update, **ending, "messages": update["messages"] + ending["messages"]}
     if rejected and run.setup.fail_tool:
         update["stop_reason"] = "rejected"
-    elif is_stuck(rounds):
+    elif is_stuck(fingerprints):
         update["stop_reason"] = "loop"
-    elif len(rounds) >= run.limits.max_iterations:
+    elif rounds >= run.limits.max_iterations:
         update["stop_reason"] = "max_iterations"
     return update
+
+
+def _rejection_stands(records: Records) -> bool:
+    """It does until a later call of that tool is approved."""
+    decided = [r for r in in_order(records) if r["status"] in ("done", "rejected")]
+    return "rejected" in {record["tool"]: record["status"] for record in decided}.values()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from forethought.nodes.evidence import is_final
+from forethought.nodes.evidence import is_final, step_of
 from forethought.nodes.node_run import NodeRun, Update
 from forethought.nodes.progress import pending, was_rejected, with_status
 from forethought.nodes.scheduler import as_run, run_steps
@@ -20,7 +20,7 @@ def next_batch(run: NodeRun) -> list[str]:
     names = [step["id"] for step in pending(state)]
     if run.setup.replan != "each_step" or was_rejected(state):
         return names
-    begun = {key.partition("[")[0] for key in records}.intersection(names)
+    begun = {step_of(key) for key in records}.intersection(names)
     return sorted(begun) or [
         step["id"]
         for step in as_run(state["plan"], run.setup)["steps"]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
@@ -72,9 +73,9 @@ def _shape_of(given: Any) -> _SavedPlan:
     except ValidationError as error:
         faults = (f"{'.'.join(map(str, f['loc']))}: {f['msg']}." for f in error.errors()[:5])
         raise Unreadable(" ".join(faults)) from None
-    ids = [step.id for step in saved.steps]
+    ids = Counter(step.id for step in saved.steps)
     for step in saved.steps:
-        if ids.count(step.id) > 1:
+        if ids[step.id] > 1:
             raise Unreadable(f"Several steps have the id {step.id}.")
         if step.args and not step.tool:
             raise Unreadable(f'{step.id} has "args" but no "tool".')

@@ -13,6 +13,9 @@ Action Input: its arguments as JSON
 When you have the answer, write:
 Thought: why you are done
 Final Answer: the answer"""
+OTHER_TOOLS = "More tools, which are described once you try to use them: {names}"
+LOAD_TOOLS = "Make some of the tools that are listed only by name ready to call."
+NOW_DESCRIBED = "Nothing was run. You asked for {names}, now described with the other tools."
 
 PLAN = """\
 Reply with one JSON object, {"steps": [...]}.

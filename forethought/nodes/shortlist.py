@@ -1,0 +1,94 @@
+"""The tools that a model is shown: all of them, or under `max_tools` those that fit the request."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from langchain_core.tools import BaseTool, StructuredTool
+
+from forethought.models.move import Action
+from forethought.nodes.node_run import NodeRun, Update
+from forethought.plan.tool_spec import Specs, known_name
+from forethought.prompts import formats
+from forethought.runtime.modes import TimedOut
+from forethought.state import Repair
+from forethought.text.values import as_text
+from forethought.tools.ranking import Ranker
+from forethought.tools.signatures import describe_tools
+
+_log = logging.getLogger("forethought")
+
+
+def _load(names: list[str]) -> None: ...
+
+
+# Some providers let a model call only the tools that the request declares.
+_LOADER = StructuredTool.from_function(_load, name="load_tools", description=formats.LOAD_TOOLS)
+
+
+@dataclass(frozen=True)
+class Shortlist:
+    run: NodeRun
+    shown: Specs
+    rest: list[str]
+
+    def in_words(self, *, results: bool) -> str:
+        tools = describe_tools(self.shown.values(), results=results) or "none"
+        return f"Tools:\n{tools}\n{self.rest_in_words()}".strip()
+
+    def rest_in_words(self) -> str:
+        return formats.OTHER_TOOLS.format(names=", ".join(self.rest)) if self.rest else ""
+
+    def native(self) -> list[BaseTool]:
+        by_name = self.run.setup.toolbox.by_name
+        loader = [_LOADER] if self.rest and _LOADER.name not in by_name else []
+        return [*(by_name[name].source for name in self.shown), *loader]
+
+    def asked_for_by(self, actions: Iterable[Action]) -> list[str]:
+        names: list[object] = []
+        for action in actions:
+            loads = action.tool == _LOADER.name and action.tool not in self.shown
+            given = action.args.get("names") if loads else action.tool
+            names += given if isinstance(given, list) else as_text(given).split(",")
+        return [known_name(as_text(name).strip(), self.rest) for name in names]
+
+    def second_try(self, role: str, names: Iterable[str | None]) -> Update | None:
+        """The update that describes those of `names` that were not shown. It is no repair."""
+        asked = set(names)
+        if not (wanted := [name for name in self.rest if name in asked]):
+            return None
+        earlier = self.run.state["repair"]
+        count = earlier["count"] if earlier else 0
+        reason = formats.NOW_DESCRIBED.format(names=", ".join(wanted))
+        self.run.emit_retry("reply", role, count + 2, reason)
+        return {
+            "shown_tools": [*(self.run.state["shown_tools"] or ()), *wanted],
+            "repair": Repair(role=role, count=count, reply="", reason=reason, partial=""),
+        }
+
+
+async def shortlist(run: NodeRun) -> Shortlist:
+    setup, specs = run.setup, run.setup.toolbox.specs
+    own = [setup.fail_tool] if setup.fail_tool else []
+    if setup.max_tools is None or len(specs) - len(own) <= setup.max_tools:
+        return Shortlist(run, specs, [])
+    if run.state["shown_tools"] is None:
+        run.keep(shown_tools=(await _ranked(run))[: setup.max_tools])
+    shown = {name: specs[name] for name in (*own, *run.state["shown_tools"]) if name in specs}
+    return Shortlist(run, shown, [name for name in specs if name not in shown])
+
+
+async def _ranked(run: NodeRun) -> list[str]:
+    """A follow-up such as "and in Riga?" needs the request before it. A step's goal does not."""
+    requests = [str(m.text) for m in run.state["messages"] if m.type == "human"]
+    request = "\n".join(requests[-1 if run.setup.fail_tool else -2 :][::-1])
+    limits = (run.limits.tool_timeout, run.budget.seconds_left())
+    timeout = min((limit for limit in limits if limit is not None), default=None)
+    try:
+        return await run.mode.call(lambda: run.setup.ranker.rank(request), None, timeout)
+    except TimedOut:
+        _log.warning("Tools are ranked by words alone: the embeddings timed out.")
+        specs = {n: spec for n, spec in run.setup.toolbox.specs.items() if n != run.setup.fail_tool}
+        return await run.mode.call(lambda: Ranker(specs).rank(request))
