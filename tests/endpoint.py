@@ -2,6 +2,7 @@
 
 import json
 import threading
+import time
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -19,6 +20,8 @@ class Say:
     running_usage: bool = False
     unfinished_stream: bool = False
     call_index: bool = True
+    seconds: float = 0
+    """How long the writing takes. A stream is spread over that time."""
 
 
 @dataclass
@@ -105,6 +108,8 @@ class _Server(ThreadingHTTPServer):
 
 
 class _Handler(BaseHTTPRequestHandler):
+    disable_nagle_algorithm = True
+
     def log_message(self, *_):
         pass
 
@@ -122,9 +127,20 @@ class _Handler(BaseHTTPRequestHandler):
         elif reply is not DROP and body.get("stream"):
             events = [json.dumps(chunk) for chunk in _chunks(reply, body, number)]
             events += [] if reply.unfinished_stream else ["[DONE]"]
-            self._send(200, "".join(f"data: {e}\n\n" for e in events), "text/event-stream")
+            self._stream([f"data: {event}\n\n".encode() for event in events], reply.seconds)
         elif reply is not DROP:
+            time.sleep(reply.seconds)
             self._send(200, json.dumps(_completion(reply, body, number)))
+
+    def _stream(self, events, seconds):
+        started = time.monotonic()
+        self.send_response(200)
+        self.send_header("Content-Type", "text/event-stream")
+        self.send_header("Content-Length", str(sum(map(len, events))))
+        self.end_headers()
+        for number, event in enumerate(events, 1):
+            time.sleep(max(started + seconds * number / len(events) - time.monotonic(), 0))
+            self.wfile.write(event)
 
     def _send(self, status, text, kind="application/json", headers=None):
         data = text.encode()

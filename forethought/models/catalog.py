@@ -38,6 +38,8 @@ class Model:
     is_local: bool = False
     """Ours, on llama.cpp: it is known to take a grammar."""
     is_portable: bool = False
+    can_stream: bool = True
+    """A call may be made to stream although no caller asked for tokens."""
     retries: int = _RETRIES
     timeout: float | None = _CALL_SECONDS
     options: dict[str, Any] = field(default_factory=dict)

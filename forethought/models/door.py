@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Protocol
 
 from langchain_core.exceptions import ModelAPIError
 from langchain_core.messages import AIMessage
@@ -19,9 +19,15 @@ from langgraph.errors import GraphBubbleUp
 from forethought.errors import ForethoughtError
 from forethought.models.answer_stream import AnswerStream
 from forethought.models.catalog import DROPPED, Model
-from forethought.models.failures import Failure, classify, explain, rejected_parameter
+from forethought.models.failures import (
+    Failure,
+    cannot_stream,
+    classify,
+    explain,
+    rejected_parameter,
+)
 from forethought.models.prompt import Part, halve, size_of, to_messages
-from forethought.models.reply import Reply, Tap, read_reply
+from forethought.models.reply import Reply, StreamingTap, Tap, read_reply
 from forethought.runtime import faults
 from forethought.runtime.budget import Stop
 from forethought.runtime.modes import TimedOut
@@ -38,6 +44,13 @@ class NoNativeTools(Exception):
     """The endpoint turned out to take no tools. The text protocol will do."""
 
 
+class Watcher(Protocol):
+    def restart(self, *, thinking: bool) -> None:
+        """An attempt begins, and whatever was fed before is void."""
+
+    def feed(self, token: str) -> None: ...
+
+
 @dataclass
 class Request:
     role: str
@@ -48,6 +61,8 @@ class Request:
     closing: bool = False
     """The turn's last call, for which every other has left room."""
     stream: AnswerStream | None = None
+    watcher: Watcher | None = None
+    """Unlike `stream`, it makes the call stream, if the endpoint can."""
 
 
 async def call_model(run: Run, model: Model, request: Request) -> Reply:
@@ -57,6 +72,7 @@ async def call_model(run: Run, model: Model, request: Request) -> Reply:
     failures = halvings = 0
     while True:
         left, dropped = run.budget.seconds_left(closing=request.closing), model.dropped
+        made_to_stream = bool(request.watcher) and model.can_stream
         try:
             return replace(await _attempt(run, model, request, left), limit=limit)
         except (GraphBubbleUp, ForethoughtError, Stop):
@@ -79,6 +95,8 @@ async def call_model(run: Run, model: Model, request: Request) -> Reply:
                 raise NoNativeTools from explain(failure, error, model, 1)
             elif parameter:
                 model.dropped, pause = model.dropped | {parameter}, 0.0
+            elif made_to_stream and cannot_stream(error):
+                model.can_stream, pause = False, 0.0
             else:
                 failures += 1
                 pause = faults.pause_before_retry(error, failures, _FIRST_PAUSE)
@@ -108,9 +126,10 @@ def _fit_budget(run: Run, request: Request) -> str | None:
 
 
 async def _attempt(run: Run, model: Model, request: Request, left: float | None) -> Reply:
-    if request.stream:
-        request.stream.restart(thinking=model.opens_thinking)
-    tap = Tap(request.stream.feed if request.stream else None)
+    if watcher := request.stream or request.watcher:
+        watcher.restart(thinking=model.opens_thinking)
+    kind = StreamingTap if request.watcher and model.can_stream else Tap
+    tap = kind(watcher.feed if watcher else None)
     own: RunnableConfig = {"callbacks": [tap], "tags": [TAG_NOSTREAM], "run_name": request.role}
     config = merge_configs(get_config(), model.config, own)
     chat, messages = _with_tools(model, request.tools), to_messages(request.parts)

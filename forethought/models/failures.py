@@ -107,6 +107,13 @@ def rejected_parameter(error: Exception, dropped: frozenset[str]) -> str | None:
     return next((name for name in named if name not in dropped), None)
 
 
+def cannot_stream(error: Exception) -> bool:
+    """The endpoint refused to stream, or sent a whole reply instead."""
+    words = _words(error)
+    refused = faults.status_of(error) in (400, 403, 422, 501) and "stream" in words.lower()
+    return refused or isinstance(error, NotImplementedError) or "No generations found" in words
+
+
 def explain(failure: Failure, error: Exception, model: Model, attempts: int) -> ForethoughtError:
     said = " ".join(faults.describe(error).split())[:400]
     provider = PROVIDERS.get(model.name.partition(":")[0])

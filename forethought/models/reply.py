@@ -59,6 +59,15 @@ class Tap(BaseCallbackHandler):
             self.listener(str(message.text))
 
 
+class StreamingTap(Tap):
+    """LangChain streams a call whose handler has these two methods, unless the model forbids it."""
+
+    def tap_output_iter(self, run_id: object, output: object) -> object:
+        return output
+
+    tap_output_aiter = tap_output_iter
+
+
 @dataclass(frozen=True)
 class Reply:
     message: AIMessage

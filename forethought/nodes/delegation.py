@@ -22,7 +22,7 @@ from forethought.nodes.node_run import NodeRun, Update
 from forethought.nodes.progress import open_jobs, steps_of, with_status
 from forethought.nodes.report import agent_steps
 from forethought.nodes.scheduler import run_steps
-from forethought.nodes.worker import next_batch, verdict
+from forethought.nodes.worker import head_start, next_batch, verdict
 from forethought.plan.steps import referred_to
 from forethought.runtime.budget import SHARED_LIMITS, share_out
 from forethought.runtime.pauses import stores_in_background
@@ -43,8 +43,9 @@ def in_waves(waves: Runnable[Any, Any]) -> Logic:
         question = str(run.conversation.request.text)
         # Agents that ran ahead of their checkpoints would queue a tool's result behind all of them.
         options = {"durability": "sync"} if stores_in_background() else {}
-        first = {**run.state, **handed, "question": question}
-        after = await run.mode.invoke(waves, first, ROOMY, **options)
+        with head_start(run):
+            first = {**run.state, **handed, "question": question}
+            after = await run.mode.invoke(waves, first, ROOMY, **options)
         known = run.state["records"]
         records = {key: new for key, new in after["records"].items() if new != known.get(key)}
         return {**verdict(run, records), "spent": after["spent"]}

@@ -14,6 +14,7 @@ from forethought.nodes.executor import do_goal
 from forethought.nodes.node_run import NodeRun
 from forethought.plan.tool_spec import unknown_tool
 from forethought.runtime.budget import Stop
+from forethought.runtime.head_start import EarlyCall
 from forethought.runtime.modes import Abandoned
 from forethought.runtime.pauses import has_checkpointer
 from forethought.runtime.tasks import Records, gather, launch
@@ -22,6 +23,7 @@ from forethought.text import Unreadable
 from forethought.text.shorten import shorten
 from forethought.text.values import as_text
 from forethought.tools.door import argument_error, call_tool
+from forethought.tools.outcome import Outcome
 
 _SUMMARIZED_CHARS = 400_000
 
@@ -59,23 +61,25 @@ async def perform(run: NodeRun, job: Record, call_id: str | None = None) -> Reco
 
 async def _in_slot(run: NodeRun, *, job: Record, call_id: str | None) -> Records:
     tool = run.setup.toolbox.by_name.get(job.get("tool") or "")
+    early = run.early_calls.get(job["id"])
+    early = early if early and early.args == job["args"] else None
     # A graph used as a tool takes slots for its own calls, and would wait for ever on its own.
-    async with run.holding(*(() if tool and tool.is_graph else run.slots)):
-        if not await _may_start(run):
+    async with run.holding(*(() if early or (tool and tool.is_graph) else run.slots)):
+        if not await _may_start(run, begun=bool(early)):
             return {}
-        record = await _timed(run, job, call_id)
+        record = await _timed(run, job, call_id, early)
         if halts(run, record):
             run.halted.set()  # before the slot goes to the next step
     return {job["id"]: record}
 
 
-async def _may_start(run: NodeRun) -> bool:
+async def _may_start(run: NodeRun, *, begun: bool) -> bool:
     """A step that had started before a pause or a crash goes on, whatever has failed since."""
     if not (_failures_halt(run) and has_checkpointer()):
-        return not run.halted.is_set()
+        return begun or not run.halted.is_set()
 
     async def start() -> bool:
-        if run.halted.is_set():
+        if run.halted.is_set() and not begun:
             raise Abandoned
         return True
 
@@ -111,15 +115,38 @@ def conclude(run: NodeRun, record: Record) -> Records:
     return {record["id"]: record}
 
 
-async def _timed(run: NodeRun, job: Record, call_id: str | None) -> Record:
+async def _timed(run: NodeRun, job: Record, call_id: str | None, early: EarlyCall | None) -> Record:
     started, clock = time.time(), time.monotonic()
     announce(run, job)
     try:
+        if early and (outcome := await _claim(run, job, early)):
+            seconds = round((early.ended or time.time()) - early.started, 6)
+            return {**_as_record(job, outcome, None), "started": early.started, "seconds": seconds}
         record = await (_call(run, job, call_id) if job.get("tool") else do_goal(run, job))
     except Stop as stop:
         error = f"Not done: the run ended ({stop.reason})."
         return {**job, "status": "skipped", "error": error, "stop_reason": stop.reason}
     return {**record, "started": started, "seconds": round(time.monotonic() - clock, 6)}
+
+
+async def _claim(run: NodeRun, job: Record, early: EarlyCall) -> Outcome | None:
+    """None if the call has to be made here, as one that pauses with `interrupt()` does."""
+
+    def count() -> None:
+        del run.early_calls[job["id"]]
+        run.budget.add({"tool_calls": 1})
+
+    await run.admit(count)
+    try:
+        await run.mode.wait(early.outcome)
+    except BaseException:
+        early.cancel()
+        raise
+    if early.outcome.exception():
+        run.budget.add({"tool_calls": -1})
+        return None
+    outcome: Outcome = early.outcome.result()
+    return outcome
 
 
 async def _call(run: NodeRun, job: Record, call_id: str | None) -> Record:
@@ -132,6 +159,10 @@ async def _call(run: NodeRun, job: Record, call_id: str | None) -> Record:
         call_id=call_id,
         siblings=toolbox.sources,
     )
+    return _as_record(job, outcome, call_id)
+
+
+def _as_record(job: Record, outcome: Outcome, call_id: str | None) -> Record:
     record: Record = {
         **job,
         "status": "done",

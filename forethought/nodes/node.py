@@ -166,4 +166,5 @@ class Node(RunnableLambda[Any, Update]):
             settings=outer.settings,
             quiet=True,
             gated=outer.gated,
+            early_calls={} if "job" in state else outer.early_calls,
         )

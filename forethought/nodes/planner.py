@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 from langchain_core.messages import AIMessage
@@ -11,6 +12,7 @@ from forethought.models.door import Request
 from forethought.models.grammars import plan_grammar
 from forethought.models.prompt import Part, fixed, flexible
 from forethought.models.reply import Reply
+from forethought.nodes.early_start import EarlyStart
 from forethought.nodes.evidence import is_final
 from forethought.nodes.node_run import NodeRun, Update, repair_parts
 from forethought.nodes.revision import adopt
@@ -34,17 +36,20 @@ async def make_plan(run: NodeRun) -> Update:
             run, read_saved_plan(saved, inputs, specs, run.limits.max_plan_steps, fitted)
         )
     offered = await shortlist(run)
-    reply = await run.ask(await plan_request(run, "planner", offered, []))
+    request, early = await plan_request(run, "planner", offered, []), EarlyStart(run, offered.shown)
     try:
+        reply = await run.ask(replace(request, watcher=early if early.tools else None))
         drafts = find_drafts(reply.text(), specs, cut_off=reply.cut_off)
         if drafts.keep:
             raise Unreadable('There is no plan to keep. Write the "steps".')
         if again := offered.second_try("planner", (draft.tool for draft in drafts.steps)):
             return again
         plan = checked_plan(drafts, specs, run.limits.max_plan_steps, Earlier())
+        return {**propose(run, plan), **early.hand_over(plan)}
     except Unreadable as error:
         return send_back(run, "planner", reply, error)
-    return propose(run, plan)
+    finally:
+        early.discard()
 
 
 async def plan_request(

@@ -13,15 +13,13 @@ from forethought.nodes.evidence import is_final, shown_result, step_of
 from forethought.nodes.jobs import announce, conclude, halts, perform
 from forethought.nodes.node_run import NodeRun
 from forethought.nodes.setup import Setup
+from forethought.nodes.step_inputs import arguments_of, items_of
 from forethought.plan import references
 from forethought.plan.references import ITEM, BadReference, Reference
 from forethought.plan.steps import dependencies, in_dependency_order, with_order_as_needs
 from forethought.runtime.modes import Abandoned
 from forethought.runtime.tasks import Records, gather, launch, side_by_side
 from forethought.state import Plan, Record, Step
-from forethought.text.shorten import shorten
-from forethought.text.values import as_text
-from forethought.tools.arguments import fit
 
 # Items that are launched and not yet finished, as a multiple of max_concurrency.
 _ITEM_WINDOW = 8
@@ -91,11 +89,7 @@ async def _run_one(run: NodeRun, *, step: Step, base: Record, inputs: Records) -
     job = base.copy()
     try:
         if "tool" in step:
-            args = references.substitute(
-                step["args"], results, arithmetic=step["tool"] == "calculator"
-            )
-            spec = run.setup.toolbox.specs.get(step["tool"])
-            job["args"] = fit(args, spec and spec.parameters, from_results=True)
+            job["args"] = arguments_of(step, results, run.setup.toolbox.specs)
         else:
             job["evidence"] = _evidence(run, step, inputs, results)
     except BadReference as error:
@@ -134,7 +128,7 @@ def _evidence(run: NodeRun, step: Step, inputs: Records, results: dict[str, Any]
 
 async def _run_items(run: NodeRun, step: Step, base: Record, inputs: Records) -> Records:
     try:
-        items = _items(step, inputs)
+        items = items_of(step, {name: record.get("result") for name, record in inputs.items()})
     except BadReference as error:
         return conclude(run, {**base, "status": "failed", "error": str(error)})
     resumed = f"{step['id']}[0]" in run.state["records"]
@@ -156,16 +150,6 @@ async def _run_items(run: NodeRun, step: Step, base: Record, inputs: Records) ->
         tasks.append(await launch(run, name, work, partial(halts, run)))
     records = await gather(run, tasks)
     return records | _sum_up(run, base, list(records.values()), len(items), started)
-
-
-def _items(step: Step, inputs: Records) -> list[Any]:
-    results = {name: record.get("result") for name, record in inputs.items()}
-    found = references.as_container(references.substitute(step["for_each"], results))
-    if isinstance(found, list):
-        return found
-    what = f"an object with {', '.join(found)}" if isinstance(found, dict) else as_text(found)
-    source = references.display(step["for_each"])
-    raise BadReference(f"for_each needs a list, but {source} is {shorten(what, 300)}")
 
 
 def _sum_up(run: NodeRun, base: Record, items: list[Record], count: int, started: float) -> Records:

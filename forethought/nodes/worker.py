@@ -2,16 +2,36 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from forethought.nodes.evidence import is_final, step_of
 from forethought.nodes.node_run import NodeRun, Update
 from forethought.nodes.progress import pending, was_rejected, with_status
 from forethought.nodes.scheduler import as_run, run_steps
 from forethought.plan.steps import dependencies
+from forethought.runtime.head_start import HeadStart
 from forethought.runtime.tasks import Records
 
 
 async def run_plan(run: NodeRun) -> Update:
-    return verdict(run, await run_steps(run, next_batch(run)))
+    with head_start(run):
+        return verdict(run, await run_steps(run, next_batch(run)))
+
+
+@contextmanager
+def head_start(run: NodeRun) -> Iterator[None]:
+    """Take over the calls that began early. Any that no step claims is cancelled."""
+    handed = run.state.get("head_start")
+    if isinstance(handed, HeadStart):
+        run.early_calls, run.slots = handed.calls, handed.slots
+        run.keep(head_start=None)
+    try:
+        yield
+    finally:
+        for call in list(run.early_calls.values()):
+            call.cancel()
+            run.budget.add({"tool_calls": 1})
 
 
 def next_batch(run: NodeRun) -> list[str]:

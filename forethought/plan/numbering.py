@@ -57,7 +57,7 @@ def number(drafts: Drafts, earlier: Earlier) -> Plan:
             raise Unreadable(f"The plan refers to {label}, a step that does not exist.")
         return label if label in earlier.finished else None
 
-    steps = [_step(ids[n], draft, partial(resolve, n)) for n, draft in enumerate(new)]
+    steps = [as_step(ids[n], draft, partial(resolve, n)) for n, draft in enumerate(new)]
     plan: Plan = {"version": PLAN_VERSION, "steps": [*earlier.finished.values(), *steps]}
     if isinstance(drafts.answer, str):
         answer = _source(drafts.answer, partial(resolve, len(new)))
@@ -77,7 +77,7 @@ def _without_finished(drafts: list[Draft], earlier: Earlier) -> tuple[list[Draft
     meant = {name: name for name in earlier.used}
     effects = earlier.effects
     for draft in drafts:
-        step, label = _step("", draft, meant.get), draft.label or ""
+        step, label = as_step("", draft, meant.get), draft.label or ""
         own = [earlier.finished[label]] if label in earlier.finished else []
         candidates = [*own, *(earlier.finished[name] for name in effects), *effects.values()]
         twin = next((each["id"] for each in candidates if same_work(each, step)), None)
@@ -92,7 +92,7 @@ def _without_finished(drafts: list[Draft], earlier: Earlier) -> tuple[list[Draft
 
 def _is_planned(draft: Draft, earlier: Earlier) -> bool:
     planned = earlier.remaining.get(draft.label or "")
-    step = _step("", draft, lambda label: label if label in earlier.used else None)
+    step = as_step("", draft, lambda label: label if label in earlier.used else None)
     return planned is not None and same_work(planned, step)
 
 
@@ -105,7 +105,7 @@ def _ids(drafts: list[Draft], used: frozenset[str]) -> list[str]:
     return [f"E{first + index}" for index in range(len(drafts))]
 
 
-def _step(step_id: str, draft: Draft, resolve: Resolver) -> Step:
+def as_step(step_id: str, draft: Draft, resolve: Resolver) -> Step:
     stored = partial(
         to_stored, resolve=resolve, in_for_each=draft.for_each is not None, loose=draft.loose
     )

@@ -84,11 +84,11 @@ class Budget:
             behind = {n: v - self._own.get(n, 0) for n, v in spent.items() if PEAK not in n}
             self.add({name: value for name, value in behind.items() if value > 0})
 
-    def take_tool_call(self) -> None:
+    def take_tool_call(self, *, set_aside: int = 0) -> None:
         with self._lock:
             for budget, limits in self._limited():
                 budget._check_size(limits, calls_ahead=0)
-                if budget.total.get("tool_calls", 0) >= limits.max_tool_calls:
+                if budget.total.get("tool_calls", 0) + set_aside >= limits.max_tool_calls:
                     raise Stop("max_tool_calls")
             self._check_time()
             self.add({"tool_calls": 1})

@@ -65,6 +65,10 @@ class Mode(ABC):
         """Run `body` as a LangGraph task. A resumed run gets its stored result instead."""
 
     @abstractmethod
+    def spawn(self, body: Callable[[], Coroutine[Any, Any, T]]) -> Started[T]:
+        """Run `body` beside the caller, from any thread. Nothing of it is stored."""
+
+    @abstractmethod
     async def invoke(
         self, graph: Runnable[Any, T], value: Any, config: RunnableConfig, **options: Any
     ) -> T:
@@ -122,6 +126,9 @@ class Blocking(Mode):
     def start_task(self, name: str, body: Callable[[], Coroutine[Any, Any, T]]) -> Future[T]:
         return _submit(name, lambda: run_blocking(body()))
 
+    def spawn(self, body: Callable[[], Coroutine[Any, Any, T]]) -> Started[T]:
+        return in_thread(lambda: run_blocking(body())), lambda: None
+
     async def invoke(
         self, graph: Runnable[Any, T], value: Any, config: RunnableConfig, **options: Any
     ) -> T:
@@ -143,6 +150,13 @@ class Blocking(Mode):
 
 class Awaiting(Mode):
     is_async = True
+
+    def __init__(self) -> None:
+        self._loop = asyncio.get_running_loop()
+
+    def spawn(self, body: Callable[[], Coroutine[Any, Any, T]]) -> Started[T]:
+        running = asyncio.run_coroutine_threadsafe(body(), self._loop)
+        return running, running.cancel
 
     async def wait(self, future: Future[Any], timeout: float | None = None) -> bool:
         if future.done():

@@ -14,6 +14,7 @@ from langgraph.runtime import Runtime
 from forethought.events import Event, Retry
 from forethought.limits import Limits
 from forethought.runtime.budget import Budget
+from forethought.runtime.head_start import EarlyCall
 from forethought.runtime.modes import Mode, signal
 from forethought.runtime.slots import Slots
 
@@ -33,6 +34,8 @@ class Run:
     """What the ids of this graph's steps begin with: `E3/` inside the agent of step E3."""
     gated: frozenset[str] = frozenset()
     """The tools that need approval here, or in a graph that uses this one as a tool."""
+    early_calls: dict[str, EarlyCall] = field(default_factory=dict)
+    """Those that no step has claimed and counted yet."""
     admission: Slots = field(default_factory=lambda: Slots(1))
     halted: threading.Event = field(default_factory=threading.Event)
     """Once set, no new step starts."""

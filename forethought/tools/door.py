@@ -56,7 +56,20 @@ async def call_tool(
     """Call `tool`. A failure is an outcome; only `Stop` and interrupts are raised."""
     if problem := argument_error(tool, args):
         return Outcome(error=problem)
-    await run.admit(run.budget.take_tool_call)
+    await run.admit(lambda: run.budget.take_tool_call(set_aside=len(run.early_calls)))
+    return await attempt_tool(run, tool, args, step_id=step_id, call_id=call_id, siblings=siblings)
+
+
+async def attempt_tool(
+    run: Run,
+    tool: Tool,
+    args: dict[str, Any],
+    *,
+    step_id: str,
+    call_id: str | None = None,
+    siblings: Sequence[BaseTool] = (),
+) -> Outcome:
+    """The rest of `call_tool`, for a call that has been checked and counted."""
     name = run.scope + step_id
     identity = json.dumps([run.state["turn"]["key"], name, tool.spec.name, args], sort_keys=True)
     key = hashlib.sha256(identity.encode()).hexdigest()[:32]
