@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any
 
 from langchain_core.runnables import Runnable
@@ -16,6 +16,19 @@ from forethought.state import Input, Messages, PlanInput, Report
 
 Graph = CompiledStateGraph[Any, Any, Any, Any]
 Route = Callable[[Any, Setup], str]
+
+
+class _Decision(Runnable[Any, str]):
+    """Given a bare function, LangGraph would trace it, and under `ainvoke` hand it to a thread."""
+
+    def __init__(self, decide: Route, setup: Setup) -> None:
+        self.name, self._decide, self._setup = decide.__name__, decide, setup
+
+    def invoke(self, input: Any, config: object = None, **_: Any) -> str:
+        return self._decide(input, self._setup)
+
+    async def ainvoke(self, input: Any, config: object = None, **_: Any) -> str:
+        return self.invoke(input)
 
 
 class Blueprint:
@@ -47,12 +60,9 @@ class Blueprint:
                 self.graph.add_edge(START, name)
 
     def route(self, source: str, decide: Route, targets: list[str]) -> None:
-        def route(state: Mapping[str, Any]) -> str:
-            return decide(state, self._setup)
-
-        route.__name__ = decide.__name__
+        path = _Decision(decide, self._setup)
         if self._has(source):
-            self.graph.add_conditional_edges(source, route, list(filter(self._has, targets)))
+            self.graph.add_conditional_edges(source, path, list(filter(self._has, targets)))
 
     def compile(self, name: str | None = None) -> Graph:
         if self._nested:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Protocol
 
 from langchain_core.exceptions import ModelAPIError
@@ -26,7 +27,7 @@ from forethought.models.failures import (
     explain,
     rejected_parameter,
 )
-from forethought.models.prompt import Part, halve, size_of, to_messages
+from forethought.models.prompt import Part, estimate_tokens, halve, to_messages
 from forethought.models.reply import Reply, StreamingTap, Tap, read_reply
 from forethought.runtime import faults
 from forethought.runtime.budget import Stop
@@ -37,7 +38,6 @@ from forethought.text.values import as_text
 _FIRST_PAUSE = 0.5
 _HALVINGS = 3
 _TOOL_SETS_KEPT = 64
-_BYTES_PER_TOKEN = 3.5
 
 
 class NoNativeTools(Exception):
@@ -51,7 +51,7 @@ class Watcher(Protocol):
     def feed(self, token: str) -> None: ...
 
 
-@dataclass
+@dataclass(frozen=True)
 class Request:
     role: str
     parts: Sequence[Part]
@@ -64,10 +64,15 @@ class Request:
     watcher: Watcher | None = None
     """Unlike `stream`, it makes the call stream, if the endpoint can."""
 
+    @cached_property
+    def size(self) -> int:
+        """In tokens, estimated."""
+        return estimate_tokens(self.parts, _size_of_tools(self.tools))
+
 
 async def call_model(run: Run, model: Model, request: Request) -> Reply:
     """Raises `Stop` where the run must end, and `ForethoughtError` where a person must act."""
-    limit = _fit_budget(run, request)
+    request, limit = _fit_budget(run, request)
     await run.admit(lambda: run.budget.take_model_call(request.role, closing=request.closing))
     failures = halvings = 0
     while True:
@@ -89,7 +94,7 @@ async def call_model(run: Run, model: Model, request: Request) -> Reply:
                 smaller = halve(request.parts, _size_of_tools(request.tools))
                 if halvings > _HALVINGS or smaller is None:
                     raise Stop("context_overflow") from error
-                request.parts, pause = smaller, 0.0
+                request, pause = replace(request, parts=smaller), 0.0
             elif failure is Failure.NO_TOOLS and request.tools:
                 run.budget.add({"model_calls": -1, f"{request.role}/model_calls": -1})
                 raise NoNativeTools from explain(failure, error, model, 1)
@@ -111,18 +116,18 @@ async def call_model(run: Run, model: Model, request: Request) -> Reply:
         await run.mode.sleep(pause)
 
 
-def _fit_budget(run: Run, request: Request) -> str | None:
+def _fit_budget(run: Run, request: Request) -> tuple[Request, str | None]:
     """If tokens or money would not suffice, the closing call shrinks. Any other is refused."""
     passed = None
     while run.budget.counts_size and (
-        limit := run.budget.limit_passed_by(_size(request), closing=request.closing)
+        limit := run.budget.limit_passed_by(request.size, closing=request.closing)
     ):
         if not request.closing:
             raise Stop(limit)
         if (smaller := halve(request.parts, 0)) is None:
             break
-        request.parts, passed = smaller, limit
-    return passed
+        request, passed = replace(request, parts=smaller), limit
+    return request, passed
 
 
 async def _attempt(run: Run, model: Model, request: Request, left: float | None) -> Reply:
@@ -194,21 +199,9 @@ def _count(run: Run, model: Model, request: Request, reply: Reply, seconds: floa
         tokens = usage["input_tokens"], usage["output_tokens"]
         cached = usage.get("input_token_details", {}).get("cache_read")
     else:
-        tokens = _size(request), _estimate([Part((reply.message,))])
+        tokens = request.size, estimate_tokens([Part((reply.message,))])
     cost = model.pricing(*tokens, cached or 0) if model.pricing else None
     run.budget.add_reply(request.role, tokens, cost, seconds, exact=exact)
     counter, count = ("cache_unknown", 1) if cached is None else ("cached_tokens", cached)
-    run.budget.add({f"{request.role}/{counter}": count})
-    if run.budget.counts_size:
-        run.budget.add({"estimated": _size(request), "read": tokens[0]})
-
-
-def _size(request: Request) -> int:
-    return _estimate(request.parts) + int(_size_of_tools(request.tools) / _BYTES_PER_TOKEN)
-
-
-def _estimate(parts: Sequence[Part]) -> int:
-    """By bytes, since a Chinese character is about one token and a Latin one a quarter."""
-    texts = (str(message.text) for part in parts for message in part.messages)
-    wider = sum(len(text.encode("utf-8", "replace")) - len(text) for text in texts)
-    return int((size_of(parts) + wider) / _BYTES_PER_TOKEN) + 1
+    estimate = {"estimated": request.size, "read": tokens[0]} if run.budget.counts_size else {}
+    run.budget.add({f"{request.role}/{counter}": count, **estimate})

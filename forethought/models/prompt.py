@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from itertools import groupby
+from operator import attrgetter
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage
 
 from forethought.text.shorten import shorten
 from forethought.text.values import as_text
 
+_BYTES_PER_TOKEN = 3.5
 _SHORTEST = 200
 _NEWEST_KEEPS = 4
 _LEFT_OUT = "[Earlier material was left out here to fit the context.]"
@@ -25,7 +28,7 @@ class Part:
 
 
 def fixed(*messages: BaseMessage | str) -> Part:
-    return replace(flexible(*messages), fixed=True)
+    return Part(flexible(*messages).messages, fixed=True)
 
 
 def flexible(*messages: BaseMessage | str) -> Part:
@@ -34,14 +37,11 @@ def flexible(*messages: BaseMessage | str) -> Part:
 
 def to_messages(parts: Iterable[Part]) -> list[BaseMessage]:
     """Neighbouring user messages become one: many chat templates insist on taking turns."""
-    groups: list[list[BaseMessage]] = []
-    for part in parts:
-        for message in part.messages:
-            if groups and message.type == groups[-1][-1].type == "human":
-                groups[-1].append(message)
-            else:
-                groups.append([message])
-    return [group[0] if len(group) == 1 else _joined(group) for group in groups]
+    messages: list[BaseMessage] = []
+    for kind, group in groupby((m for part in parts for m in part.messages), attrgetter("type")):
+        same = list(group)
+        messages += [_joined(same)] if kind == "human" and len(same) > 1 else same
+    return messages
 
 
 def _joined(messages: list[BaseMessage]) -> BaseMessage:
@@ -58,10 +58,21 @@ def size_of(parts: Iterable[Part]) -> int:
 
 
 def _size(message: BaseMessage) -> int:
-    extras = (
-        [message.tool_calls, message.additional_kwargs] if isinstance(message, AIMessage) else []
-    )
-    return sum(len(as_text(piece)) for piece in [message.content, *extras] if piece)
+    return len(_as_sent(message))
+
+
+def estimate_tokens(parts: Iterable[Part], more_characters: int = 0) -> int:
+    """By bytes, since a Chinese character is about one token and a Latin one a quarter."""
+    text = "".join([_as_sent(message) for part in parts for message in part.messages])
+    return int((len(text.encode("utf-8", "replace")) + more_characters) / _BYTES_PER_TOKEN) + 1
+
+
+def _as_sent(message: BaseMessage) -> str:
+    """Near enough for a size, and much quicker than JSON."""
+    if message.type != "ai":
+        return str(message.content)
+    calls = getattr(message, "tool_calls", None)
+    return f"{message.content}{calls or ''}{message.additional_kwargs or ''}"
 
 
 def halve(parts: Sequence[Part], overhead: int) -> list[Part] | None:

@@ -47,6 +47,9 @@ class Tap(BaseCallbackHandler):
         self.usages: list[UsageMetadata] = []
         self.finish_reason: str | None = None
 
+    def on_chat_model_start(self, *args: Any, **kwargs: Any) -> None:
+        """Without this, LangChain would write the whole conversation out for `on_llm_start`."""
+
     def on_llm_new_token(self, token: Any, *, chunk: Any = None, **kwargs: Any) -> None:
         if (message := getattr(chunk, "message", None)) is None:
             return

@@ -93,10 +93,16 @@ def _with_results(
         if not found and call["id"] and all(call["id"] != other["id"] for other in calls):
             call_id = call["id"]
         calls.append({**call, "id": call_id})
-        missing = ToolMessage(formats.NO_RESULT, tool_call_id=call_id, status="error")
-        answers.append(_for_model(found, result_chars) if found else missing)
+        answers.append(
+            _for_model(found, result_chars)
+            if found
+            else ToolMessage(formats.NO_RESULT, tool_call_id=call_id, status="error")
+        )
     if not calls and not message.content:
         return Part(())
+    sound = not message.invalid_tool_calls and "tool_calls" not in message.additional_kwargs
+    if sound and calls == message.tool_calls:
+        return Part((message, *answers))
     extras = {k: v for k, v in message.additional_kwargs.items() if k != "tool_calls"}
     changes = {"tool_calls": calls, "invalid_tool_calls": [], "additional_kwargs": extras}
     return flexible(message.model_copy(update=changes), *answers)

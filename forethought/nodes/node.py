@@ -52,15 +52,16 @@ class Node(RunnableLambda[Any, Update]):
         nested: bool = False,
         subgraph: Runnable[Any, Any] | None = None,
     ) -> None:
-        def blocking(state: Any, config: RunnableConfig) -> Update:
-            return run_blocking(self._execute(Blocking(_callers_mode()), state, config))
-
-        async def awaiting(state: Any, config: RunnableConfig) -> Update:
-            return await self._execute(Awaiting(), state, config)
-
-        super().__init__(blocking, awaiting, name=logic.__name__)
+        super().__init__(self.invoke, self.ainvoke, name=logic.__name__)
         self._logic, self._setup, self._subgraph = logic, setup, subgraph
         self._entry, self._nested = entry, nested
+
+    # LangGraph has opened a traced run for the node, and a second would cost a sixth of a turn.
+    def invoke(self, input: Any, config: RunnableConfig | None = None, **_: Any) -> Update:
+        return run_blocking(self._execute(Blocking(_callers_mode()), input, config or {}))
+
+    async def ainvoke(self, input: Any, config: RunnableConfig | None = None, **_: Any) -> Update:
+        return await self._execute(Awaiting(), input, config or {})
 
     @property
     def deps(self) -> list[Runnable[Any, Any]]:
@@ -71,10 +72,10 @@ class Node(RunnableLambda[Any, Update]):
         return f"Node({self.name})"
 
     async def _execute(
-        self, mode: Mode, state: Mapping[str, Any], config: RunnableConfig
+        self, mode: Mode, given: Mapping[str, Any], config: RunnableConfig
     ) -> Update:
-        fresh = {} if self._nested else self._open_turn(state, config)
-        state = {**state, **fresh}
+        fresh = {} if self._nested else self._open_turn(given, config)
+        state = {**given, **fresh}
         run = self._nested_run(state) if self._nested else self._own_run(mode, state)
         if not self._nested:
             _outermost.set(run)
@@ -88,8 +89,8 @@ class Node(RunnableLambda[Any, Update]):
         spent = add_spent(update.get("spent", {}), run.budget.spent)
         update = {**fresh, **run.kept, **update, "spent": spent}
         if fresh:  # these have reducers, which would keep the last turn's entries
-            update |= {key: Overwrite(update[key]) for key in ("records", "spent")}
-        return update
+            return update | {key: Overwrite(update[key]) for key in ("records", "spent")}
+        return {key: new for key, new in update.items() if new is not given.get(key, ...)}
 
     def _open_turn(self, state: Mapping[str, Any], config: RunnableConfig) -> Update:
         """Every key's first value if a turn begins here, else nothing."""

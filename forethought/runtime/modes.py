@@ -35,8 +35,9 @@ class Abandoned(GraphBubbleUp):
 
 
 def signal(future: Future[None]) -> None:
-    with suppress(futures.InvalidStateError):
-        future.set_result(None)
+    if not future.done():
+        with suppress(futures.InvalidStateError):
+            future.set_result(None)
 
 
 def run_blocking(coroutine: Coroutine[Any, Any, T]) -> T:

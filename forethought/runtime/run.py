@@ -5,7 +5,7 @@ from __future__ import annotations
 import threading
 from collections.abc import AsyncIterator, Callable, Mapping
 from concurrent.futures import Future
-from contextlib import ExitStack, asynccontextmanager
+from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -56,10 +56,16 @@ class Run:
 
     @asynccontextmanager
     async def holding(self, *slots: Slots) -> AsyncIterator[None]:
-        with ExitStack() as held:
+        tickets = []
+        try:
             for each in slots:
-                await self.wait(held.enter_context(each.ticket()))
+                tickets.append(ticket := each.ask())
+                if ticket:
+                    await self.wait(ticket)
             yield
+        finally:
+            for each, ticket in zip(slots, tickets, strict=False):
+                each.leave(ticket)
 
     async def admit(self, take: Callable[[], None]) -> None:
         """Draw on the budget, in the order in which the steps asked."""

@@ -3,33 +3,34 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Iterator
 from concurrent.futures import Future
-from contextlib import contextmanager
-from itertools import islice
 
 from forethought.runtime.modes import signal
 
 
 class Slots:
     def __init__(self, count: int) -> None:
-        self._count = count
+        self._free = count
         self._lock = threading.Lock()
         self._queue: dict[Future[None], None] = {}
 
-    @contextmanager
-    def ticket(self) -> Iterator[Future[None]]:
-        """Join the queue. The future is done once a slot is ours; leaving gives it up."""
-        ticket: Future[None] = Future()
+    def ask(self) -> Future[None] | None:
+        """None if a slot is ours now, else a ticket that is done once one is."""
         with self._lock:
+            if self._free:
+                self._free -= 1
+                return None
+            ticket: Future[None] = Future()
             self._queue[ticket] = None
-            if len(self._queue) <= self._count:
-                signal(ticket)
-        try:
-            yield ticket
-        finally:
-            with self._lock:
+            return ticket
+
+    def leave(self, ticket: Future[None] | None) -> None:
+        """Give up the slot, or the place in the queue, that `ask` gave."""
+        with self._lock:
+            if ticket is not None and ticket in self._queue:
                 del self._queue[ticket]
-                admitted = list(islice(self._queue, self._count - 1, self._count))
-            for following in admitted:
+            elif (following := next(iter(self._queue), None)) is None:
+                self._free += 1
+            else:
+                del self._queue[following]
                 signal(following)

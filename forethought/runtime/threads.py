@@ -3,29 +3,52 @@
 from __future__ import annotations
 
 import asyncio
+import os
 import threading
 from collections.abc import Awaitable, Callable
 from concurrent.futures import Future
 from contextvars import ContextVar, copy_context
-from typing import TypeVar
+from functools import partial
+from queue import SimpleQueue
+from typing import Any, TypeVar
 
 T = TypeVar("T")
 
+_Inbox = SimpleQueue[tuple[Callable[[], Any], Future[Any]]]
+
 _STALL_SECONDS = 0.5
+_THREADS_KEPT = 64
+_idle: list[_Inbox] = []
+if hasattr(os, "register_at_fork"):  # a child has none of its parent's threads
+    os.register_at_fork(after_in_child=_idle.clear)
 _on_background_loop: ContextVar[bool] = ContextVar("on_background_loop", default=False)
 
 
 def in_thread(function: Callable[[], T]) -> Future[T]:
     future: Future[T] = Future()
-
-    def settle() -> None:
-        try:
-            future.set_result(function())
-        except BaseException as error:
-            future.set_exception(error)
-
-    threading.Thread(target=copy_context().run, args=(settle,), daemon=True).start()
+    job = partial(copy_context().run, function), future
+    try:
+        _idle.pop().put(job)
+    except IndexError:
+        inbox: _Inbox = SimpleQueue()
+        inbox.put(job)
+        threading.Thread(target=_work, args=(inbox,), daemon=True).start()
     return future
+
+
+def _work(inbox: _Inbox) -> None:
+    """A few threads stay for later calls: a new one is slow to start, and runs cold."""
+    stays = True
+    while stays:
+        function, future = inbox.get()
+        try:
+            settle = partial(future.set_result, function())
+        except BaseException as error:
+            settle = partial(future.set_exception, error)
+        if stays := len(_idle) < _THREADS_KEPT:
+            _idle.append(inbox)
+        settle()
+        del function, future, settle
 
 
 async def settle(future: Future[T], function: Callable[[], Awaitable[T]]) -> None:

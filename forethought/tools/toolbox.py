@@ -121,6 +121,8 @@ def _capturing(tool: BaseTool, metadata: dict[str, Any]) -> BaseTool:
     async def arun(*args: Any, **kwargs: Any) -> Any:
         return note(await tool._arun(*args, **kwargs))
 
+    for wrapper in (run, arun):  # LangChain reads it on every call
+        vars(wrapper)["__signature__"] = inspect.signature(wrapper)
     copy = tool.model_copy(update={"metadata": metadata or None})
     vars(copy).update(_run=run, _arun=arun)
     return copy
