@@ -12,11 +12,19 @@ if TYPE_CHECKING:
         TransientToolError,
     )
     from forethought.graphs import PATTERNS
+    from forethought.graphs.act import create_act
+    from forethought.graphs.auto import create_auto
+    from forethought.graphs.cot import create_cot
+    from forethought.graphs.direct import create_direct
     from forethought.graphs.graph_tool import as_tool
     from forethought.graphs.hybrid import create_hybrid
     from forethought.graphs.plan_execute import create_plan_execute
+    from forethought.graphs.plan_solve import create_plan_solve
     from forethought.graphs.react import create_react
+    from forethought.graphs.reflexion import create_reflexion
     from forethought.graphs.rewoo import create_rewoo
+    from forethought.graphs.self_discover import create_self_discover
+    from forethought.graphs.tree_of_thoughts import create_tree_of_thoughts
     from forethought.limits import Limits, Price
     from forethought.settings import Settings
     from forethought.tools import calculator, call_key, create_search_docs, tool_options
@@ -34,11 +42,19 @@ __all__ = [
     "as_tool",
     "calculator",
     "call_key",
+    "create_act",
+    "create_auto",
+    "create_cot",
+    "create_direct",
     "create_hybrid",
     "create_plan_execute",
+    "create_plan_solve",
     "create_react",
+    "create_reflexion",
     "create_rewoo",
     "create_search_docs",
+    "create_self_discover",
+    "create_tree_of_thoughts",
     "tool_options",
 ]
 

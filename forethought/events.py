@@ -6,10 +6,12 @@ from typing_extensions import TypedDict
 
 __all__ = [
     "Event",
+    "Fallback",
     "LimitReached",
     "PlanMade",
     "Replan",
     "Retry",
+    "Routed",
     "StepFailed",
     "StepFinished",
     "StepStarted",
@@ -69,6 +71,22 @@ class Replan(TypedDict):
     reason: str
 
 
+class Fallback(TypedDict):
+    """No plan could do it, and an agent carries on. `reason` is how the run would have ended."""
+
+    type: Literal["fallback"]
+    pattern: str
+    reason: str
+
+
+class Routed(TypedDict):
+    """`auto` has chosen the pattern for this request."""
+
+    type: Literal["routed"]
+    pattern: str
+    reason: str
+
+
 class LimitReached(TypedDict):
     """A limit ended the work. `limit` names the field of `Limits`."""
 
@@ -76,4 +94,14 @@ class LimitReached(TypedDict):
     limit: str
 
 
-Event = PlanMade | StepStarted | StepFinished | StepFailed | Retry | Replan | LimitReached
+Event = (
+    PlanMade
+    | StepStarted
+    | StepFinished
+    | StepFailed
+    | Retry
+    | Replan
+    | Fallback
+    | Routed
+    | LimitReached
+)

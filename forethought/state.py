@@ -12,6 +12,7 @@ from typing_extensions import TypedDict
 
 STATE_VERSION = 1
 REPORT_VERSION = 1
+STRUCTURED = "structured_response"
 PEAK = "peak/"
 # What grows during a run is stored as its changes. Each snapshot is a whole copy, so few are made.
 _SNAPSHOT_EVERY = 5000
@@ -30,6 +31,7 @@ class Step(TypedDict, total=False):
 
     id: Required[str]
     goal: str
+    worker: str
     for_each: Any
     tool: str
     args: dict[str, Any]
@@ -60,6 +62,7 @@ class StepReport(TypedDict):
     plan_round: int
     steps: list[dict[str, Any]]
     items: NotRequired[list[dict[str, Any]]]
+    worker: NotRequired[str]
 
 
 class RoleUsage(TypedDict):
@@ -107,6 +110,7 @@ class Record(TypedDict, total=False):
     seconds: float
     attempts: int
     plan_round: int
+    worker: str
     steps: list[StepReport]
     summary: str
     """Shown to models in place of a long result."""
@@ -131,6 +135,8 @@ class Turn(TypedDict):
     open: bool
     dropped: NotRequired[str]
     """What an unfinished turn before this one had already done."""
+    unanswered: NotRequired[bool]
+    """It ended in a fixed text, as no model could write an answer."""
 
 
 class Repair(TypedDict):
@@ -206,6 +212,8 @@ class State(Input):
     objection: Objection | None
     shown_tools: list[str] | None
     """Under `max_tools`, those that the model has been shown in full."""
+    details: dict[str, Any]
+    """What only this pattern has, as the report will give it."""
 
 
 class AgentState(State):
@@ -216,6 +224,8 @@ class AgentState(State):
     """One for the calls and results of each of the last few rounds."""
     shortfall: str | None
     """The `stop_reason` of an answer given now: set when the last round had a failed call."""
+    briefing: str | None
+    """What was done or learnt for this request before the agent began."""
 
 
 class Replanning(TypedDict):
@@ -235,6 +245,10 @@ class PlanState(State, PlanInput):
     """A plan that waits for approval."""
     head_start: Annotated[str | None, UntrackedValue]
     """The calls that began while the planner wrote. No checkpoint has it, so none goes stale."""
+
+
+class AnyState(PlanState, AgentState):
+    """For a graph that can both plan and act without a plan."""
 
 
 class Nested(TypedDict):
@@ -259,6 +273,7 @@ def blank_turn() -> dict[str, Any]:
     """Every key's value at the start of a turn."""
     return {
         **{"records": {}, "spent": {}, "repair": None, "stop_reason": None, "shown_tools": None},
-        **{"calls": [], "rounds": 0, "fingerprints": [], "shortfall": None},
+        **{"calls": [], "rounds": 0, "fingerprints": [], "shortfall": None, "briefing": None},
+        "details": {},
         **{"plan": None, "plan_rounds": {}, "replans": [], "proposal": None, "objection": None},
     }

@@ -51,15 +51,14 @@ class Policy(BaseModel):
     def build(self) -> dict[str, Graph]:
         docs = self.docs and str(self.folder / Path(self.docs).expanduser())
         toolbox = Choices(docs=docs, tools=self.tools, tools_folder=str(self.folder)).toolbox()
-        options = {"limits": self.limits, "context_schema": AllowedSettings}
-        planning = {"approve_plan": self.approve_plan, "approve_tools": self.approve_tools}
-        # ReAct has no plan to approve, and choosing it must not be a way around approval.
-        changing = set(toolbox.specs) - toolbox.read_only if self.approve_plan else set()
-        react = {"approve_tools": sorted({*self.approve_tools, *changing})}
+        options = {
+            "limits": self.limits,
+            "context_schema": AllowedSettings,
+            "approve_plan": self.approve_plan,
+            "approve_tools": self.approve_tools,
+        }
         return {
-            name: create(
-                self.model, toolbox.sources, **options, **(react if name == "react" else planning)
-            )
+            name: create(self.model, toolbox.sources, **options)
             for name, create in PATTERNS.items()
         }
 

@@ -4,6 +4,9 @@ from forethought.testing import tool_call
 
 WAYS = ("invoke", "ainvoke", "stream", "astream")
 PLANNING = ("rewoo", "plan_execute", "hybrid")
+MAIN = ("react", *PLANNING)
+UNAIDED = ("direct", "cot", "self_discover", "tree_of_thoughts")
+WITH_TOOLS = (*MAIN, "act", "plan_solve", "reflexion", "auto")
 THREAD = {"configurable": {"thread_id": "1"}}
 
 
@@ -72,12 +75,23 @@ def has_called(request):
 
 def one_call(pattern, tool, ending="the end", **args):
     """The script of a turn that makes one call."""
-    if pattern == "react":
-        return [tool_call(tool, **args), ending]
-    if pattern == "hybrid":
-        return [plan(goal(1, "Do it")), tool_call(tool, **args), "did it", ending]
-    return [plan(step(1, tool, **args)), ending]
+    call = tool_call(tool, **args)
+    return {
+        "react": [call, ending],
+        "act": [call, ending],
+        "reflexion": [call, ending, "Verdict: PASS"],
+        "auto": ["Pattern: rewoo", plan(step(1, tool, **args)), ending],
+        "hybrid": [plan(goal(1, "Do it")), call, "did it", ending],
+        "plan_solve": [plan("Do it"), call, "did it", ending],
+    }.get(pattern, [plan(step(1, tool, **args)), ending])
 
 
 def no_call(pattern, ending="the end"):
-    return [ending] if pattern == "react" else [plan(), ending]
+    if pattern in (*PLANNING, "plan_solve"):
+        return [plan(), ending]
+    return {
+        "reflexion": [ending, "Verdict: PASS"],
+        "auto": ["Pattern: direct", ending],
+        "self_discover": ["1", "- Adapted", {"first": ""}, ending],
+        "tree_of_thoughts": [*["- Go on", "Score: 9"] * 3, ending],
+    }.get(pattern, [ending])

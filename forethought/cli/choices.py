@@ -61,12 +61,12 @@ class Choices:
         toolbox = self.toolbox()
         gated = set(self.approve_tool)
         # A plan of tool steps shows its calls. An agent's calls are in no plan.
-        if self.approve and pattern in ("react", "hybrid"):
+        if self.approve and pattern not in ("rewoo", "plan_execute"):
             gated |= set(toolbox.specs) - toolbox.read_only
         return PATTERNS[pattern](
             model,
             toolbox.sources,
-            approve_plan=self.approve and pattern != "react",
+            approve_plan=self.approve,
             approve_tools=sorted(gated),
             checkpointer=checkpointer,
         )

@@ -66,6 +66,10 @@ class View:
                 say(one_line(f"Trying {name} again: {reason}", _WIDTH))
             case {"type": "replan", "reason": reason}:
                 say(one_line(f"Replanning: {reason}", _WIDTH))
+            case {"type": "routed", "pattern": pattern, "reason": reason}:
+                say(one_line(f"Using {pattern}: {reason}", _WIDTH))
+            case {"type": "fallback", "reason": reason}:
+                say(f"The plan ended in {reason}, and an agent carries on.")
             case {"type": "limit_reached", "limit": limit}:
                 say(f"Reached {limit}.")
 

@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Callable
-from typing import Any
+from typing import Annotated, Any, get_type_hints
 
 from langchain_core.runnables import Runnable
-from langgraph.graph import START, StateGraph
+from langgraph.graph import END, START, StateGraph
 from langgraph.graph.state import CompiledStateGraph
 from typing_extensions import TypedDict
 
+from forethought.nodes import routes
+from forethought.nodes.formatter import format_answer, typed_channel
 from forethought.nodes.node import Logic, Node
 from forethought.nodes.setup import Setup
-from forethought.state import Input, Messages, PlanInput, Report
+from forethought.state import STRUCTURED, Input, Messages, PlanInput, Report, State
 
 Graph = CompiledStateGraph[Any, Any, Any, Any]
 Route = Callable[[Any, Setup], str]
@@ -32,18 +35,33 @@ class _Decision(Runnable[Any, str]):
 
 
 class Blueprint:
-    """The `approval` node and the edges to it exist only where approval is asked for."""
+    """A node that an option adds, and the edges to it, exist only where that option is set."""
 
     def __init__(self, setup: Setup, state: type[Any], *, nested: bool = False) -> None:
-        self._setup, self._nested = setup, nested
-        fields = {"messages": Messages, setup.report_key: Report | None}
-        output = TypedDict("Output", fields)  # type: ignore[misc]
+        self.setup, self._nested, self._prefix = setup, nested, ""
+        self._outputs: dict[str, Any] = {"messages": Messages, setup.report_key: Report | None}
+        self._end = END
+        if setup.answer_format and not nested:
+            form, self._end = setup.answer_format, "formatter"
+            self._outputs[STRUCTURED] = Annotated[form.type | None, typed_channel(form)]
         self.graph: StateGraph[Any, Any, Any, Any] = StateGraph(
             state,
             context_schema=None if nested else setup.options.get("context_schema"),
-            input_schema=state if nested else PlanInput if "planner" in setup.roles else Input,
-            output_schema=state if nested else output,
+            input_schema=state if nested else PlanInput if setup.plans else Input,
+            output_schema=state if nested else _schema("Output", self._outputs),
         )
+
+    def section(self, name: str, setup: Setup) -> Blueprint:
+        """For another pattern's nodes in this same graph, named `<name>_<node>`.
+
+        As a subgraph, its tokens and events would reach only callers that ask for subgraphs.
+        """
+        section = copy.copy(self)
+        section.setup, section._prefix = setup, f"{self._prefix}{name}_"
+        return section
+
+    def name_of(self, node: str) -> str:
+        return self._end if node == END else self._prefix + node
 
     def node(
         self,
@@ -53,26 +71,54 @@ class Blueprint:
         entry: bool = False,
         subgraph: Runnable[Any, Any] | None = None,
     ) -> None:
+        entry = entry and not self._prefix
         if self._has(name):
-            node = Node(logic, self._setup, entry=entry, nested=self._nested, subgraph=subgraph)
-            self.graph.add_node(name, node)
+            node = Node(logic, self.setup, entry=entry, nested=self._nested, subgraph=subgraph)
+            self.graph.add_node(self.name_of(name), node)
             if entry:
                 self.graph.add_edge(START, name)
 
-    def route(self, source: str, decide: Route, targets: list[str]) -> None:
-        path = _Decision(decide, self._setup)
+    def route(self, source: str, decide: Route, targets: list[str] | dict[str, str]) -> None:
+        """A dictionary gives the node that each of `decide`'s answers stands for."""
+        if not isinstance(targets, dict):
+            targets = {name: self.name_of(name) for name in targets if self._has(name)}
         if self._has(source):
-            self.graph.add_conditional_edges(source, path, list(filter(self._has, targets)))
+            path_map: dict[Any, str] = targets
+            self.graph.add_conditional_edges(
+                self.name_of(source), _Decision(decide, self.setup), path_map
+            )
+
+    def edge(self, source: str, target: str) -> None:
+        if self._has(source):
+            self.graph.add_edge(self.name_of(source), self.name_of(target))
 
     def compile(self, name: str | None = None) -> Graph:
         if self._nested:
             return self.graph.compile(name=name)
-        options = self._setup.options
+        if self._end != END:
+            self._add_formatter()
+        options = self.setup.options
         return self.graph.compile(
             checkpointer=options.get("checkpointer"),
             store=options.get("store"),
-            name=options.get("name") or self._setup.pattern,
+            name=options.get("name") or self.setup.pattern,
         )
 
+    def _add_formatter(self) -> None:
+        fields = get_type_hints(State, include_extras=True) | {self.setup.report_key: Report | None}
+        node = Node(format_answer, self.setup)
+        self.graph.add_node(self._end, node, input_schema=_schema("Answered", fields))
+        self.route(self._end, routes.after_formatter, {self._end: self._end, END: END})
+
     def _has(self, name: str) -> bool:
-        return name != "approval" or self._setup.needs_approval
+        setup = self.setup
+        optional = {
+            "approval": setup.needs_approval,
+            "reflect": setup.reflect_every,
+            "fallback": setup.fallback,
+        }
+        return bool(optional.get(name, True))
+
+
+def _schema(name: str, fields: dict[str, Any]) -> Any:
+    return TypedDict(name, fields)  # type: ignore[operator]

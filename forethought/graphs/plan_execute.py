@@ -8,15 +8,16 @@ from typing import Unpack
 from langgraph.graph import END
 
 from forethought.graphs.blueprint import Blueprint, Graph
+from forethought.graphs.fallback import planning_blueprint
 from forethought.models.catalog import ModelLike
 from forethought.nodes import routes
 from forethought.nodes.approval import ask_person
+from forethought.nodes.options import Fallback, Options, ReplanMode
 from forethought.nodes.planner import make_plan
 from forethought.nodes.replanner import revise_plan
-from forethought.nodes.setup import Options, ReplanMode, Setup
+from forethought.nodes.setup import Setup
 from forethought.nodes.solver import write_answer
 from forethought.nodes.worker import run_plan
-from forethought.state import PlanState
 from forethought.tools.toolbox import ToolLike
 
 ROLES = ("planner", "replanner", "executor", "solver")
@@ -27,27 +28,32 @@ def create_plan_execute(
     tools: Iterable[ToolLike] = (),
     *,
     replan: ReplanMode = "on_failure",
+    fallback: Fallback = None,
     **options: Unpack[Options],
 ) -> Graph:
     """Plan, run the steps in the plan's order, and replan what remains after a failure.
 
     For pipelines whose steps have side effects or may fail. With `replan="each_step"` the replanner
-    also looks at the remaining steps after each success.
+    also looks at the remaining steps after each success. With `fallback="react"`, an agent carries
+    on if there is no valid plan or the replans are used up.
     """
-    setup = Setup("plan_execute", model, tools, options, roles=ROLES, replan=replan)
-    graph = Blueprint(setup, PlanState)
-    graph.node("worker", run_plan)
-    wire_planning(graph)
+    setup = Setup("plan_execute", model, tools, options, roles=ROLES)
+    graph = planning_blueprint(setup.replanning(replan, fallback=fallback))
+    wire_plan_execute(graph)
     return graph.compile()
 
 
-def wire_planning(graph: Blueprint) -> None:
-    """Everything around a `worker`."""
+def wire_plan_execute(graph: Blueprint) -> None:
+    graph.node("worker", run_plan)
+    wire_around_worker(graph)
+
+
+def wire_around_worker(graph: Blueprint) -> None:
     graph.node("planner", make_plan, entry=True)
     graph.node("approval", ask_person)
     graph.node("replanner", revise_plan)
     graph.node("solver", write_answer)
-    onward = ["worker", "approval", "solver"]
+    onward = ["worker", "approval", "solver", "fallback"]
     graph.route("planner", routes.after_planner, [*onward, "planner"])
     graph.route("approval", routes.after_plan_approval, [*onward, "planner", "replanner"])
     graph.route("worker", routes.after_worker, [*onward, "replanner"])

@@ -37,6 +37,7 @@ from forethought.text.values import as_text
 
 _FIRST_PAUSE = 0.5
 _HALVINGS = 3
+_SAMPLING_TEMPERATURE = 0.7
 _TOOL_SETS_KEPT = 64
 
 
@@ -60,6 +61,8 @@ class Request:
     """GBNF that holds the local model to the reply's format. Other models never get it."""
     closing: bool = False
     """The turn's last call, for which every other has left room."""
+    sample: int | None = None
+    """Its number among requests that are alike and must be answered differently."""
     stream: AnswerStream | None = None
     watcher: Watcher | None = None
     """Unlike `stream`, it makes the call stream, if the endpoint can."""
@@ -183,6 +186,8 @@ def _options(model: Model, request: Request) -> dict[str, Any]:
     options = dict(model.options)
     if model.dropped:
         options[DROPPED] = sorted(model.dropped)
+    if model.is_local and request.sample is not None:
+        options |= {"temperature": _SAMPLING_TEMPERATURE, "seed": request.sample}
     if model.is_local and request.grammar:
         options["extra_body"] = {**model.chat.extra_body, "grammar": request.grammar}
     return options
@@ -201,7 +206,6 @@ def _count(run: Run, model: Model, request: Request, reply: Reply, seconds: floa
     else:
         tokens = request.size, estimate_tokens([Part((reply.message,))])
     cost = model.pricing(*tokens, cached or 0) if model.pricing else None
-    run.budget.add_reply(request.role, tokens, cost, seconds, exact=exact)
-    counter, count = ("cache_unknown", 1) if cached is None else ("cached_tokens", cached)
-    estimate = {"estimated": request.size, "read": tokens[0]} if run.budget.counts_size else {}
-    run.budget.add({f"{request.role}/{counter}": count, **estimate})
+    run.budget.add_reply(request.role, tokens, cached, cost, seconds, exact=exact)
+    if run.budget.counts_size:
+        run.budget.add({"estimated": request.size, "read": tokens[0]})

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
+from typing import Any
 
 from forethought.plan.tool_spec import Specs, ToolSpec
 
@@ -14,25 +16,68 @@ number ::= "-"? ("0" | [1-9] [0-9]{0,18}) ("." [0-9]{1,18})?
 object ::= "{" (string ": " value (", " string ": " value)*)? "}"
 array ::= "[" (value (", " value)*)? "]"
 """
+BLANK_FORM = r'root ::= "{" blank (", " blank){0,7} "}"' + '\nblank ::= string ": \\"\\""' + _JSON
 
 
-def agent_grammar(specs: Specs, undescribed: Sequence[str], *, closing: bool) -> str:
+def agent_grammar(specs: Specs, undescribed: Sequence[str], *, thinks: bool, closing: bool) -> str:
     moves = [r'"Final Answer: " [^\x00]+']
     for name, arguments in () if closing else _calls(specs, undescribed):
         moves.append(_text(f"Action: {name}\nAction Input: ") + " " + arguments)
-    return rf'root ::= "Thought: " [^\n]+ "\n" ({" | ".join(moves)})' + _JSON
+    thought = r'"Thought: " [^\n]+ "\n" ' if thinks else ""
+    return f"root ::= {thought}({' | '.join(moves)}){_JSON}"
 
 
-def plan_grammar(
-    specs: Specs, undescribed: Sequence[str], *, tool_steps: bool, may_keep: bool
-) -> str:
+def plan_grammar(specs: Specs, undescribed: Sequence[str], *, may_keep: bool) -> str:
     calls = " | ".join(
         _text(f', "tool": {_text(name)}, "args": ') + f" {arguments}"
         for name, arguments in _calls(specs, undescribed)
     )
-    work = f"goal each? ({calls})? | each? ({calls})" if calls and tool_steps else "goal each?"
+    return _steps_grammar(
+        f"goal each? ({calls})? | each? ({calls})" if calls else "goal each?", may_keep
+    )
+
+
+def goals_grammar(workers: Collection[str], *, optional_worker: bool, may_keep: bool) -> str:
+    names = " | ".join(_text(f', "worker": {_text(name)}') for name in workers)
+    worker = f"({names}){'?' * optional_worker}" if workers else ""
+    return _steps_grammar(f"goal {worker} each?", may_keep)
+
+
+def sentences_grammar(*, may_keep: bool) -> str:
+    return f"{_plan_root(may_keep)}\nstep ::= string{_JSON}"
+
+
+def lines_grammar(most: int) -> str:
+    return rf'root ::= ("- " [^\n]{{1,300}} "\n"){{1,{most}}}'
+
+
+def numbers_grammar(highest: int, most: int) -> str:
+    numbers = " | ".join(f'"{number}"' for number in range(1, highest + 1))
+    return f'root ::= number (", " number){{0,{most - 1}}}\nnumber ::= {numbers}'
+
+
+def verdict_grammar(label: str, choices: Iterable[str]) -> str:
+    """A reason in one line, and then the choice, so that the model has thought before it."""
+    listed = " | ".join(map(_text, choices))
+    return rf'root ::= "Reason: " [^\n]{{1,400}} "\n{label}: " ({listed})'
+
+
+def schema_grammar(schema: dict[str, Any]) -> str | None:
+    """None for a schema that llama.cpp cannot follow, which leaves it to the repairs."""
+    import xllamacpp
+
+    with suppress(Exception):
+        return str(xllamacpp.json_schema_to_grammar(json.dumps(schema)))
+    return None
+
+
+def _plan_root(may_keep: bool) -> str:
     keep = " | " + _text('{"keep": true}') if may_keep else ""
-    return rf"""root ::= "{{\"steps\": [" (step (", " step)*)? "]}}"{keep}
+    return rf'root ::= "{{\"steps\": [" (step (", " step)*)? "]}}"{keep}'
+
+
+def _steps_grammar(work: str, may_keep: bool) -> str:
+    return rf"""{_plan_root(may_keep)}
 step ::= "{{\"id\": " id ({work}) needs? "}}"
 id ::= "\"E" [1-9] [0-9]{{0,2}} "\""
 goal ::= ", \"goal\": " string

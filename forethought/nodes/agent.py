@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from contextlib import suppress
+from typing import Any
 from uuid import uuid4
 
 from langchain_core.messages import AIMessage
@@ -11,13 +13,13 @@ from forethought.models.answer_stream import AnswerStream
 from forethought.models.door import NoNativeTools, Request
 from forethought.models.grammars import agent_grammar
 from forethought.models.move import Action
-from forethought.models.prompt import Part, fixed
+from forethought.models.prompt import Part, fixed, flexible
 from forethought.models.protocols import as_text_protocol, read_move
 from forethought.models.reply import Reply
 from forethought.nodes.delegation import GAVE_UP
 from forethought.nodes.loops import is_repeating
 from forethought.nodes.node_run import NodeRun, Update, repair_parts
-from forethought.nodes.report import NO_CLOSING_CALL, agent_steps, end_turn, honest_answer
+from forethought.nodes.report import NO_CLOSING_CALL, end_turn
 from forethought.nodes.shortlist import Shortlist, shortlist
 from forethought.plan.steps import next_number
 from forethought.prompts import examples, formats
@@ -25,6 +27,8 @@ from forethought.runtime.budget import Stop
 from forethought.state import Call
 from forethought.text import Unreadable
 from forethought.text.values import as_text
+
+_THOUGHT_LINE = re.compile(r"^Thought: .*\n", re.MULTILINE)
 
 
 async def choose_move(run: NodeRun) -> Update:
@@ -45,45 +49,45 @@ async def choose_move(run: NodeRun) -> Update:
         return run.ask_again(request.role, reply, error)
     if move.answer is not None:
         message = _message(request, reply, move.answer, [])
-        return finish(run, message, run.state["shortfall"] or "done")
+        return end_turn(run, message, run.state["shortfall"] or "done")
     for action in move.actions:
         if action.tool == run.setup.fail_tool:
             why = action.args.get("reason") or action.thought or "The agent gave up."
-            return finish(run, AIMessage(as_text(why)), GAVE_UP)
+            return end_turn(run, AIMessage(as_text(why)), GAVE_UP)
     if again := offered.second_try(request.role, offered.asked_for_by(move.actions)):
         return again
     calls = _calls(run, move.actions)
     message = _message(request, reply, move.actions[0].thought or "", calls)
+    if not run.setup.thinks:
+        message.content = _without_text(message.content)
     return {"messages": run.outgoing([message]), "calls": calls, "repair": None}
-
-
-def finish(run: NodeRun, answer: AIMessage, stop_reason: str) -> Update:
-    return end_turn(run, [answer], stop_reason, agent_steps(run.state["records"]))
 
 
 async def _close(run: NodeRun, reason: str) -> Update:
     """One last call, without tools, for the best answer so far."""
     own_limit = reason in ("max_iterations", "loop")
-    if run.setup.fail_tool and not own_limit:  # the solver has the last word
-        return end_turn(run, [], reason, [])
-    if reason not in (*NO_CLOSING_CALL, "bad_model_output"):
+    # Outside a nested agent, the solver has the last word.
+    if own_limit or not (run.setup.nested or reason in (*NO_CLOSING_CALL, "bad_model_output")):
         request, native = await _request(run, await shortlist(run), closing=reason)
         with suppress(Stop, Unreadable):
             reply = await run.ask(request)
             if answer := read_move(reply, run.setup.toolbox.specs, native=native).answer:
-                return finish(run, _message(request, reply, answer, []), reason)
-    return finish(run, honest_answer(run, reason, agent_steps(run.state["records"])), reason)
+                return end_turn(run, _message(request, reply, answer, []), reason)
+    return end_turn(run, None, reason)
 
 
 async def _request(run: NodeRun, offered: Shortlist, closing: str | None) -> tuple[Request, bool]:
     setup, conversation = run.setup, run.conversation
-    role = "executor" if setup.fail_tool else "agent"
+    role = setup.agent_role
     has_native_tools = (await run.model(role)).has_native_tools
     native = setup.protocol == "native" if setup.protocol else has_native_tools
-    history = [*conversation.past, fixed(conversation.request), *conversation.since]
+    briefing = [flexible(run.state["briefing"])] if run.state["briefing"] else []
+    history = [*conversation.past, fixed(conversation.request), *briefing, *conversation.since]
     if not native:
         history = list(map(as_text_protocol, history))
     parts = [await _system(run, role, offered, native), *history]
+    for reflection in run.state["details"].get("reflections", [])[-1:]:
+        parts.append(flexible(formats.REFLECTION.format(**reflection)))
     if closing:
         parts.append(
             fixed(formats.CLOSING.format(reason=closing) + formats.LANGUAGE_REMINDER[run.language])
@@ -98,8 +102,8 @@ async def _request(run: NodeRun, offered: Shortlist, closing: str | None) -> tup
         tools=offered.native() if native and not closing else (),
         grammar=None
         if native
-        else agent_grammar(offered.shown, offered.rest, closing=bool(closing)),
-        closing=bool(closing) and not setup.fail_tool,
+        else agent_grammar(offered.shown, offered.rest, thinks=setup.thinks, closing=bool(closing)),
+        closing=bool(closing) and not setup.nested,
         stream=None if run.quiet else AnswerStream(labelled=not native),
     )
     return request, native
@@ -110,11 +114,16 @@ async def _system(run: NodeRun, role: str, offered: Shortlist, native: bool) -> 
     ending = formats.STEP_AGENT.format(fail_tool=setup.fail_tool) if setup.fail_tool else ""
     rules = f"{ending} {formats.LANGUAGE}".strip()
     if native:
-        protocol = formats.NATIVE_PROTOCOL if setup.toolbox.specs else ""
+        protocol = formats.NATIVE_PROTOCOL if setup.thinks else formats.NO_THOUGHTS
+        protocol = protocol if setup.toolbox.specs else ""
         return await run.system(role, protocol, rules, tools=offered.rest_in_words())
     tools = offered.in_words(results=False)
     example = examples.STEP_AGENT if setup.fail_tool else examples.AGENT
-    return await run.system(role, formats.TEXT_PROTOCOL, rules, example=example, tools=tools)
+    protocol = formats.TEXT_PROTOCOL
+    if not setup.thinks:
+        protocol = f"{_THOUGHT_LINE.sub('', protocol)}\n{formats.NO_THOUGHTS}"
+        example = {language: _THOUGHT_LINE.sub("", text) for language, text in example.items()}
+    return await run.system(role, protocol, rules, example=example, tools=tools)
 
 
 def _calls(run: NodeRun, actions: list[Action]) -> list[Call]:
@@ -131,12 +140,19 @@ def _calls(run: NodeRun, actions: list[Action]) -> list[Call]:
             Call(
                 id=f"E{number}",
                 call_id=call_id,
-                goal=action.thought,
+                goal=action.thought if run.setup.thinks else None,
                 tool=action.tool,
                 args=action.args,
             )
         )
     return calls
+
+
+def _without_text(content: str | list[Any]) -> str | list[Any]:
+    """A thought that the model wrote unasked must not reach its later turns."""
+    if isinstance(content, str):
+        return ""
+    return [block for block in content if isinstance(block, dict) and block.get("type") != "text"]
 
 
 def _message(request: Request, reply: Reply, text: str, calls: list[Call]) -> AIMessage:

@@ -11,9 +11,8 @@ from forethought.nodes.evidence import title
 from forethought.nodes.jobs import conclude
 from forethought.nodes.node_run import NodeRun, Update
 from forethought.nodes.progress import undecided
-from forethought.nodes.revision import adopt, earlier_work
+from forethought.nodes.revision import adopt, checked, earlier_work
 from forethought.nodes.tools import tool_message
-from forethought.plan.checking import checked_plan
 from forethought.plan.drafts import read_drafts
 from forethought.plan.tool_spec import unknown_tool
 from forethought.runtime.pauses import forget_answer
@@ -56,7 +55,7 @@ def _review_plan(run: NodeRun, proposal: Plan) -> Update:
         drafts = read_drafts(edited, run.setup.toolbox.specs)
         for draft in drafts.steps:
             draft.loose = False
-        proposal = checked_plan(drafts, run.setup.toolbox.specs, run.limits.max_plan_steps, earlier)
+        proposal = checked(run, drafts, earlier)
     return adopt(run, proposal)
 
 

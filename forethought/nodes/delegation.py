@@ -10,20 +10,19 @@ import time
 from collections.abc import Mapping
 from typing import Any
 
-from langchain_core.messages import HumanMessage
 from langchain_core.runnables import Runnable
 from langgraph.constants import END
 from langgraph.types import Send
 
-from forethought.nodes.evidence import is_final, shown_result, step_of, title
+from forethought.nodes.briefs import brief
+from forethought.nodes.evidence import step_of
 from forethought.nodes.jobs import announce, conclude, halts
 from forethought.nodes.node import Logic, outermost_run
 from forethought.nodes.node_run import NodeRun, Update
-from forethought.nodes.progress import open_jobs, steps_of, with_status
+from forethought.nodes.progress import open_jobs
 from forethought.nodes.report import agent_steps
 from forethought.nodes.scheduler import run_steps
 from forethought.nodes.worker import head_start, next_batch, verdict
-from forethought.plan.steps import referred_to
 from forethought.runtime.budget import SHARED_LIMITS, share_out
 from forethought.runtime.pauses import stores_in_background
 from forethought.runtime.tasks import ROOMY
@@ -37,15 +36,20 @@ _ENDS_THE_RUN = (*SHARED_LIMITS, "max_seconds", "refused")
 _PROGRESS = ("messages", "records", "calls", "rounds", "fingerprints", "shown_tools")
 
 
+async def run_nested(run: NodeRun, graph: Runnable[Any, Any], state: Update) -> Any:
+    """The last state of a graph of our own nodes, which spends from this run's budget."""
+    # Agents that ran ahead of their checkpoints would queue a tool's result behind all of them.
+    options = {"durability": "sync"} if stores_in_background() else {}
+    first = {**state, "before": run.budget.total, "spent": {}}
+    return await run.mode.invoke(graph, first, ROOMY, **options)
+
+
 def in_waves(waves: Runnable[Any, Any]) -> Logic:
     async def run_plan_with_agents(run: NodeRun) -> Update:
-        handed = {"before": run.budget.total, "spent": {}, "batch": next_batch(run)}
         question = str(run.conversation.request.text)
-        # Agents that ran ahead of their checkpoints would queue a tool's result behind all of them.
-        options = {"durability": "sync"} if stores_in_background() else {}
         with head_start(run):
-            first = {**run.state, **handed, "question": question}
-            after = await run.mode.invoke(waves, first, ROOMY, **options)
+            handed = {"batch": next_batch(run), "question": question}
+            after = await run_nested(run, waves, {**run.state, **handed})
         known = run.state["records"]
         records = {key: new for key, new in after["records"].items() if new != known.get(key)}
         return {**verdict(run, records), "spent": after["spent"]}
@@ -60,7 +64,8 @@ async def schedule(run: NodeRun) -> Update:
 
 def next_wave(state: Mapping[str, Any]) -> list[Send] | str:
     run = outermost_run()
-    ours = (r for key, r in state["records"].items() if step_of(key) in state["batch"])
+    batch = set(state["batch"])
+    ours = (record for key, record in state["records"].items() if step_of(key) in batch)
     jobs = open_jobs(state, "delegated")
     if not jobs or any(halts(run, record) for record in ours):
         return END
@@ -68,14 +73,16 @@ def next_wave(state: Mapping[str, Any]) -> list[Send] | str:
     calls_left = int(run.limits.max_model_calls - total.get("model_calls", 0) - 1)
     width = max(1, min(run.limits.max_concurrency, calls_left // 2))
     wave = [job for job in jobs if "progress" not in job][:width] or jobs[:1]
-    shared = {
-        "turn": state["turn"],
-        "question": state["question"],
-        "before": share_out(run.limits, total, len(wave)),
-        "alone": len(wave) == 1,
-    }
+    team = [job["id"] for job in wave if "worker" in job]
+    shared = {"turn": state["turn"], "question": state["question"], "spent": {}}
+    for_agents = {"before": share_out(run.limits, total, len(wave)), "alone": len(wave) == 1}
+    for_workers = {"before": share_out(run.limits, total, len(wave), len(team)), "wave": team}
     return [
-        Send("executor", {**shared, "job": job, "messages": _brief(run, state, job)})
+        Send(
+            job.get("worker", "executor"),
+            {**shared, "job": job, "messages": brief(run, state, job)}
+            | (for_workers if "worker" in job else for_agents),
+        )
         for job in wave
     ]
 
@@ -99,6 +106,7 @@ def collect(agent: Mapping[str, Any]) -> Update:
     record["seconds"] = round(time.time() - job["started"], 6)
     if reason in SHARED_LIMITS and not agent["alone"]:
         progress = {key: agent[key] for key in _PROGRESS}
+        progress["messages"] = progress["messages"][:-1]  # the fixed text that says why it stopped
         progress["records"] = {k: r for k, r in agent["records"].items() if "stop_reason" not in r}
         return {"records": {job["id"]: {**record, "progress": progress}}, "spent": agent["spent"]}
     if reason in ("done", "incomplete"):
@@ -115,27 +123,3 @@ def collect(agent: Mapping[str, Any]) -> Update:
         )
         record |= {"status": "failed", "error": error}
     return {"records": conclude(outermost_run(), record), "spent": agent["spent"]}
-
-
-def _brief(run: NodeRun, state: Mapping[str, Any], job: Record) -> list[dict[str, Any]]:
-    """The request, the plan, the results that the step needs, and the step."""
-    steps, records = steps_of(state), state["records"]
-    step = next(step for step in steps if step["id"] == step_of(job["id"]))
-    needed = step.get("needs", [])
-    if "needs" not in step and not referred_to(step):  # it may lean on anything before it
-        earlier = steps[: steps.index(step)]
-        needed = [each["id"] for each in with_status(state, "done") if each in earlier]
-    limit = run.limits.max_observation_chars
-    results = {f"#{n}": shown_result(records[n], limit) for n in needed if is_final(records.get(n))}
-    plan = "\n".join(f"{each['id']}: {title(each)}" for each in steps)
-    background = [*run.transcript(), run.conversation.labelled_request()]
-    messages = [
-        *({"role": "system", "content": text} for text in run.conversation.system),
-        *(message.model_dump() for part in background for message in part.messages),
-    ]
-    texts = [
-        f"The plan for it:\n{plan}",
-        *(f"{name} = {text}" for name, text in {**results, **job.get("evidence", {})}.items()),
-        f"You do only {step['id']}; others do the rest.\nYour step: {job['goal']}",
-    ]
-    return messages + [HumanMessage(text).model_dump() for text in texts]

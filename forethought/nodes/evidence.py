@@ -49,7 +49,8 @@ def title(step: Mapping[str, Any]) -> str:
     call = step.get("tool") and f"{step['tool']} {as_text(display(step.get('args')))}"
     text = f"{goal}: {call}" if goal and call else goal or call
     each = f", for each #item of {as_text(display(step['for_each']))}" if "for_each" in step else ""
-    return f"{text}{each}"
+    worker = f"{step['worker']}: " if "worker" in step else ""
+    return f"{worker}{text}{each}"
 
 
 def account(step: Mapping[str, Any], record: Record | None, items: list[Record], limit: int) -> str:

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import re
+from functools import partial
 
 from forethought.models.door import Request
 from forethought.models.prompt import fixed, flexible
 from forethought.models.protocols import read_answer
-from forethought.nodes.node_run import NodeRun, repair_parts
+from forethought.nodes.node_run import NodeRun
 from forethought.prompts import formats
 from forethought.runtime.budget import Stop
-from forethought.state import Record, Repair
+from forethought.state import Record
 from forethought.text import Unreadable
 
 _GIVES_UP = re.compile(
@@ -26,23 +27,17 @@ async def do_goal(run: NodeRun, job: Record) -> Record:
         *(flexible(f"{name}:\n{text}") for name, text in job.get("evidence", {}).items()),
         fixed(f"Your step: {job['goal']}"),
     ]
-    repair: Repair | None = None
-    attempts = 0
-    while True:
-        attempts += 1
-        failed: Record = {**job, "status": "failed", "attempts": attempts}
-        try:
-            reply = await run.ask(Request("executor", [*parts, *repair_parts(repair)]))
-            text = read_answer(reply, run.setup.toolbox.specs)
-        except Stop as stop:
-            if stop.reason != "context_overflow":
-                raise
-            return {**failed, "error": "The step does not fit the model's context."}
-        except Unreadable as error:
-            repair, again = run.repair_after("executor", reply, error, repair)
-            if again:
-                continue
-            return {**failed, "error": f"The model's reply could not be used. {error}"}
-        if signal := _GIVES_UP.match(text):
-            return {**failed, "error": text[signal.end() :] or "The model could not do it."}
-        return {**job, "status": "done", "result": text, "attempts": attempts}
+    read = partial(read_answer, specs=run.setup.toolbox.specs)
+    failed: Record = {**job, "status": "failed", "attempts": 1}
+    try:
+        text, attempts = await run.ask_until_usable(Request("executor", parts), read)
+    except Stop as stop:
+        if stop.reason != "context_overflow":
+            raise
+        return {**failed, "error": "The step does not fit the model's context."}
+    except Unreadable as error:
+        return {**failed, "error": str(error), "attempts": run.limits.max_repairs + 1}
+    if signal := _GIVES_UP.match(text):
+        why = text[signal.end() :] or "The model could not do it."
+        return {**failed, "error": why, "attempts": attempts}
+    return {**job, "status": "done", "result": text, "attempts": attempts}

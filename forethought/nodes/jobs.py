@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import partial
 
@@ -67,7 +68,7 @@ async def _in_slot(run: NodeRun, *, job: Record, call_id: str | None) -> Records
     async with run.holding(*(() if early or (tool and tool.is_graph) else run.slots)):
         if not await _may_start(run, begun=bool(early)):
             return {}
-        record = await _timed(run, job, call_id, early)
+        record = await timed(run, job, partial(_do, run, job, call_id, early))
         if halts(run, record):
             run.halted.set()  # before the slot goes to the next step
     return {job["id"]: record}
@@ -75,7 +76,7 @@ async def _in_slot(run: NodeRun, *, job: Record, call_id: str | None) -> Records
 
 async def _may_start(run: NodeRun, *, begun: bool) -> bool:
     """A step that had started before a pause or a crash goes on, whatever has failed since."""
-    if not (_failures_halt(run) and has_checkpointer()):
+    if not (run.setup.replan and has_checkpointer()):
         return begun or not run.halted.is_set()
 
     async def start() -> bool:
@@ -88,13 +89,9 @@ async def _may_start(run: NodeRun, *, begun: bool) -> bool:
     return not started.exception()
 
 
-def _failures_halt(run: NodeRun) -> bool:
-    return bool(run.setup.replan) and not run.setup.fail_tool
-
-
 def halts(run: NodeRun, record: Record) -> bool:
     """Whether no new step may start after this."""
-    return "stop_reason" in record or (_failures_halt(run) and record["status"] == "failed")
+    return "stop_reason" in record or (bool(run.setup.replan) and record["status"] == "failed")
 
 
 def announce(run: NodeRun, job: Record) -> None:
@@ -115,18 +112,24 @@ def conclude(run: NodeRun, record: Record) -> Records:
     return {record["id"]: record}
 
 
-async def _timed(run: NodeRun, job: Record, call_id: str | None, early: EarlyCall | None) -> Record:
+async def timed(run: NodeRun, job: Record, work: Callable[[], Awaitable[Record]]) -> Record:
     started, clock = time.time(), time.monotonic()
     announce(run, job)
     try:
-        if early and (outcome := await _claim(run, job, early)):
-            seconds = round((early.ended or time.time()) - early.started, 6)
-            return {**_as_record(job, outcome, None), "started": early.started, "seconds": seconds}
-        record = await (_call(run, job, call_id) if job.get("tool") else do_goal(run, job))
+        record = await work()
     except Stop as stop:
         error = f"Not done: the run ended ({stop.reason})."
         return {**job, "status": "skipped", "error": error, "stop_reason": stop.reason}
-    return {**record, "started": started, "seconds": round(time.monotonic() - clock, 6)}
+    record.setdefault("started", started)
+    record.setdefault("seconds", round(time.monotonic() - clock, 6))
+    return record
+
+
+async def _do(run: NodeRun, job: Record, call_id: str | None, early: EarlyCall | None) -> Record:
+    if early and (outcome := await _claim(run, job, early)):
+        seconds = round((early.ended or time.time()) - early.started, 6)
+        return {**_as_record(job, outcome, None), "started": early.started, "seconds": seconds}
+    return await (_call(run, job, call_id) if job.get("tool") else do_goal(run, job))
 
 
 async def _claim(run: NodeRun, job: Record, early: EarlyCall) -> Outcome | None:

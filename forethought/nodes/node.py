@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 from collections.abc import Callable, Coroutine, Mapping
 from contextvars import ContextVar
+from functools import partial
 from typing import Any
 
 from langchain_core.runnables import Runnable, RunnableConfig, RunnableLambda
@@ -12,6 +13,7 @@ from langgraph.runtime import get_runtime
 from langgraph.types import Overwrite
 
 from forethought.errors import ConfigurationError
+from forethought.events import Event
 from forethought.nodes.conversation import request_mark
 from forethought.nodes.evidence import digest
 from forethought.nodes.node_run import NodeRun, Update
@@ -19,14 +21,16 @@ from forethought.nodes.setup import Setup
 from forethought.runtime.budget import Budget, Clock, Stop
 from forethought.runtime.modes import Awaiting, Blocking, Mode, run_blocking
 from forethought.runtime.pauses import has_checkpointer
+from forethought.runtime.run import Run
 from forethought.runtime.slots import Slots
 from forethought.settings import Settings
-from forethought.state import STATE_VERSION, Turn, add_spent, blank_turn
+from forethought.state import STATE_VERSION, STRUCTURED, Turn, add_spent, blank_turn
 from forethought.tools.current_call import current_call
 
 Logic = Callable[[NodeRun], Coroutine[Any, Any, Update]]
 
 _NO_SETTINGS = Settings()
+_ABOUT_THE_TURN = ("plan_made", "replan", "fallback", "routed", "limit_reached")
 _outermost: ContextVar[NodeRun] = ContextVar("outermost")
 
 
@@ -38,6 +42,12 @@ def outermost_run() -> NodeRun:
 def _callers_mode() -> Mode | None:
     call = current_call.get()
     return call.run.mode if call else None
+
+
+def _about_steps(manager: Run, event: Event) -> None:
+    """A worker's own plans and limits would be taken for its manager's."""
+    if not isinstance(event, dict) or event.get("type") not in _ABOUT_THE_TURN:
+        manager.emit(event)
 
 
 class Node(RunnableLambda[Any, Update]):
@@ -53,7 +63,7 @@ class Node(RunnableLambda[Any, Update]):
         subgraph: Runnable[Any, Any] | None = None,
     ) -> None:
         super().__init__(self.invoke, self.ainvoke, name=logic.__name__)
-        self._logic, self._setup, self._subgraph = logic, setup, subgraph
+        self._logic, self.setup, self._subgraph = logic, setup, subgraph
         self._entry, self._nested = entry, nested
 
     # LangGraph has opened a traced run for the node, and a second would cost a sixth of a turn.
@@ -83,11 +93,12 @@ class Node(RunnableLambda[Any, Update]):
             update = await self._logic(run)
         except Stop as stop:
             update = {"stop_reason": stop.reason}
+        update = {**run.kept, **update}
         reason = update.get("stop_reason") or ""
-        if reason.startswith("max_") and reason != state["stop_reason"] and not self._nested:
+        if reason.startswith("max_") and not self._nested and reason != state["stop_reason"]:
             run.emit({"type": "limit_reached", "limit": reason})
         spent = add_spent(update.get("spent", {}), run.budget.spent)
-        update = {**fresh, **run.kept, **update, "spent": spent}
+        update = {**fresh, **update, "spent": spent}
         if fresh:  # these have reducers, which would keep the last turn's entries
             return update | {key: Overwrite(update[key]) for key in ("records", "spent")}
         return {key: new for key, new in update.items() if new is not given.get(key, ...)}
@@ -100,7 +111,7 @@ class Node(RunnableLambda[Any, Update]):
                 f"This thread was stored by a newer Forethought (state version {turn['version']}; "
                 f"this one reads up to {STATE_VERSION}). Upgrade to open it."
             )
-        if self._setup.needs_approval and not has_checkpointer():
+        if self.setup.needs_approval and not has_checkpointer():
             raise ConfigurationError(
                 "Approval pauses the run, which needs a checkpointer: pass checkpointer=... to "
                 "this graph or its parent, and a thread_id in the config."
@@ -114,24 +125,28 @@ class Node(RunnableLambda[Any, Update]):
             return {}
         place = f"{configurable.get('thread_id')}/{configurable.get('checkpoint_ns')}"
         key = hashlib.sha256(place.encode()).hexdigest()[:32]
-        stale_report = {self._setup.report_key: None} if turn else {}
+        outputs = (self.setup.report_key, *[STRUCTURED] * bool(self.setup.answer_format))
         opened = Turn(version=STATE_VERSION, key=key, request=request, open=True)
         if turn and turn["open"]:
             opened["dropped"] = digest(list(state["records"].values()))
-        return {**blank_turn(), **stale_report, "turn": opened}
+        return {**blank_turn(), **dict.fromkeys(outputs if turn else ()), "turn": opened}
 
     def _own_run(self, mode: Mode, state: Mapping[str, Any]) -> NodeRun:
         runtime: Any = get_runtime()
         settings = runtime.context if isinstance(runtime.context, Settings) else _NO_SETTINGS
-        limits = self._setup.limits
+        limits = self.setup.limits
         if settings.limits:
             limits = limits.model_copy(update=settings.limits.model_dump(exclude_unset=True))
+        if self.setup.answer_format and state["turn"]["open"]:  # the formatter's call is set aside
+            fewer = max(limits.max_model_calls - 1, 1)
+            limits = limits.model_copy(update={"max_model_calls": fewer})
         call = current_call.get()
         above = call.graph_budget if call else None
-        gated = self._setup.approve_tools | (call.run.gated if call and above else frozenset())
-        for name in sorted(
-            gated.intersection(self._setup.toolbox.specs) - self._setup.approve_tools
-        ):
+        manager = call.run if call and call.is_worker else None
+        if manager:  # a worker keeps its own model
+            settings = settings.model_copy(update={"model": None})
+        gated = self.setup.approve_tools | (call.run.gated if call and above else frozenset())
+        for name in sorted(gated.intersection(self.setup.toolbox.specs) - self.setup.approve_tools):
             raise ConfigurationError(
                 f"{name} needs approval in the calling graph, but not in the graph that it uses as "
                 f"a tool. Build that one with approve_tools=[{name!r}] too."
@@ -145,8 +160,9 @@ class Node(RunnableLambda[Any, Update]):
             limits=limits,
             budget=Budget(limits, state["spent"], Clock(), above),
             slots=(Slots(limits.max_concurrency), *(call.run.slots if call and above else ())),
-            emit=runtime.stream_writer,
-            setup=self._setup,
+            emit=partial(_about_steps, manager) if manager else runtime.stream_writer,
+            scope=manager.scope if manager else "",
+            setup=self.setup,
             settings=settings,
             quiet=above is not None,
             gated=gated,
@@ -162,8 +178,8 @@ class Node(RunnableLambda[Any, Update]):
             budget=outer.budget.beside(add_spent(state["before"], state["spent"])),
             slots=outer.slots,
             emit=outer.emit,
-            scope=f"{state['job']['id']}/" if "job" in state else "",
-            setup=self._setup,
+            scope=outer.scope + (f"{state['job']['id']}/" if "job" in state else ""),
+            setup=self.setup,
             settings=outer.settings,
             quiet=True,
             gated=outer.gated,

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 from langchain_core.messages import AIMessage, BaseMessage, SystemMessage
 
@@ -19,10 +19,11 @@ from forethought.models.text_protocol import answer_start
 from forethought.nodes.conversation import Conversation, read_conversation
 from forethought.nodes.setup import Setup, unknown_price
 from forethought.prompts import examples, formats, instructions
+from forethought.runtime.budget import Budget
 from forethought.runtime.modes import signal
 from forethought.runtime.run import Run
 from forethought.settings import Settings
-from forethought.state import Repair
+from forethought.state import Record, Repair
 from forethought.text import CutOff, Unreadable
 from forethought.text.language import is_chinese
 from forethought.text.shorten import shorten
@@ -30,6 +31,7 @@ from forethought.text.thinking import without_thinking
 from forethought.text.values import as_text, plain
 
 Update = dict[str, Any]
+T = TypeVar("T")
 
 _REPEATED_CHARS = 4000
 
@@ -40,6 +42,8 @@ class NodeRun(Run):
     settings: Settings
     quiet: bool
     """This graph works for another, so its messages are no answer to the user."""
+    wave_budgets: dict[tuple[str, ...], Budget] = field(default_factory=dict)
+    """What the workers of one wave draw on together."""
     kept: Update = field(default_factory=dict)
     """Goes into the node's update, however the node ends."""
 
@@ -73,12 +77,48 @@ class NodeRun(Run):
     async def ask(self, request: Request) -> Reply:
         return await call_model(self, await self.model(request.role), request)
 
+    async def ask_until_usable(self, request: Request, read: Callable[[Reply], T]) -> tuple[T, int]:
+        """For work that has no edge back to itself. Gives the number of attempts too."""
+        repair: Repair | None = None
+        while True:
+            parts = [*request.parts, *repair_parts(repair)]
+            reply = await self.ask(replace(request, parts=parts))
+            try:
+                return read(reply), repair["count"] + 1 if repair else 1
+            except Unreadable as error:
+                repair, again = self.repair_after(request.role, reply, error, repair)
+                if not again:
+                    raise Unreadable(f"The model's reply could not be used. {error}") from None
+
+    def add_records(self, records: Mapping[str, Record]) -> None:
+        self.kept["records"] = {**self.kept.get("records", {}), **records}
+        self.state = {**self.state, "records": {**self.state["records"], **records}}
+
+    def note(self, **details: Any) -> None:
+        """Add to the report's `details`."""
+        self.keep(details={**self.state["details"], **details})
+
     async def system(
-        self, role: str, *sections: str, example: Mapping[str, str] | None = None, tools: str = ""
+        self,
+        role: str,
+        *sections: str,
+        example: Mapping[str, str] | None = None,
+        tools: str = "",
+        purpose: str = "",
     ) -> Part:
-        """The system message. What never changes comes first, for providers' prompt caches."""
+        """The system message. What never changes comes first, for providers' prompt caches.
+
+        `purpose` takes the place of the role's built-in instructions.
+        """
         steady, varying = ("", tools) if self.state["shown_tools"] else (tools, "")
-        parts = [self.setup.prompts.get(role, instructions.BY_ROLE[role]), steady, *sections]
+        parts = [
+            self.setup.prompts.get(role, purpose or instructions.BY_ROLE[role]),
+            steady,
+            *sections,
+        ]
+        if role in ("agent", "solver") and (form := self.setup.answer_format):
+            fields = ", ".join(form.schema.get("properties", ()))
+            parts.append(fields and formats.MUST_COVER.format(fields=fields))
         if role in self.setup.examples:
             parts += [
                 f"Example:\nRequest: {as_text(given['input'])}\n{as_text(given['output'])}"

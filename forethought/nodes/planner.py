@@ -9,19 +9,20 @@ from functools import partial
 from langchain_core.messages import AIMessage
 
 from forethought.models.door import Request
-from forethought.models.grammars import plan_grammar
+from forethought.models.grammars import goals_grammar, plan_grammar, sentences_grammar
 from forethought.models.prompt import Part, fixed, flexible
 from forethought.models.reply import Reply
 from forethought.nodes.early_start import EarlyStart
 from forethought.nodes.evidence import is_final
 from forethought.nodes.node_run import NodeRun, Update, repair_parts
-from forethought.nodes.revision import adopt
+from forethought.nodes.revision import adopt, checked
+from forethought.nodes.setup import Setup
 from forethought.nodes.shortlist import Shortlist, shortlist
-from forethought.plan.checking import TooManySteps, checked_plan
-from forethought.plan.drafts import find_drafts
+from forethought.plan.checking import TooManySteps
+from forethought.plan.drafts import Drafts, find_drafts, find_sentences
 from forethought.plan.numbering import Earlier
 from forethought.plan.saved import read_saved_plan
-from forethought.prompts import examples, formats
+from forethought.prompts import examples, formats, instructions
 from forethought.state import Plan
 from forethought.text import Unreadable
 from forethought.text.values import as_text
@@ -32,19 +33,18 @@ async def make_plan(run: NodeRun) -> Update:
     specs = run.setup.toolbox.specs
     if (saved := run.state.get("saved_plan")) is not None:
         inputs, fitted = run.state.get("plan_inputs") or {}, partial(fit, from_results=True)
-        return propose(
-            run, read_saved_plan(saved, inputs, specs, run.limits.max_plan_steps, fitted)
-        )
+        most, workers = run.limits.max_plan_steps, run.setup.workers
+        return propose(run, read_saved_plan(saved, inputs, specs, most, fitted, workers))
     offered = await shortlist(run)
     request, early = await plan_request(run, "planner", offered, []), EarlyStart(run, offered.shown)
     try:
         reply = await run.ask(replace(request, watcher=early if early.tools else None))
-        drafts = find_drafts(reply.text(), specs, cut_off=reply.cut_off)
+        drafts = drafts_in(run, reply)
         if drafts.keep:
             raise Unreadable('There is no plan to keep. Write the "steps".')
         if again := offered.second_try("planner", (draft.tool for draft in drafts.steps)):
             return again
-        plan = checked_plan(drafts, specs, run.limits.max_plan_steps, Earlier())
+        plan = checked(run, drafts, Earlier())
         return {**propose(run, plan), **early.hand_over(plan)}
     except Unreadable as error:
         return send_back(run, "planner", reply, error)
@@ -61,22 +61,39 @@ async def plan_request(
     may_keep: bool = False,
 ) -> Request:
     setup, conversation = run.setup, run.conversation
-    rules = formats.HYBRID_PLAN if setup.delegates else formats.PLAN
-    order = formats.WRITTEN_ORDER if setup.replan else formats.ANY_ORDER
+    rules, example, grammar = _layout(setup, offered, may_keep)
+    purpose = instructions.PLAN_IN_WORDS if setup.in_words and role == "planner" else ""
+    tools = offered.in_words(results=not setup.in_words)
     system = await run.system(
-        role,
-        f"{rules}\n{order}\n{formats.PLAN_LANGUAGE}",
-        example=examples.HYBRID_PLAN if setup.delegates else examples.PLAN,
-        tools=offered.in_words(results=True),
+        role, f"{rules}\n{formats.PLAN_LANGUAGE}", example=example, tools=tools, purpose=purpose
     )
     parts = [system, *run.transcript(), conversation.labelled_request(), *situation]
     if (objection := run.state["objection"]) and "message" in objection:
         rejected = AIMessage(as_text({"steps": objection["plan"]["steps"]}))
         parts += [flexible(rejected), fixed(formats.PLAN_REJECTED.format(**objection))]
-    grammar = plan_grammar(
-        offered.shown, offered.rest, tool_steps=not setup.delegates, may_keep=may_keep
-    )
     return Request(role, [*parts, *repair_parts(run.state["repair"])], grammar=grammar)
+
+
+def _layout(setup: Setup, offered: Shortlist, may_keep: bool) -> tuple[str, dict[str, str], str]:
+    """The rules of this pattern's plans, an example of them, and their grammar."""
+    if setup.in_words:
+        return formats.PLAN_IN_WORDS, examples.PLAN_IN_WORDS, sentences_grammar(may_keep=may_keep)
+    order = formats.WRITTEN_ORDER if setup.replan else formats.ANY_ORDER
+    if not setup.delegates:
+        grammar = plan_grammar(offered.shown, offered.rest, may_keep=may_keep)
+        return f"{formats.PLAN}\n{order}", examples.PLAN, grammar
+    has_tools = bool(setup.toolbox.specs)
+    grammar = goals_grammar(setup.workers, optional_worker=has_tools, may_keep=may_keep)
+    if not setup.workers:
+        return f"{formats.HYBRID_PLAN}\n{order}", examples.HYBRID_PLAN, grammar
+    team = "\n".join(f"  - {name}: {about}" for name, about in setup.workers.items())
+    rules = f"{formats.HYBRID_PLAN}\n{order}\n{formats.WORKERS}\n{team}"
+    return rules, examples.TEAM_PLAN, grammar
+
+
+def drafts_in(run: NodeRun, reply: Reply) -> Drafts:
+    find = find_sentences if run.setup.in_words else find_drafts
+    return find(reply.text(), run.setup.toolbox.specs, cut_off=reply.cut_off)
 
 
 def send_back(run: NodeRun, role: str, reply: Reply, error: Unreadable) -> Update:

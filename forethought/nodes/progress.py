@@ -40,3 +40,12 @@ def undecided(state: Mapping[str, Any]) -> list[Record]:
 
 def was_rejected(state: Mapping[str, Any]) -> bool:
     return any(record["status"] == "rejected" for record in state["records"].values())
+
+
+def outcome(state: Mapping[str, Any]) -> str:
+    """The `stop_reason` of a plan that has run to its end."""
+    if was_rejected(state):
+        return "rejected"
+    all_done = len(with_status(state, "done")) == len(steps_of(state))
+    made_up_for = all(past["made_up_for"] for past in state["replans"])
+    return "done" if all_done and made_up_for else "incomplete"

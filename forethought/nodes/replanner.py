@@ -5,12 +5,10 @@ from __future__ import annotations
 from forethought.models.prompt import Part, fixed, flexible
 from forethought.nodes.evidence import account, is_final, items_by_step, step_of
 from forethought.nodes.node_run import NodeRun, Update
-from forethought.nodes.planner import plan_request, propose, send_back
+from forethought.nodes.planner import drafts_in, plan_request, propose, send_back
 from forethought.nodes.progress import pending, steps_of, with_status
-from forethought.nodes.revision import earlier_work, replan_reason
+from forethought.nodes.revision import checked, earlier_work, replan_reason
 from forethought.nodes.shortlist import shortlist
-from forethought.plan.checking import checked_plan
-from forethought.plan.drafts import find_drafts
 from forethought.plan.steps import next_number, same_steps
 from forethought.prompts import formats
 from forethought.state import Step
@@ -20,7 +18,7 @@ from forethought.text.values import as_text
 
 
 async def revise_plan(run: NodeRun) -> Update:
-    state, specs = run.state, run.setup.toolbox.specs
+    state = run.state
     failed, earlier = with_status(state, "failed"), earlier_work(run)
     if not state["repair"]:
         run.emit({"type": "replan", "reason": replan_reason(state)})
@@ -29,12 +27,12 @@ async def revise_plan(run: NodeRun) -> Update:
         await plan_request(run, "replanner", offered, situation, may_keep=not failed)
     )
     try:
-        drafts = find_drafts(reply.text(), specs, cut_off=reply.cut_off)
+        drafts = drafts_in(run, reply)
         if drafts.keep:
             return _unchanged(run, failed)
         if again := offered.second_try("replanner", (draft.tool for draft in drafts.steps)):
             return again
-        plan = checked_plan(drafts, specs, run.limits.max_plan_steps, earlier)
+        plan = checked(run, drafts, earlier)
     except Unreadable as error:
         return send_back(run, "replanner", reply, error)
     new = [step for step in plan["steps"] if step["id"] not in earlier.finished]

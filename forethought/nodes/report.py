@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 from langchain_core.messages import AIMessage
 
-from forethought.nodes.evidence import in_order, title
+from forethought.nodes.conversation import NOTES
+from forethought.nodes.evidence import digest, in_order, items_by_step, step_of, title
 from forethought.nodes.node_run import NodeRun, Update
+from forethought.nodes.progress import steps_of
+from forethought.nodes.scheduler import as_run, unstarted
+from forethought.plan.references import as_literal, map_strings
+from forethought.plan.steps import dependencies
 from forethought.prompts import fallbacks
 from forethought.runtime.budget import usage_of
-from forethought.state import REPORT_VERSION, Plan, Record, Report, StepReport
+from forethought.state import REPORT_VERSION, Plan, Record, Report, Step, StepReport
 from forethought.text.shorten import shorten
 
 NO_CLOSING_CALL = ("refused", "context_overflow")
@@ -23,7 +28,7 @@ _RESULTS_LISTED = 20
 def step_report(record: Record) -> StepReport:
     status = record["status"]
     unfinished = "The run ended before this step was done."
-    return {
+    report: StepReport = {
         "id": record["id"],
         "goal": record.get("goal"),
         "tool": record.get("tool"),
@@ -37,47 +42,83 @@ def step_report(record: Record) -> StepReport:
         "plan_round": record.get("plan_round", 0),
         "steps": [dict(step) for step in record.get("steps", [])],
     }
+    return {**report, "worker": record["worker"]} if "worker" in record else report
 
 
 def agent_steps(records: Mapping[str, Record]) -> list[StepReport]:
     return list(map(step_report, in_order(records)))
 
 
-def end_turn(
-    run: NodeRun,
-    messages: Sequence[AIMessage],
-    stop_reason: str,
-    steps: list[StepReport],
-    plan: Plan | None = None,
-    details: dict[str, Any] | None = None,
-) -> Update:
+def turn_records(state: Mapping[str, Any]) -> list[Record]:
+    """One for every step that this turn planned, in the order of planning, and then the others."""
+    records, rounds = state["records"], state.get("plan_rounds", {})
+    steps = {step["id"]: step for step in steps_of(state)}
+    planned = [records.get(name) or unstarted(steps[name], rounds) for name in rounds]
+    return planned + in_order({k: r for k, r in records.items() if step_of(k) not in rounds})
+
+
+def end_turn(run: NodeRun, answer: AIMessage | None, stop_reason: str) -> Update:
+    """Without an `answer`, a fixed text says why the run ended and what it had found."""
+    turn = {**run.state["turn"], "open": False, **({} if answer else {"unanswered": True})}
+    answer = answer or _honest_answer(run, stop_reason)
+    if run.state.get("plan") and (found := digest(turn_records(run.state))):
+        answer.response_metadata = {**answer.response_metadata, NOTES: {"digest": found}}
     update: Update = {
-        "messages": run.outgoing(messages),
-        "turn": {**run.state["turn"], "open": False},
+        "messages": run.outgoing([answer]),
+        "turn": turn,
         "stop_reason": stop_reason,
         "repair": None,
     }
-    if not run.setup.fail_tool:
-        update[run.setup.report_key] = Report(
-            version=REPORT_VERSION,
-            pattern=run.setup.pattern,
-            stop_reason=stop_reason,
-            plan=plan,
-            steps=steps,
-            usage=usage_of(run.budget.total),
-            details=details or {},
-        )
-    return update
+    if run.setup.nested:
+        return update
+    return {**update, run.setup.report_key: _report(run, stop_reason)}
 
 
-def honest_answer(run: NodeRun, stop_reason: str, steps: list[StepReport]) -> AIMessage:
-    """Why the run ended, and what it had found, when no model can say so."""
+def _report(run: NodeRun, stop_reason: str) -> Report:
+    state, items = run.state, items_by_step(run.state["records"])
+    steps = list(map(step_report, turn_records(state)))
+    for step in steps:
+        if items[step["id"]]:
+            step["items"] = [dict(step_report(item)) for item in items[step["id"]]]
+    replans = {"replans": state["replans"]} if run.setup.replan else {}
+    return Report(
+        version=REPORT_VERSION,
+        pattern=run.setup.pattern,
+        stop_reason=stop_reason,
+        plan=plan_as_run(run),
+        steps=steps,
+        usage=usage_of(run.budget.total),
+        details={**state["details"], **replans},
+    )
+
+
+def plan_as_run(run: NodeRun) -> Plan | None:
+    if not run.state.get("plan"):
+        return None
+    plan = as_run(run.state["plan"], run.setup)
+    return {**plan, "steps": [_as_edited(step, run.state["records"]) for step in plan["steps"]]}
+
+
+def _as_edited(step: Step, records: Mapping[str, Record]) -> Step:
+    """A replay of the plan must make the call that the person chose."""
+    record = records.get(step["id"])
+    if not record or record.get("approved") != "edited":
+        return step
+    args = map_strings(record["args"], as_literal)
+    return {**step, "tool": record["tool"] or "", "args": args, "needs": dependencies(step)}
+
+
+def _honest_answer(run: NodeRun, stop_reason: str) -> AIMessage:
     language = run.language
     why = fallbacks.WHY.get(stop_reason, fallbacks.LIMIT)[language].format(name=stop_reason)
     lines = [fallbacks.SORRY[language].format(why=why)]
+    done = [record for record in turn_records(run.state) if record["status"] == "done"]
     if (repair := run.state["repair"]) and repair["partial"]:
         lines.append(f"\n{repair['partial']}…")
-    elif done := [step for step in steps if step["status"] == "done"][-_RESULTS_LISTED:]:
+    elif done:
         lines.append(f"\n{fallbacks.SO_FAR[language]}")
-        lines += [f"- {shorten(title(s), 200)}: {shorten(s['result'], 500)}" for s in done]
+        lines += [
+            f"- {shorten(title(record), 200)}: {shorten(record.get('result'), 500)}"
+            for record in done[-_RESULTS_LISTED:]
+        ]
     return AIMessage("\n".join(lines))

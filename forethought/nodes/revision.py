@@ -9,6 +9,8 @@ from forethought.nodes.jobs import conclude
 from forethought.nodes.node_run import NodeRun, Update
 from forethought.nodes.progress import pending, with_status
 from forethought.nodes.scheduler import as_run, unstarted
+from forethought.plan.checking import checked_plan
+from forethought.plan.drafts import Drafts
 from forethought.plan.numbering import Earlier
 from forethought.plan.references import as_literal, map_strings
 from forethought.plan.steps import is_like
@@ -28,9 +30,20 @@ def earlier_work(run: NodeRun) -> Earlier:
     return Earlier(finished, remaining, frozenset(state["plan_rounds"]), effects, read_only)
 
 
+def checked(run: NodeRun, drafts: Drafts, earlier: Earlier) -> Plan:
+    specs, most = run.setup.toolbox.specs, run.limits.max_plan_steps
+    return checked_plan(drafts, specs, most, earlier, run.setup.workers)
+
+
 def replan_reason(state: Mapping[str, Any]) -> str:
     failed = [state["records"][step["id"]] for step in with_status(state, "failed")]
     return "; ".join(f"{r['id']} failed: {r['error']}" for r in failed) or "a step finished"
+
+
+def give_up_on(run: NodeRun, step: Step, why: str) -> Records:
+    record = unstarted(step, run.state["plan_rounds"])
+    record["steps"] = run.state["records"].get(step["id"], {}).get("steps", [])
+    return conclude(run, {**record, "error": why})
 
 
 def adopt(run: NodeRun, plan: Plan) -> Update:
@@ -50,9 +63,7 @@ def adopt(run: NodeRun, plan: Plan) -> Update:
     dropped: Records = {}
     for step in pending(state):
         if step["id"] not in ids:
-            record = unstarted(step, rounds)
-            record["steps"] = state["records"].get(step["id"], {}).get("steps", [])
-            dropped |= conclude(run, {**record, "error": "The replanner replaced it."})
+            dropped |= give_up_on(run, step, "The replanner replaced it.")
     rounds |= dict.fromkeys(added, len(replans))
     shown = dict(as_run(plan, run.setup))
     run.emit({"type": "plan_made", "plan": shown, "plan_round": len(replans)})

@@ -53,7 +53,7 @@ async def run_steps(run: NodeRun, batch: Collection[str]) -> Records:
 
 
 def unstarted(step: Step, plan_rounds: Mapping[str, int]) -> Record:
-    return {
+    record: Record = {
         "id": step["id"],
         "status": "skipped",
         "goal": references.display(step.get("goal")),
@@ -61,6 +61,7 @@ def unstarted(step: Step, plan_rounds: Mapping[str, int]) -> Record:
         "args": references.display(step.get("args")),
         "plan_round": plan_rounds[step["id"]],
     }
+    return {**record, "worker": step["worker"]} if "worker" in step else record
 
 
 async def _run_step(run: NodeRun, *, step: Step, tasks: Mapping[str, Future[Records]]) -> Records:

@@ -9,12 +9,12 @@ from functools import partial
 
 from langchain_core.messages import AIMessage, ToolMessage
 
-from forethought.nodes.agent import finish
 from forethought.nodes.conversation import NOTES
 from forethought.nodes.evidence import edit_notice, in_order, is_final
 from forethought.nodes.jobs import halts, perform
 from forethought.nodes.loops import is_stuck, with_round
 from forethought.nodes.node_run import NodeRun, Update
+from forethought.nodes.report import end_turn
 from forethought.runtime.tasks import Records, launch, side_by_side
 from forethought.state import Call, Record
 from forethought.text.values import as_text
@@ -99,9 +99,9 @@ def _end_round(run: NodeRun, update: Update, this_round: list[Record], records: 
         r["status"] == "done" and tools[r["tool"] or ""].source.return_direct for r in this_round
     ):
         answer = AIMessage("\n\n".join(as_text(record["result"]) for record in this_round))
-        ending = finish(replace(run, state={**run.state, "records": records}), answer, "done")
+        ending = end_turn(replace(run, state={**run.state, "records": records}), answer, "done")
         return {**update, **ending, "messages": update["messages"] + ending["messages"]}
-    if rejected and run.setup.fail_tool:
+    if rejected and run.setup.nested:
         update["stop_reason"] = "rejected"
     elif is_stuck(fingerprints):
         update["stop_reason"] = "loop"

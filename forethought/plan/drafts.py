@@ -18,6 +18,7 @@ from forethought.plan.calls import (
 from forethought.plan.spellings import label_of
 from forethought.plan.tool_spec import Specs, known_name
 from forethought.text import CutOff, Unreadable
+from forethought.text.lists import list_items
 from forethought.text.sloppy_json import Malformed, read_value, read_whole, unfence
 from forethought.text.values import as_text, parse_container
 
@@ -26,6 +27,7 @@ _ID_KEYS = ("id", "stepid", "taskid", "variable", "var", "evidence", "label", "�
 _GOAL_KEYS = ("goal", "description", "task", "instruction", "objective", "plan", "thought", "目标")
 _NEEDS_KEYS = ("needs", "dependson", "dependencies", "deps", "after", "requires", "依赖")
 _EACH_KEYS = ("foreach", "map", "each", "over")
+_WORKER_KEYS = ("worker", "agent", "assignee", "assignedto", "执行者")
 _CALL_KEYS = ("toolcall", "toolcalls", "functioncall", "call", "use", "tools")
 _CONDITION_KEYS = ("if", "condition", "when", "unless", "onlyif")
 _MODEL_AS_TOOL = (*NOTHING, "llm", "model")
@@ -33,6 +35,7 @@ _MODEL_AS_TOOL = (*NOTHING, "llm", "model")
 _STRAY_STEPS = 20
 
 _JSON_START = re.compile(r"""(?:\[\s*+)?\{\s*+(?:["'“‘]|[\w-]{1,40}+\s*+[:：]|/[/*])""")
+_JSON_PLAN = re.compile(r"""\{\s*+["']?(?:steps|plan|keep)["']?\s*+:""")
 _PLAN_WORD = re.compile(r"step|plan|tool|goal|args|action|\bid\b|步骤|工具", re.IGNORECASE)
 _BULLET = r"^[ \t]*+(?:[-*>][ \t]++|[0-9]{1,3}[.)][ \t]++)?[*`]*+"
 _PLAN_LINE = r"(?:Plan|计划)[ \t]*+[0-9]*+\**+[:：]\**+"
@@ -53,6 +56,7 @@ class Draft:
     args: dict[str, Any] = field(default_factory=dict)
     for_each: Any = None
     needs: list[str] | None = None
+    worker: str | None = None
     again: bool = False
     """It repeats a finished call on purpose."""
     loose: bool = True
@@ -79,6 +83,16 @@ def find_drafts(text: str, specs: Specs, *, cut_off: bool = False) -> Drafts:
     if re.match(r"""\[\s*+["'\]]""", text):
         return read_drafts(read_whole(text), specs)
     return read_drafts(_plan_in(text, specs, cut_off), specs)
+
+
+def find_sentences(text: str, specs: Specs, *, cut_off: bool = False) -> Drafts:
+    """A plan in words, which may also be a numbered list. Its steps run strictly in turn."""
+    if not _JSON_PLAN.search(text) and (listed := list_items(text)) and not cut_off:
+        return Drafts([Draft(goal=sentence) for sentence in listed])
+    drafts = find_drafts(text, specs, cut_off=cut_off)
+    for draft in drafts.steps:
+        draft.needs = None
+    return drafts
 
 
 def read_drafts(data: Any, specs: Specs) -> Drafts:
@@ -182,6 +196,7 @@ def _draft(step: Any, specs: Specs) -> Draft:
         label=None if label is None else label_of(label),
         goal=as_text(goal).strip() if goal else None,
         for_each=first_of(fields, _EACH_KEYS),
+        worker=as_text(first_of(fields, _WORKER_KEYS) or "") or None,
         again=fields.get("again") is True,
         needs=None if needs is None else [label_of(name) for name in needs],
     )
@@ -190,7 +205,7 @@ def _draft(step: Any, specs: Specs) -> Draft:
         return _with_call(draft, call, specs)
     if name in specs or name.casefold() not in _MODEL_AS_TOOL:
         draft.tool, draft.args = name, read_args(given, specs.get(name))
-    elif given and not name:
+    elif given and not (name or draft.worker):
         raise Unreadable('A step has "args" but no "tool".')
     elif given:
         parts = given.values() if isinstance(given, dict) else [given]

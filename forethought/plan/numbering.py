@@ -115,6 +115,8 @@ def as_step(step_id: str, draft: Draft, resolve: Resolver) -> Step:
     if draft.goal:
         note = partial(stored, resolve=partial(_leniently, resolve))
         step["goal"] = note(draft.goal) if draft.tool else stored(draft.goal)
+    if draft.worker:
+        step["worker"] = draft.worker
     if isinstance(draft.for_each, str):
         step["for_each"] = _source(draft.for_each, resolve, loose=draft.loose)
     elif draft.for_each is not None:

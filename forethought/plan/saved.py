@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from functools import partial
 from typing import Any
 
@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from forethought.errors import ConfigurationError
 from forethought.plan import references
-from forethought.plan.checking import check
+from forethought.plan.checking import assign_workers, check
 from forethought.plan.drafts import Draft, Drafts
 from forethought.plan.numbering import Earlier, number
 from forethought.plan.references import INPUT, BadReference, Piece
@@ -30,6 +30,7 @@ class _SavedStep(BaseModel):
 
     id: str = Field(pattern=r"^E[1-9][0-9]{0,5}$")
     goal: str | None = None
+    worker: str | None = None
     for_each: str | list[Any] | None = None
     tool: str | None = None
     args: dict[str, Any] = {}
@@ -44,17 +45,20 @@ class _SavedPlan(BaseModel):
     answer: str | None = None
 
 
-def read_saved_plan(given: Any, inputs: Any, specs: Specs, max_steps: int, fit: Fit) -> Plan:
+def read_saved_plan(
+    given: Any, inputs: Any, specs: Specs, max_steps: int, fit: Fit, workers: Collection[str]
+) -> Plan:
     """The plan with its inputs filled in, checked against today's tools."""
     if not isinstance(inputs, Mapping):
         raise ConfigurationError(f"plan_inputs must be a dictionary, not {inputs!r}.")
     try:
         saved = _shape_of(plain(given))
-        drafts = [
-            Draft(step.id, step.goal, step.tool, step.args, step.for_each, step.needs, loose=False)
-            for step in saved.steps
+        steps = [
+            Draft(s.id, s.goal, s.tool, s.args, s.for_each, s.needs, s.worker, loose=False)
+            for s in saved.steps
         ]
-        plan = number(Drafts(drafts, saved.answer), Earlier())
+        assign_workers(drafts := Drafts(steps, saved.answer), specs, workers)
+        plan = number(drafts, Earlier())
         if saved.answer is not None and "answer" not in plan:
             raise Unreadable('"answer" must be one reference, such as "{{E3}}".')
         plan["steps"] = [_filled(step, plain(inputs), specs, fit) for step in plan["steps"]]

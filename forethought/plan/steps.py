@@ -95,5 +95,7 @@ def is_like(first: Step, second: Step) -> bool:
 
 
 def same_work(first: Step, second: Step) -> bool:
-    keys = ("tool", "args", "for_each") if "tool" in first else ("tool", "goal", "for_each")
+    keys = (
+        ("tool", "args", "for_each") if "tool" in first else ("tool", "goal", "worker", "for_each")
+    )
     return all(first.get(key) == second.get(key) for key in keys)

@@ -132,3 +132,27 @@ Observation: 杉木小学有 640 名学生。
 Thought: 这一步只要这个数。
 Final Answer: 640""",
 }
+
+TEAM_PLAN = {
+    "en": """\
+Request: How much more do 8 desks weigh than a piano?
+{"steps": [\
+{"id": "E1", "goal": "Find the weights of a desk and of a piano", "worker": "finder"}, \
+{"id": "E2", "goal": "From #E1, calculate 8 desks minus a piano", "worker": "counter"}]}""",
+    "zh": """\
+Request: 8 张课桌比一架钢琴重多少？
+{"steps": [\
+{"id": "E1", "goal": "查出一张课桌和一架钢琴的重量", "worker": "finder"}, \
+{"id": "E2", "goal": "根据 #E1 计算 8 张课桌减一架钢琴", "worker": "counter"}]}""",
+}
+
+PLAN_IN_WORDS = {
+    "en": """\
+Request: How many more pupils has the school that Ivo Brandt heads than Elm School?
+{"steps": ["Find which school Ivo Brandt heads", "Find the number of pupils of that school", \
+"Find the number of pupils of Elm School", "Calculate the difference"]}""",
+    "zh": """\
+Request: 周岚任校长的学校比榆树小学多多少学生？
+{"steps": ["查出周岚是哪所学校的校长", "查出这所学校的学生人数", "查出榆树小学的学生人数", \
+"计算两者的差"]}""",
+}

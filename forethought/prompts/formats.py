@@ -5,6 +5,7 @@ LANGUAGE_REMINDER = {"en": "", "zh": "请用中文回答。"}
 """After English notices, a small model forgets `LANGUAGE`."""
 
 NATIVE_PROTOCOL = "With every tool call, first write your thought: one short sentence on why."
+NO_THOUGHTS = "Write no thoughts or explanations: only tool calls, and at last the answer."
 TEXT_PROTOCOL = """\
 To use a tool, write this and stop; the user sends the Observation:
 Thought: what you know and what you need next
@@ -33,6 +34,12 @@ Reply with one JSON object, {"steps": [...]}.
 - A step with "tool" and "args" is just that one call.
 - "for_each": "#E1" repeats a step for each #item of a JSON list.
 - "answer": "#E3" beside "steps" gives that result as the answer.
+- If no step is needed, write {"steps": []}."""
+WORKERS = '- Give each step to the one whose description fits it best, as "worker": "name":'
+PLAN_IN_WORDS = """\
+Reply with one JSON object, {"steps": [...]}, in which each step is one sentence.
+- The steps are done in turn by someone who sees the earlier results and has the tools.
+- Leave out the final answer, which is written afterwards.
 - If no step is needed, write {"steps": []}."""
 ANY_ORDER = (
     '- Steps run at the same time, ordered only by references and by "needs": ["E1"], not by '
@@ -69,6 +76,18 @@ REPEATING = (
     "You are repeating calls that you have already made, with the same results. If you have "
     "what the request asks for, give your final answer now. If not, try something different."
 )
+WRITE_NOTE = "In at most three sentences, tell the agent what to check again, and what remains."
+REFLECTION = "A reviewer's note after your round {after_round}: {note}"
+TAKING_OVER = (
+    "A plan for this request broke down, and you take over. Use what it found, do not repeat a "
+    "call that was done, and take another way than the one that failed.\n{results}"
+)
+MUST_COVER = "Your answer must give all of these that can be known: {fields}."
+AS_JSON = (
+    "Reply with JSON alone, valid under this JSON Schema. If a required value is not known, reply "
+    f"{CANNOT} and why.\n{{schema}}"
+)
+AS_JSON_NOW = "Give that answer as JSON."
 CLOSING = (
     "You must stop now ({reason}), and can use no more tools. Give your best final answer from "
     "what you have. If that is not enough, say what is missing."

@@ -124,7 +124,14 @@ class Budget:
         return None
 
     def add_reply(
-        self, role: str, tokens: tuple[int, int], cost: float | None, seconds: float, *, exact: bool
+        self,
+        role: str,
+        tokens: tuple[int, int],
+        cached: int | None,
+        cost: float | None,
+        seconds: float,
+        *,
+        exact: bool,
     ) -> None:
         """Estimated tokens count toward the limits, but are never reported."""
         sizes = {"tokens": sum(tokens), "cost": cost or 0}
@@ -135,6 +142,8 @@ class Budget:
                 _SLOWEST_CALL: seconds,
                 f"{role}/input_tokens": tokens[0],
                 f"{role}/output_tokens": tokens[1],
+                f"{role}/cached_tokens": cached or 0,
+                f"{role}/cache_unknown": int(cached is None),
                 f"{role}/cost_usd": cost or 0,
                 f"{role}/unmetered": int(not exact),
                 f"{role}/unpriced": int(cost is None or (cost > 0 and not exact)),
@@ -175,13 +184,13 @@ class Budget:
         return ((budget, budget._limits) for budget in self._chain() if budget._limits)
 
 
-def share_out(limits: Limits, total: Mapping[str, float], parts: int) -> Spent:
-    """`total` as one of `parts` parallel agents sees it: with the others' shares already spent."""
+def share_out(limits: Limits, total: Mapping[str, float], parts: int, own: int = 1) -> Spent:
+    """`total` as `own` of `parts` parallel agents see it: with the others' shares already spent."""
     seen = dict(total)
     for name, counter in SHARED_LIMITS.items():
         if (limit := getattr(limits, name)) is not None:
             left = max(limit - (counter == "model_calls") - total.get(counter, 0), 0)
-            share = left / parts if counter == "cost" else left // parts
+            share = own * (left / parts if counter == "cost" else left // parts)
             seen[counter] = total.get(counter, 0) + left - share
     return seen
 

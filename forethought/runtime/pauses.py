@@ -26,12 +26,12 @@ def stores_in_background() -> bool:
     return has_checkpointer() and get_config()["configurable"].get(_DURABILITY) in (None, "async")
 
 
-async def forget_answer(mode: Mode) -> None:
-    """Erase the stored value once this task has been given an answer."""
+async def forget_answer(mode: Mode, *, inside: bool = False) -> None:
+    """Erase the stored value once this task, or a graph `inside` it, has been given an answer."""
     configurable = get_config()["configurable"]
     saver, scratchpad = configurable.get(_CHECKPOINTER), configurable.get(_SCRATCHPAD)
     if (
-        not (saver and scratchpad and scratchpad.resume)
+        not (saver and scratchpad and (inside or scratchpad.resume))
         or scratchpad.get_null_resume(False) is None
     ):
         return

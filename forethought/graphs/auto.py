@@ -1,0 +1,42 @@
+"""Auto: one short call picks the pattern for each request."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Unpack
+
+from forethought.graphs.blueprint import Blueprint, Graph
+from forethought.graphs.direct import wire_solver
+from forethought.graphs.hybrid import wire_hybrid
+from forethought.graphs.plan_execute import ROLES, wire_plan_execute
+from forethought.graphs.react import wire_react
+from forethought.graphs.rewoo import wire_rewoo
+from forethought.models.catalog import ModelLike
+from forethought.nodes.options import Options
+from forethought.nodes.router import choose_pattern, to_chosen
+from forethought.nodes.setup import Setup
+from forethought.nodes.unaided import answer_at_once
+from forethought.state import AnyState
+from forethought.tools.toolbox import ToolLike
+
+
+def create_auto(
+    model: ModelLike, tools: Iterable[ToolLike] = (), **options: Unpack[Options]
+) -> Graph:
+    """Let the model pick `direct`, `react`, `rewoo`, `plan_execute` or `hybrid`; in doubt, `react`.
+
+    The choice and its reason are in the report's `details`.
+    """
+    setup = Setup("auto", model, tools, options, roles=["router", "agent", *ROLES])
+    replanning = setup.replanning("on_failure")
+    graph = Blueprint(setup.planning(), AnyState)
+    graph.node("router", choose_pattern, entry=True)
+    wire_solver(graph.section("direct", setup.without_tools()), answer_at_once)
+    wire_react(graph.section("react", setup.acting()))
+    wire_rewoo(graph.section("rewoo", setup.planning()))
+    wire_plan_execute(graph.section("plan_execute", replanning))
+    wire_hybrid(graph.section("hybrid", replanning.but(delegates=True)))
+    first_nodes = {"direct": "direct_solver", "react": "react_agent"}
+    first_nodes |= {name: f"{name}_planner" for name in ("rewoo", "plan_execute", "hybrid")}
+    graph.route("router", to_chosen, first_nodes)
+    return graph.compile()

@@ -1,0 +1,43 @@
+"""Chain of thought, and self-consistency."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Unpack
+
+from langgraph.graph import END
+
+from forethought.graphs.blueprint import Blueprint, Graph
+from forethought.graphs.direct import wire_solver
+from forethought.models.catalog import ModelLike
+from forethought.nodes.options import Options, check_count
+from forethought.nodes.setup import Setup
+from forethought.nodes.unaided import Reasoner, vote
+from forethought.prompts import reasoning
+from forethought.state import State
+from forethought.tools.toolbox import ToolLike
+
+
+def create_cot(
+    model: ModelLike,
+    tools: Iterable[ToolLike] = (),
+    *,
+    samples: int = 1,
+    **options: Unpack[Options],
+) -> Graph:
+    """Reason in writing, then answer (Wei et al., 2022). It accepts `tools`, and ignores them.
+
+    The reasoning goes to the report. `examples` make it few-shot. `samples=N` reasons N times side
+    by side and takes the most common answer (Wang et al., 2022).
+    """
+    check_count("samples", samples)
+    reasoner = Reasoner(reasoning.CHAIN_OF_THOUGHT, samples)
+    graph = Blueprint(Setup("cot", model, tools, options, roles=["solver"]).without_tools(), State)
+    if samples == 1:
+        wire_solver(graph, reasoner.reason, entry=True)
+    else:
+        graph.node("sample", reasoner.sample, entry=True)
+        graph.node("vote", vote)
+        graph.edge("sample", "vote")
+        graph.edge("vote", END)
+    return graph.compile()

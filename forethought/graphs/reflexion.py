@@ -1,0 +1,59 @@
+"""Reflexion: attempt, evaluate, write down a lesson, and try again."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from typing import Any, Unpack
+
+from forethought.graphs.blueprint import Blueprint, Graph
+from forethought.graphs.direct import wire_solver
+from forethought.graphs.react import wire_react
+from forethought.models.catalog import ModelLike
+from forethought.nodes import routes
+from forethought.nodes.checks import Check
+from forethought.nodes.lessons import Namespace, check_namespace
+from forethought.nodes.options import Options, check_count
+from forethought.nodes.setup import Setup
+from forethought.nodes.trials import Trials, give_answer
+from forethought.state import State, StepAgentState
+from forethought.tools.toolbox import ToolLike
+
+
+def create_reflexion(
+    model: ModelLike,
+    tools: Iterable[ToolLike] = (),
+    *,
+    max_trials: int = 3,
+    evaluator: Callable[..., Any] | None = None,
+    namespace: Namespace | None = None,
+    **options: Unpack[Options],
+) -> Graph:
+    """A ReAct agent that tries again with what its failed attempts taught (Shinn et al., 2023).
+
+    Args:
+        max_trials: Attempts before the run ends with the last answer, as `max_trials`.
+        evaluator: A function of the answer, or of the request and the answer, that returns
+            `True`, `False` or `(passed, feedback)`. If it raises, the attempt fails with that
+            error. Without it, the model of the role `evaluator` judges.
+        namespace: With a `store`, where lessons are kept for later runs: a name, several, or a
+            function of the runtime that gives them. Without it, none is kept.
+    """
+    check_count("max_trials", max_trials)
+    if not (namespace is None or callable(namespace)):
+        check_namespace(namespace)
+    check = None if evaluator is None else Check("evaluator", evaluator)
+    roles = ["agent", "reflector", "solver", *([] if check else ["evaluator"])]
+    setup = Setup("reflexion", model, tools, options, roles=roles).acting()
+    agent = Blueprint(setup.but(nested=True), StepAgentState, nested=True)
+    wire_react(agent)
+    trials = Trials(agent.compile("react"), max_trials, check, namespace)
+
+    graph = Blueprint(setup, State)
+    graph.node("actor", trials.attempt, entry=True, subgraph=trials.agent)
+    graph.node("evaluator", trials.evaluate)
+    graph.node("reflector", trials.reflect)
+    graph.route("actor", routes.unless_stopped("evaluator"), ["evaluator", "solver"])
+    graph.route("evaluator", trials.after_evaluator, ["reflector", "solver"])
+    graph.route("reflector", routes.unless_stopped("actor"), ["actor", "solver"])
+    wire_solver(graph, give_answer)
+    return graph.compile()

@@ -1,0 +1,45 @@
+"""Self-Discover: compose a way to reason about the request, and follow it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import Unpack
+
+from forethought.errors import ConfigurationError
+from forethought.graphs.blueprint import Blueprint, Graph
+from forethought.graphs.direct import wire_solver
+from forethought.models.catalog import ModelLike
+from forethought.nodes import routes
+from forethought.nodes.discovery import Discovery
+from forethought.nodes.options import Options
+from forethought.nodes.setup import Setup
+from forethought.prompts import reasoning
+from forethought.state import State
+from forethought.tools.toolbox import ToolLike
+
+
+def create_self_discover(
+    model: ModelLike,
+    tools: Iterable[ToolLike] = (),
+    *,
+    modules: Sequence[str] = reasoning.REASONING_MODULES,
+    **options: Unpack[Options],
+) -> Graph:
+    """Select reasoning `modules`, adapt them, compose a structure, and solve with it.
+
+    It follows Zhou et al. (2024), in four model calls. It accepts `tools`, and ignores them.
+    """
+    is_list = isinstance(modules, list | tuple) and modules
+    if not (is_list and all(isinstance(each, str) and each.strip() for each in modules)):
+        raise ConfigurationError("modules must be a list of ways to reason, each a sentence.")
+    discovery = Discovery(tuple(modules))
+    setup = Setup("self_discover", model, tools, options, roles=["discoverer", "solver"])
+    graph = Blueprint(setup.without_tools(), State)
+    graph.node("select", discovery.select, entry=True)
+    graph.node("adapt", discovery.adapt)
+    graph.node("compose", discovery.compose)
+    graph.route("select", routes.unless_stopped("adapt"), ["adapt", "solver"])
+    graph.route("adapt", routes.unless_stopped("compose"), ["compose", "solver"])
+    graph.edge("compose", "solver")
+    wire_solver(graph, discovery.solve)
+    return graph.compile()

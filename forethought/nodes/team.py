@@ -1,0 +1,166 @@
+"""The hybrid's workers: the user's own graphs, each of which does the steps that name it."""
+
+from __future__ import annotations
+
+import re
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+from langchain_core.messages import AIMessage, ToolMessage, convert_to_messages
+from langchain_core.runnables import Runnable, RunnableConfig
+from langchain_core.runnables.config import merge_configs
+from langgraph.config import get_config
+from langgraph.errors import GraphBubbleUp
+
+from forethought.errors import ConfigurationError, ForethoughtError
+from forethought.models.meter import Meter
+from forethought.models.prices import Pricing, find_pricing
+from forethought.nodes.jobs import announce, conclude
+from forethought.nodes.node import Node, outermost_run
+from forethought.nodes.node_run import NodeRun, Update
+from forethought.nodes.report import step_report
+from forethought.nodes.setup import Setup, unknown_price
+from forethought.runtime.budget import Budget, Stop
+from forethought.runtime.faults import describe
+from forethought.runtime.pauses import forget_answer
+from forethought.state import Record, StepReport
+from forethought.text.shorten import shorten
+from forethought.text.thinking import without_thinking
+from forethought.text.values import plain
+from forethought.tools.current_call import CurrentCall, current_call
+from forethought.tools.outcome import ERROR_CHARS
+
+Workers = Mapping[str, Runnable[Any, Any] | tuple[Runnable[Any, Any], str]]
+
+_TAKEN_NAMES = ("schedule", "executor", "approval", "reflect", "fallback", "__start__", "__end__")
+_DESCRIPTION_CHARS = 600
+
+
+@dataclass(frozen=True)
+class Worker:
+    name: str
+    graph: Runnable[Any, Any]
+    description: str
+    setup: Setup | None
+    """If the graph is one of ours."""
+
+    async def work(self, run: NodeRun) -> Update:
+        outer = outermost_run()
+        job: Record = run.state["job"].copy()
+        job |= {"started": time.time(), "attempts": 1}
+        announce(outer, job)
+        # A worker cannot be put aside as an agent can, so those of a wave draw on one share.
+        pooled = run.budget.beside(run.state["before"])
+        budget = outer.wave_budgets.setdefault(tuple(run.state["wave"]), pooled).child()
+        try:
+            job |= self._outcome(await self._invoke(run, budget), len(run.state["messages"]))
+        except (GraphBubbleUp, ForethoughtError):
+            raise
+        except Stop as stop:
+            error = f"Not finished: the run ended ({stop.reason})."
+            job |= {"status": "failed", "error": error, "stop_reason": stop.reason}
+        except Exception as error:
+            said = shorten(plain(describe(error)), ERROR_CHARS)
+            job |= {"status": "failed", "error": f"{self.name} failed: {said}"}
+        finally:
+            await forget_answer(run.mode, inside=True)
+        job["seconds"] = round(time.time() - job["started"], 6)
+        return {"records": conclude(outer, job), "spent": budget.spent}
+
+    async def _invoke(self, run: NodeRun, budget: Budget) -> Any:
+        config: RunnableConfig = get_config()
+        call = CurrentCall("", replace(run, budget=budget), budget, is_worker=True)
+        if self.setup is None:
+            meter = Meter(budget, "executor", partial(_pricing, run))
+            config = merge_configs(config, {"callbacks": [meter]})
+        current_call.set(call if self.setup else None)
+        return await run.mode.invoke(self.graph, {"messages": run.state["messages"]}, config)
+
+    def _outcome(self, output: Any, given: int) -> Any:
+        messages = output.get("messages") if isinstance(output, Mapping) else None
+        messages = convert_to_messages(messages or getattr(output, "messages", None) or [])
+        answered = messages and messages[-1].type != "human"
+        said = without_thinking(plain(str(messages[-1].text))) if answered else ""
+        report = output[self.setup.report_key] if self.setup else {}
+        steps = report["steps"] if report else _steps_in(messages[given:])
+        reason = report.get("stop_reason", "done")
+        if typed := isinstance(output, Mapping) and plain(output.get("structured_response")):
+            said = typed
+        if said and reason == "done":
+            return {"status": "done", "result": said, "steps": steps}
+        error = f"{self.name} did not finish ({reason}). It said: {shorten(said, ERROR_CHARS)}"
+        return {
+            "status": "rejected" if reason == "rejected" else "failed",
+            "error": error if said else f"{self.name} gave no answer.",
+            "steps": steps,
+        }
+
+
+def read_workers(given: Workers | None) -> list[Worker]:
+    if not isinstance(given, Mapping | None):
+        raise ConfigurationError('workers must map names to graphs, such as {"analyst": graph}.')
+    return [_worker(name, each) for name, each in (given or {}).items()]
+
+
+def _worker(name: str, given: Any) -> Worker:
+    if (
+        not (isinstance(name, str) and re.fullmatch(r"[\w-]+(?: [\w-]+)*", name))
+        or name in _TAKEN_NAMES
+    ):
+        raise ConfigurationError(
+            f"A worker cannot be named {name!r}. Use letters, digits, _ and -, and not "
+            f"{', '.join(_TAKEN_NAMES[:-2])}."
+        )
+    graph, description = (
+        given if isinstance(given, tuple | list) and len(given) == 2 else (given, "")
+    )
+    if not (isinstance(graph, Runnable) and isinstance(description, str)):
+        raise ConfigurationError(
+            f"The worker {name} must be a compiled graph or (graph, description), not {given!r}."
+        )
+    nodes = [getattr(node, "bound", None) for node in getattr(graph, "nodes", {}).values()]
+    setup = next((node.setup for node in nodes if isinstance(node, Node)), None)
+    return Worker(name, graph, " ".join((description or _described(setup, nodes)).split()), setup)
+
+
+def _described(setup: Setup | None, nodes: list[Any]) -> str:
+    """From what a graph shows of itself: its tools and, if it is ours, its system prompt."""
+    of_tool_nodes = [tool for node in nodes for tool in getattr(node, "tools_by_name", {}).values()]
+    tools = setup.toolbox.sources if setup else of_tool_nodes
+    prompt = setup.options.get("system_prompt") if setup else None
+    room = max(_DESCRIPTION_CHARS // max(len(tools), 1), 60)
+    listed = "; ".join(f"{tool.name} ({shorten(tool.description, room)})" for tool in tools)
+    sentences = [
+        shorten(prompt, _DESCRIPTION_CHARS) if isinstance(prompt, str) else "",
+        listed and f"Has the tools {listed}",
+    ]
+    return " ".join(filter(None, sentences)) or "does what its name says"
+
+
+def _pricing(run: NodeRun, model: str) -> Pricing | None:
+    pricing = find_pricing(model, run.setup.prices, None)
+    if pricing is None and run.limits.max_cost_usd is not None:
+        raise unknown_price(model)
+    return pricing
+
+
+def _steps_in(messages: list[Any]) -> list[StepReport]:
+    results = {m.tool_call_id: m for m in messages if isinstance(m, ToolMessage)}
+    calls = [call for m in messages if isinstance(m, AIMessage) for call in m.tool_calls]
+    steps = []
+    for number, call in enumerate(calls, 1):
+        record = Record(
+            id=f"E{number}", status="skipped", tool=call["name"], args=plain(call["args"])
+        )
+        if found := results.get(call["id"] or ""):
+            said, record["attempts"] = plain(str(found.text)), 1
+            record |= (
+                {"status": "failed", "error": said}
+                if found.status == "error"
+                else {"status": "done", "result": said}
+            )
+        steps.append(step_report(record))
+    return steps

@@ -1,0 +1,69 @@
+"""Steps that are a model's reasoning or a user's check, side by side and each stored as it ends."""
+
+from __future__ import annotations
+
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from concurrent.futures import Future
+from functools import partial
+from typing import Any
+
+from forethought.models.reply import Reply
+from forethought.nodes.jobs import conclude, halts, timed
+from forethought.nodes.node_run import NodeRun
+from forethought.plan.steps import next_number
+from forethought.runtime.tasks import Records, launch, side_by_side
+from forethought.state import Record
+from forethought.text import CutOff, Unreadable
+
+Thinking = Callable[[NodeRun], Awaitable[tuple[Any, int]]]
+"""Gives a result and the number of attempts, or raises `Unreadable`."""
+
+
+async def think(run: NodeRun, steps: Sequence[tuple[str, Thinking]]) -> list[Record]:
+    """A record for each goal and its work, in order. They go into the state, with any stop."""
+    first = next_number(run.state["records"])
+    jobs = [
+        Record(id=f"E{number}", status="skipped", goal=goal)
+        for number, (goal, _) in enumerate(steps, first)
+    ]
+    works = {
+        job["id"]: partial(_one, job=job, work=w) for job, (_, w) in zip(jobs, steps, strict=True)
+    }
+
+    async def launch_all(run: NodeRun) -> Mapping[str, Future[Records]]:
+        return {name: await launch(run, name, w, partial(halts, run)) for name, w in works.items()}
+
+    ended = await (side_by_side(run, launch_all) if len(jobs) != 1 else works[jobs[0]["id"]](run))
+    records = [ended.get(job["id"], job) for job in jobs]
+    run.add_records({record["id"]: record for record in records})
+    if reason := next((each["stop_reason"] for each in records if "stop_reason" in each), None):
+        run.keep(stop_reason=reason)
+    return records
+
+
+def whole_text(reply: Reply) -> str:
+    """The text of a reply that was to be nothing else, with its labels."""
+    if reply.cut_off:
+        raise CutOff
+    if reply.message.tool_calls or reply.message.invalid_tool_calls:
+        raise Unreadable("There are no tools here. Write the reply itself.")
+    if not (text := reply.text()):
+        raise Unreadable("The reply was empty.")
+    return text
+
+
+async def _one(run: NodeRun, *, job: Record, work: Thinking) -> Records:
+    async def attempt() -> Record:
+        try:
+            result, attempts = await work(run)
+        except Unreadable as error:
+            return {**job, "status": "failed", "error": str(error), "attempts": 1}
+        return {**job, "status": "done", "result": result, "attempts": attempts}
+
+    async with run.holding(*run.slots):
+        if run.halted.is_set():
+            return {}
+        record = await timed(run, job, attempt)
+        if halts(run, record):
+            run.halted.set()
+    return conclude(run, record)
