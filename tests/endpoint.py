@@ -130,7 +130,7 @@ class _Handler(BaseHTTPRequestHandler):
             self._stream([f"data: {event}\n\n".encode() for event in events], reply.seconds)
         elif reply is not DROP:
             time.sleep(reply.seconds)
-            self._send(200, json.dumps(_completion(reply, body, number)))
+            self._send(200, json.dumps(completion(reply, body, number)))
 
     def _stream(self, events, seconds):
         started = time.monotonic()
@@ -174,7 +174,7 @@ def _finish(reply):
     return reply.finish or ("tool_calls" if reply.calls else "stop")
 
 
-def _completion(reply, body, number):
+def completion(reply, body, number):
     message = {"role": "assistant", "content": reply.text}
     if reply.calls:
         message["tool_calls"] = _calls(reply, number)

@@ -1,46 +1,19 @@
-"""Check a call's arguments against its tool's schema, and fit results into them."""
+"""Fit a call's arguments to the form in which its tool takes them."""
 
 from __future__ import annotations
 
 import base64
 import json
 import re
-from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from typing import Any
 
-import jsonschema
-from pydantic import BaseModel, ValidationError
-
 from forethought.plan.references import as_container
-from forethought.plan.tool_spec import Fault, Path
 from forethought.text.values import BYTES_KEY, as_text
+from forethought.tools.schemas import Schema, alternatives, item_schema
 
-Schema = dict[str, Any]
-
-# Schemas in the wild use Python's names for types.
-_TYPE_ALIASES = {
-    **{"dict": "object", "list": "array", "tuple": "array", "str": "string"},
-    **{"float": "number", "int": "integer", "bool": "boolean"},
-}
-_JSON_TYPES = ("object", "array", "string", "number", "integer", "boolean", "null")
 _SCALAR = re.compile(r"-?(?:0|[1-9][0-9]{0,30})(?:\.[0-9]+)?|true|false")
-
-
-def with_json_types(schema: Any) -> Any:
-    if isinstance(schema, list):
-        return [with_json_types(item) for item in schema]
-    if not isinstance(schema, dict):
-        return schema
-    data_keys = ("default", "enum", "const", "examples")
-    fixed = {k: v if k in data_keys else with_json_types(v) for k, v in schema.items()}
-    if isinstance(kind := fixed.get("type"), str):
-        fixed["type"] = _TYPE_ALIASES.get(kind.lower(), kind.lower())
-        if fixed["type"] not in _JSON_TYPES:
-            del fixed["type"]
-    if isinstance(fixed.get("required"), bool):
-        del fixed["required"]
-    return fixed
+_JOINER = re.compile(r"(?<=[^\W\d_])[_-](?=[^\W\d_])")
 
 
 def fit(value: Any, schema: Any, *, from_results: bool = False) -> Any:
@@ -48,27 +21,77 @@ def fit(value: Any, schema: Any, *, from_results: bool = False) -> Any:
 
     With `from_results`, a number or an object also becomes text where only text will do.
     """
+    return _fitted(value, schema, schema, from_results)
+
+
+def _fitted(value: Any, schema: Any, root: Schema, from_results: bool) -> Any:
     if not isinstance(schema, dict) or value is None:
         return value
-    choices = schema.get("anyOf") or schema.get("oneOf") or [schema]
-    by_type = {kind: choice for choice in choices for kind in _types(choice)}
-    if None in by_type:
+    choices = alternatives(schema, root)
+    kinds = {choice.get("type") for choice in choices}
+    if isinstance(value, str):
+        value = _as_listed(value, choices)
+    if None in kinds:
         return value
-    if isinstance(value, str) and "string" not in by_type:
+    if isinstance(value, str) and "string" not in kinds:
         value = json.loads(value) if _SCALAR.fullmatch(value.strip()) else as_container(value)
-    if isinstance(value, dict) and "object" in by_type:
-        fields = by_type["object"].get("properties") or {}
-        other = by_type["object"].get("additionalProperties")
+    if isinstance(value, dict) and "object" in kinds:
+        meant = _only_choice(value, [choice for choice in choices if choice["type"] == "object"])
+        fields = meant.get("properties") or {}
+        other = None if "patternProperties" in meant else meant.get("additionalProperties")
         return {
-            k: fit(v, fields.get(k, other), from_results=from_results) for k, v in value.items()
+            key: _fitted(item, fields.get(key, other), root, from_results)
+            for key, item in value.items()
+            if item is not None or not _means_absent(key, meant, root)
         }
-    if isinstance(value, list) and "array" in by_type:
-        items = by_type["array"].get("items")
-        return [fit(item, items, from_results=from_results) for item in value]
-    if from_results and set(by_type) - {"null"} == {"string"}:
-        binary = isinstance(value, dict) and by_type["string"].get("format") == "binary"
+    if isinstance(value, list) and "array" in kinds:
+        meant = _only_choice({}, [choice for choice in choices if choice["type"] == "array"])
+        return [_fitted(v, item_schema(meant, n), root, from_results) for n, v in enumerate(value)]
+    if isinstance(value, float) and value.is_integer() and kinds - {"null"} == {"integer"}:
+        return int(value)
+    if from_results and kinds - {"null"} == {"string"}:
+        binary = isinstance(value, dict) and any(c.get("format") == "binary" for c in choices)
         return value if binary else as_text(value)
     return value
+
+
+def _as_listed(text: str, choices: list[Schema]) -> str:
+    """The one value of an enum that `text` spells another way: "Sea-View" for "sea_view"."""
+
+    def folded(word: str) -> str:
+        # In a short one, such as Mb, case can be meaning.
+        return _JOINER.sub(" ", word.casefold() if len(word) > 2 else word)
+
+    listed = []
+    for choice in choices:
+        values = [choice["const"]] if "const" in choice else choice.get("enum")
+        if values is None and choice.get("type") in ("string", None):
+            return text
+        listed += [value for value in values or () if isinstance(value, str)]
+    matches = {value for value in listed if folded(value) == folded(text)}
+    return matches.pop() if len(matches) == 1 else text
+
+
+def _only_choice(value: dict[str, Any], choices: list[Schema]) -> Schema:
+    """The member of a union that `value` must mean. Fitting it to another could spoil it."""
+
+    def is_possible(choice: Schema) -> bool:
+        fields = choice.get("properties") or {}
+        tags = (
+            fields[key].get("const", value[key]) == value[key] for key in value if key in fields
+        )
+        return all(tags) and all(key in value for key in choice.get("required") or ())
+
+    possible = choices if len(choices) == 1 else list(filter(is_possible, choices))
+    return possible[0] if len(possible) == 1 else {}
+
+
+def _means_absent(key: str, schema: Schema, root: Schema) -> bool:
+    """Whether null is this field's default, although its type has none: `name: str = None`."""
+    field = (schema.get("properties") or {}).get(key, {})
+    if field.get("default", ...) is not None or key in (schema.get("required") or ()):
+        return False
+    return all(choice.get("type") not in ("null", None) for choice in alternatives(field, root))
 
 
 def with_bytes(args: dict[str, Any], schema: Schema) -> dict[str, Any]:
@@ -84,108 +107,18 @@ def with_bytes(args: dict[str, Any], schema: Schema) -> dict[str, Any]:
     return {name: decoded(name, value) for name, value in args.items()}
 
 
-def _types(schema: Any) -> list[str | None]:
-    kind = schema.get("type") if isinstance(schema, dict) else None
-    return kind if isinstance(kind, list) else [kind]
-
-
 def with_aliases(args: dict[str, Any], model: object) -> dict[str, Any]:
     """LangChain shows a model the fields' names, and then validates by their aliases."""
-    aliases = _aliases(model)
+    aliases = aliases_of(model)
     return {aliases.get(name, name): value for name, value in args.items()}
 
 
-def _aliases(model: object) -> dict[str, str]:
-    fields = getattr(model, "model_fields", {}).items()
-    return {n: f.validation_alias for n, f in fields if isinstance(f.validation_alias, str)}
-
-
-def make_checker(
-    schema: Schema, model: object, injected: Collection[str]
-) -> Callable[[dict[str, Any]], list[Fault]]:
-    """`model` is the tool's Pydantic class, if it has one; it accepts more than its schema does."""
-    validator = jsonschema.Draft202012Validator({**schema, "additionalProperties": True})
-    names = {alias: name for name, alias in _aliases(model).items()}
-    if getattr(model, "model_config", {}).get("extra") == "allow":
-        schema = {**schema, "additionalProperties": True}
-
-    def faults(args: dict[str, Any]) -> list[Fault]:
-        own = {name: value for name, value in args.items() if name not in injected}
-        args = fit(own, schema)
-        is_model = isinstance(model, type) and issubclass(model, BaseModel)
-        declared = schema.get("properties") or {}
-        named = {k if k in declared else names.get(k, k): v for k, v in args.items()}
-        found = list(_unknown_keys(named, schema, (), nested=is_model))
-        with suppress(Exception):  # a broken schema or validator: the tool itself gets to decide
-            if is_model:
-                found += _model_faults(
-                    model, with_aliases(with_bytes(args, schema), model), injected, names
-                )
-            else:
-                found += _schema_faults(validator, args)
-        return found
-
-    return faults
-
-
-def _unknown_keys(value: Any, schema: Any, path: Path, *, nested: bool) -> Iterator[Fault]:
-    """Pydantic would drop a misspelt key in silence, and use the default."""
-    choices = (schema.get("anyOf") or [schema]) if isinstance(schema, dict) else []
-    choices = [choice for choice in choices if choice.get("type") != "null"]
-    if len(choices) != 1:
-        return
-    if isinstance(value, list):
-        for index, item in enumerate(value):
-            yield from _unknown_keys(item, choices[0].get("items"), (*path, index), nested=nested)
-    elif isinstance(value, dict) and (fields := choices[0].get("properties")) is not None:
-        for key, item in value.items():
-            if key not in fields and choices[0].get("additionalProperties", False) is False:
-                listed = ", ".join(fields) or "none"
-                yield Fault(
-                    path, f"there is no argument {_dotted((*path, key))!r} (only: {listed})"
-                )
-            elif nested:
-                yield from _unknown_keys(item, fields.get(key), (*path, key), nested=nested)
-
-
-def _model_faults(
-    model: Any, args: dict[str, Any], injected: Collection[str], names: dict[str, str]
-) -> Iterator[Fault]:
-    try:
-        model.model_validate(args)
-    except ValidationError as error:
-        for fault in error.errors():
-            # Checks across fields need every real value, so they are left to the call.
-            if not fault["loc"] or fault["loc"][0] in injected:
-                continue
-            path = _path_in(args, fault["loc"])
-            path = tuple(names.get(str(p), p) if n == 0 else p for n, p in enumerate(path))
-            if fault["type"] == "missing":
-                yield Fault(path, f"the required argument {_dotted(fault['loc'])} is missing")
-            else:
-                given = as_text(fault["input"])[:80]
-                yield Fault(path, f"{_dotted(path)}: {fault['msg']}, not {given!r}")
-
-
-def _path_in(value: Any, location: Path) -> Path:
-    """Pydantic puts the names of a union's members among the keys."""
-    path = []
-    for part in location:
-        in_list = isinstance(value, list) and isinstance(part, int) and part < len(value)
-        if in_list or (isinstance(value, dict) and part in value):
-            path.append(part)
-            value = value[part]
-    return tuple(path)
-
-
-def _schema_faults(validator: Any, args: dict[str, Any]) -> Iterator[Fault]:
-    optional_nulls = {name for name, value in args.items() if value is None}
-    optional_nulls -= set(validator.schema.get("required") or ())
-    for error in validator.iter_errors({k: v for k, v in args.items() if k not in optional_nulls}):
-        path = tuple(jsonschema.exceptions.best_match([error]).absolute_path)
-        where = f"{_dotted(path)}: " if path else ""
-        yield Fault(path, where + error.message[:200])
-
-
-def _dotted(path: Path) -> str:
-    return ".".join(map(str, path))
+def aliases_of(model: object) -> dict[str, str]:
+    if getattr(model, "model_config", {}).get("validate_by_alias") is False:
+        return {}
+    aliases = {}
+    for name, field in getattr(model, "model_fields", {}).items():
+        choices = getattr(field.validation_alias, "choices", [field.validation_alias])
+        if alias := next((choice for choice in choices if isinstance(choice, str)), None):
+            aliases[name] = alias
+    return aliases

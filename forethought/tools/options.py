@@ -1,4 +1,4 @@
-"""Say how a tool may be run."""
+"""Say how a tool may be run, and what it returns."""
 
 from __future__ import annotations
 
@@ -8,26 +8,35 @@ from functools import wraps
 from typing import Any, TypeVar, cast
 
 from langchain_core.tools import BaseTool
+from pydantic import TypeAdapter
 
 from forethought.errors import ConfigurationError
+from forethought.tools.schemas import Schema, standardized
 
 T = TypeVar("T", bound=BaseTool | Callable[..., Any])
 
 
 def tool_options(
-    *, read_only: bool | None = None, timeout: float | None = None
+    *, read_only: bool | None = None, timeout: float | None = None, returns: Any = None
 ) -> Callable[[T], T]:
     """Decorate a function or a tool. The options are kept in its `metadata`.
 
     Args:
         read_only: The tool changes nothing, so it is safe to repeat and to run beside others.
         timeout: Seconds for one attempt, in place of `Limits.tool_timeout`.
+        returns: The result's JSON Schema or type, for planners, in place of a return annotation.
     """
     if timeout is not None and not (isinstance(timeout, int | float) and timeout > 0):
         raise ConfigurationError(f"A tool's timeout must be a positive number, not {timeout!r}.")
     if not isinstance(read_only, bool | None):
         raise ConfigurationError(f"read_only must be True or False, not {read_only!r}.")
-    given = {"read_only": read_only, "timeout": timeout}
+    try:
+        schema = None if returns is None else result_schema(returns)
+    except Exception as error:
+        raise ConfigurationError(
+            f"returns must be a JSON Schema or a type that has one, not {returns!r}."
+        ) from error
+    given = {"read_only": read_only, "timeout": timeout, "returns": schema}
 
     def decorate(target: T) -> T:
         metadata = {**metadata_of(target), **{k: v for k, v in given.items() if v is not None}}
@@ -38,6 +47,14 @@ def tool_options(
         return cast(T, marked)
 
     return decorate
+
+
+def result_schema(declared: Any) -> Schema:
+    """The JSON Schema of a result that is declared by one, or by a type."""
+    if not isinstance(declared, dict):
+        declared = TypeAdapter(declared).json_schema(mode="serialization", by_alias=False)
+    schema: Schema = standardized(declared)
+    return schema
 
 
 def function_of(tool: object) -> Callable[..., Any] | None:

@@ -15,12 +15,11 @@ from langchain_core.embeddings import Embeddings
 
 from forethought.plan.tool_spec import Specs, ToolSpec
 from forethought.text.shorten import shorten
-from forethought.tools.terms import query_terms, stemmed, text_terms
+from forethought.tools.terms import query_terms, split_names, stemmed, text_terms
 
 Scores = list[float]
 """One for each tool, in the given order."""
 
-_HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _CLAUSE_END = re.compile(r"[.?!;:,]\s|[\n。？！；，]|\b(?:and|then|also)\b|然后|并且|以及", re.I)
 _MAX_REQUEST_CHARS = 4000
 _MAX_EMBEDDED_CHARS = 2000
@@ -103,7 +102,7 @@ class _WordIndex:
     def scores(self, request: str) -> Scores:
         """From 0 to 1. Each clause's best gains, or a wordy intent would crowd out a brief one."""
         texts = [request, *_CLAUSE_END.split(request)]
-        whole, *clauses = map(self._matches, stemmed([query_terms(_spaced(t)) for t in texts]))
+        whole, *clauses = map(self._matches, stemmed([query_terms(split_names(t)) for t in texts]))
         scores = _scaled(whole)
         best = [0.0] * self._count
         for clause in clauses:
@@ -153,7 +152,7 @@ def _suppliers(specs: Sequence[ToolSpec]) -> list[tuple[int, list[int]]]:
 
 def _fields(spec: ToolSpec) -> list[str]:
     schemas = (" ".join(_schema_texts(schema)) for schema in (spec.parameters, spec.returns))
-    return [_spaced(text) for text in (spec.name, spec.description, *schemas)]
+    return [split_names(text) for text in (spec.name, spec.description, *schemas)]
 
 
 def _schema_texts(schema: Any) -> Iterator[str]:
@@ -178,12 +177,8 @@ def _parts(schema: Any) -> Iterator[dict[str, Any]]:
         yield from _parts(inner)
 
 
-def _spaced(text: str) -> str:
-    return _HUMP.sub(" ", text).replace("_", " ")
-
-
 def _words(name: str) -> tuple[str, ...]:
-    return tuple(word.removesuffix("s") for word in text_terms(_spaced(name)))
+    return tuple(word.removesuffix("s") for word in text_terms(split_names(name)))
 
 
 def _scaled(scores: Scores) -> Scores:

@@ -13,6 +13,7 @@ TOKENIZER = "tokenize = 'porter unicode61 remove_diacritics 2'"
 
 _CJK = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _TERM = re.compile(rf"(?P<cjk>[{_CJK}]+)|[^\W_{_CJK}]+")
+_HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _COMMON = frozenset(
     [
         "a",
@@ -73,6 +74,11 @@ def query_terms(query: str) -> list[str]:
     """Each term once, without the commonest words unless there are no others."""
     terms = list(dict.fromkeys(_terms(query, single_characters=False)))
     return [term for term in terms if term not in _COMMON] or terms
+
+
+def split_names(text: str) -> str:
+    """`text` with the words of `getUserID` and `user_id` apart."""
+    return _HUMP.sub(" ", text).replace("_", " ")
 
 
 def stemmed(texts: Sequence[Sequence[str]]) -> list[list[str]]:

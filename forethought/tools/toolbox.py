@@ -11,14 +11,15 @@ from typing import Any, get_args, get_type_hints
 
 from langchain_core.tools import BaseTool, StructuredTool
 from langchain_core.utils.function_calling import convert_to_openai_tool
-from pydantic import TypeAdapter
 
 from forethought.errors import ConfigurationError
 from forethought.plan.tool_spec import ToolSpec
-from forethought.tools.arguments import make_checker, with_json_types
+from forethought.text.values import plain
 from forethought.tools.current_call import current_call
 from forethought.tools.injection import injected_parameters
-from forethought.tools.options import function_of, metadata_of
+from forethought.tools.options import function_of, metadata_of, result_schema
+from forethought.tools.schemas import Schema, flattened, standardized
+from forethought.tools.validation import make_checker
 
 ToolLike = BaseTool | Callable[..., Any]
 
@@ -37,7 +38,7 @@ class Tool:
             name=tool.name,
             description=inspect.cleandoc(tool.description),
             parameters=parameters,
-            returns=_declared_result(tool),
+            returns=_declared_result(tool, metadata),
             read_only=metadata.get("read_only") is True,
             faults=make_checker(parameters, tool.args_schema, self.injected),
         )
@@ -81,12 +82,36 @@ def _as_base_tool(given: ToolLike) -> BaseTool:
         raise ConfigurationError(f"The function {name} cannot be a tool: {error}") from error
 
 
-def _parameters(tool: BaseTool) -> dict[str, Any]:
+def _parameters(tool: BaseTool) -> Schema:
     try:
         declared = convert_to_openai_tool(tool)["function"].get("parameters") or {}
+        if "__arg1" not in (declared.get("properties") or ()):  # which has no schema of its own
+            declared = _whole_schema(tool)
+        root = standardized(declared)
+        schema = {**flattened(root, root), "type": "object"}
+        for field in (schema.get("properties") or {}).values():
+            # Grammars and the readers of replies look for a parameter's type, and follow nothing.
+            if "type" in (flat := flattened(field, root)):
+                field.setdefault("type", flat["type"])
     except Exception as error:
         raise ConfigurationError(f"The tool {tool.name} has no JSON schema: {error}") from error
-    return {"type": "object", **with_json_types(declared)}
+    return schema
+
+
+def _whole_schema(tool: BaseTool) -> Schema:
+    """What LangChain sends to providers lacks recursive types, examples and `extra="allow"`."""
+    shown: Any = tool.tool_call_schema
+    if not isinstance(shown, dict):
+        shown = getattr(shown, "model_json_schema", shown.schema)()
+    schema = {k: v for k, v in shown.items() if k not in ("title", "description")}
+    if getattr(tool.args_schema, "model_config", {}).get("extra") == "allow":
+        schema["additionalProperties"] = True
+    for name, field in getattr(tool.args_schema, "model_fields", {}).items():
+        extra = field.json_schema_extra if isinstance(field.json_schema_extra, dict) else {}
+        extra = {**extra, "examples": plain(field.examples)} if field.examples else extra
+        if extra and name in (fields := schema["properties"]):
+            schema["properties"] = {**fields, name: {**fields[name], **extra}}
+    return schema
 
 
 def _forms(tool: BaseTool) -> tuple[bool, bool]:
@@ -96,12 +121,14 @@ def _forms(tool: BaseTool) -> tuple[bool, bool]:
     return True, type(tool)._arun is not BaseTool._arun
 
 
-def _declared_result(tool: BaseTool) -> dict[str, Any] | None:
+def _declared_result(tool: BaseTool, metadata: dict[str, Any]) -> Schema | None:
+    if isinstance(declared := metadata.get("returns"), dict):
+        return result_schema(declared) or None
     with suppress(Exception):  # no annotation, or one that has no schema
         hint = get_type_hints(function_of(tool) or tool._run, include_extras=True)["return"]
         if tool.response_format == "content_and_artifact":
             hint = get_args(hint)[0]
-        return TypeAdapter(hint).json_schema(mode="serialization", by_alias=False) or None
+        return result_schema(hint) or None
     return None
 
 
