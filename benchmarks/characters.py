@@ -122,6 +122,11 @@ class Bench:
         return cost
 
 
+def print_table(head: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    lines = [f"| {' | '.join(row)} |" for row in (head, *rows)]
+    print(lines[0], "|---" * len(head) + "|", *lines[1:], "", sep="\n", flush=True)
+
+
 def is_for_planner(body: Body) -> bool:
     return '{"steps"' in body["messages"][0]["content"]
 

@@ -4,7 +4,7 @@ import numpy as np
 import onnxruntime
 from huggingface_hub import hf_hub_download
 from langchain_core.embeddings import Embeddings
-from tokenizers import Tokenizer
+from tokenizers import Tokenizer, Truncation
 
 REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 MAX_TOKENS = 256
@@ -13,9 +13,9 @@ MAX_TOKENS = 256
 class MiniLM(Embeddings):
     def __init__(self) -> None:
         onnxruntime.disable_telemetry_events()
-        self._tokenizer = Tokenizer.from_file(hf_hub_download(REPOSITORY, "tokenizer.json"))
-        self._tokenizer.no_padding()
-        self._tokenizer.enable_truncation(MAX_TOKENS)
+        tokenizer = Tokenizer.from_file(hf_hub_download(REPOSITORY, "tokenizer.json"))
+        tokenizer.padding, tokenizer.truncation = None, Truncation(MAX_TOKENS)
+        self._tokenizer = tokenizer.compile()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         weights = hf_hub_download(REPOSITORY, "onnx/model.onnx")

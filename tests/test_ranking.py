@@ -25,6 +25,7 @@ TOOLS = specs(
     ("census", "Statistics.", fields("town"), fields("population")),
     ("查询", "查一个城市的天气预报"),
     ("book", "Reserve a cabin."),
+    ("forum", "Read GullNet."),
 )
 
 
@@ -33,6 +34,7 @@ TOOLS = specs(
     [
         ("When are the tides?", "harbour.getTideTable"),
         ("I am reserving two cabins", "book"),
+        ("Get me the latest from gullnet", "forum"),
         ("30 km/h in knots", "convert"),
         ("What is Bergen's population?", "census"),
         ("明天杭州天气怎么样", "查询"),

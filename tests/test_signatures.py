@@ -111,6 +111,20 @@ def test_a_type_that_is_its_own_member_or_its_own_root():
     assert faults(given, x=1, more={"x": 2}) == ""
 
 
+def test_a_recursive_type_that_extends_itself_is_finite():
+    link = {"$ref": "#/$defs/Link"}
+    defs = {"Link": record([], next={**link, **record(next=link)})}
+    given = ToolDescription("f", "Do it.", {**record(x=link), "$defs": defs}, None).as_tool()
+    assert "  type Next" in signatures(given) and len(signatures(given)) < 300
+
+
+def test_a_keyword_of_the_wrong_shape_is_ignored():
+    assert (
+        signatures(taking({"type": "object", "properties": [], "enum": 3}))
+        == "- f(x: dict): Do it."
+    )
+
+
 def test_a_long_shape_is_written_once_and_namesakes_stay_apart():
     def with_place(name, kind):
         place = record(street=kind, number=kind, town=kind, county=kind, postcode=kind)

@@ -21,10 +21,12 @@ Scores = list[float]
 """One for each tool, in the given order."""
 
 _CLAUSE_END = re.compile(r"[.?!;:,]\s|[\n。？！；，]|\b(?:and|then|also)\b|然后|并且|以及", re.I)
+# Words of asking, which tools' names have too.
+_ASKING = re.compile(r"\b(?:i|me|my|you|please|can|could|want|need|get|find|give|tell)\b", re.I)
 _MAX_REQUEST_CHARS = 4000
 _MAX_EMBEDDED_CHARS = 2000
 # What a word counts for in the name, the description, the parameters and the result.
-_FIELD_WEIGHTS = (3.0, 1.5, 0.7, 0.4)
+_FIELD_WEIGHTS = (2.0, 1.0, 0.3, 0.3)
 _SATURATION, _LENGTH_PENALTY = 1.2, 0.75  # BM25's k1 and b
 _SUPPLIER_SHARE = 0.8
 
@@ -64,8 +66,9 @@ class Ranker:
     def _embed_and_compare(self, embeddings: Embeddings, request: str) -> Scores:
         with self._lock:
             if self._vectors is None:
-                texts = [". ".join(_fields(spec)[:3])[:_MAX_EMBEDDED_CHARS] for spec in self._specs]
-                self._vectors = list(map(_unit, embeddings.embed_documents(texts)))
+                texts = (split_names(". ".join(_fields(spec)[:3])) for spec in self._specs)
+                vectors = embeddings.embed_documents([text[:_MAX_EMBEDDED_CHARS] for text in texts])
+                self._vectors = list(map(_unit, vectors))
         query = _unit(embeddings.embed_query(request))
         cosines = [sum(a * b for a, b in zip(query, v, strict=True)) for v in self._vectors]
         # Models differ in how alike they find unrelated texts.
@@ -82,7 +85,7 @@ class _WordIndex:
         for weight, texts in zip(
             _FIELD_WEIGHTS, zip(*map(_fields, specs), strict=True), strict=True
         ):
-            fields = stemmed([text_terms(text) for text in texts])
+            fields = stemmed([text_terms(_both_ways(text)) for text in texts])
             usual_length = sum(map(len, fields)) / len(fields) or 1
             for tool, stems in enumerate(fields):
                 damping = 1 - _LENGTH_PENALTY + _LENGTH_PENALTY * len(stems) / usual_length
@@ -101,8 +104,9 @@ class _WordIndex:
 
     def scores(self, request: str) -> Scores:
         """From 0 to 1. Each clause's best gains, or a wordy intent would crowd out a brief one."""
+        request = _ASKING.sub(" ", request)
         texts = [request, *_CLAUSE_END.split(request)]
-        whole, *clauses = map(self._matches, stemmed([query_terms(split_names(t)) for t in texts]))
+        whole, *clauses = map(self._matches, stemmed([query_terms(_both_ways(t)) for t in texts]))
         scores = _scaled(whole)
         best = [0.0] * self._count
         for clause in clauses:
@@ -152,7 +156,13 @@ def _suppliers(specs: Sequence[ToolSpec]) -> list[tuple[int, list[int]]]:
 
 def _fields(spec: ToolSpec) -> list[str]:
     schemas = (" ".join(_schema_texts(schema)) for schema in (spec.parameters, spec.returns))
-    return [split_names(text) for text in (spec.name, spec.description, *schemas)]
+    return [spec.name, spec.description, *schemas]
+
+
+def _both_ways(text: str) -> str:
+    """`GitHub` must match both "github" and `git_hub`."""
+    joined = (word for word in re.findall(r"[^\W_]+", text) if split_names(word) != word)
+    return " ".join([split_names(text), *joined])
 
 
 def _schema_texts(schema: Any) -> Iterator[str]:

@@ -15,6 +15,11 @@ SUBSCHEMAS = (
     *("anyOf", "oneOf", "allOf", "not", "if", "then", "else"),
 )
 NAMED_SUBSCHEMAS = ("properties", "patternProperties", "dependentSchemas", "$defs", "definitions")
+_SHAPES: dict[str, type] = {
+    **dict.fromkeys(("anyOf", "oneOf", "allOf", "prefixItems", "enum"), list),
+    **dict.fromkeys(NAMED_SUBSCHEMAS, dict),
+    "$ref": str,
+}
 _TYPES = {
     **{name: name for name in ("object", "array", "string", "number", "integer", "boolean")},
     **{"dict": "object", "list": "array", "tuple": "array", "str": "string", "null": "null"},
@@ -23,16 +28,20 @@ _TYPES = {
 
 
 def standardized(schema: Any) -> Any:
-    """The same schema in draft 2020-12."""
+    """The same schema in draft 2020-12, without keywords whose value has the wrong shape."""
     if isinstance(schema, list):
         return list(map(standardized, schema))
     if not isinstance(schema, dict):
         return schema
-    fixed = {key: value for key, value in schema.items() if key not in ("$schema", "required")}
+    fixed = {
+        key: value
+        for key, value in schema.items()
+        if key not in ("$schema", "required") and isinstance(value, _SHAPES.get(key, object))
+    }
     for key, value in fixed.items():
         if key in SUBSCHEMAS:
             fixed[key] = standardized(value)
-        elif key in NAMED_SUBSCHEMAS and isinstance(value, dict):
+        elif key in NAMED_SUBSCHEMAS:
             fixed[key] = {name: _standardized_field(inner) for name, inner in value.items()}
     if required := _required(schema):
         fixed["required"] = required
@@ -60,7 +69,7 @@ def _required(schema: Schema) -> list[str]:
         for name, field in (fields.items() if isinstance(fields, dict) else ())
         if isinstance(field, dict) and field.get("required") is True
     ]
-    return list(dict.fromkeys([*(listed if isinstance(listed, list) else ()), *marked]))
+    return list(dict.fromkeys([*map(str, listed if isinstance(listed, list) else ()), *marked]))
 
 
 def _standardize_type(schema: Schema) -> None:
@@ -70,7 +79,7 @@ def _standardize_type(schema: Schema) -> None:
     if schema.pop("nullable", None) is True:  # OpenAPI's way to allow null
         kinds += ["null"] if kinds and "null" not in kinds else []
         for key, null in (("enum", None), ("anyOf", {"type": "null"}), ("oneOf", {"type": "null"})):
-            if isinstance(schema.get(key), list) and null not in schema[key]:
+            if key in schema and null not in schema[key]:
                 schema[key] = [*schema[key], null]
     if None in kinds:
         # A type such as "date" cannot be checked, but it tells a caller something.
@@ -111,7 +120,7 @@ def _merged(first: Schema, second: Schema) -> Schema:
     for key in (key for key in first if key in second and first[key] != second[key]):
         ours, theirs = first[key], second[key]
         if key == "properties":
-            shared = {n: {"allOf": [ours[n], theirs[n]]} for n in ours if n in theirs}
+            shared = {name: _all_of(ours[name], theirs[name]) for name in ours if name in theirs}
             both[key] = {**ours, **theirs, **shared}
         elif key in ("required", "allOf"):
             both[key] = [*both[key], *(item for item in theirs if item not in ours)]
@@ -120,6 +129,12 @@ def _merged(first: Schema, second: Schema) -> Schema:
         elif key not in ("title", "default"):
             both["allOf"] = [*both.get("allOf", ()), {key: theirs}]
     return both
+
+
+def _all_of(*schemas: Schema) -> Schema:
+    """Without nesting or repeats, or a recursive type would grow each time that it is merged."""
+    parts = [p for each in schemas for p in (each["allOf"] if list(each) == ["allOf"] else [each])]
+    return {"allOf": [part for index, part in enumerate(parts) if part not in parts[:index]]}
 
 
 def alternatives(schema: Any, root: Schema, _depth: int = 0) -> list[Schema]:

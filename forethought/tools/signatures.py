@@ -52,6 +52,7 @@ class _Writer:
         self._named = named
         self._uses: Counter[str] = Counter()
         self._texts: dict[str, str] = {}
+        self._open: set[str] = set()
         self._recursive: set[str] = set()
         self._names: dict[str, str] = {}
         self._definitions: list[str] = []
@@ -95,32 +96,34 @@ class _Writer:
             key in ("$ref", "type", *_ABOUT_A_USE, *_UNSAID) for key in schema
         ):
             target = referred_to(schema["$ref"], place.root)
-            text = self._shared(target, place, schema["$ref"].rpartition("/")[2])
+            text = self._shared(target, place, schema["$ref"].rpartition("/")[2] or "#")
         else:
+            may_recur = any(key in schema for key in ("properties", "enum", "$ref", "allOf"))
             schema = flattened(schema, place.root)
             shape = {key: value for key, value in schema.items() if key not in _ABOUT_A_USE}
-            is_long = "properties" in shape or "enum" in shape
-            text = self._shared(shape, place, "") if is_long else self._type(shape, place)
+            text = self._shared(shape, place, "") if may_recur else self._type(shape, place)
         return _annotated(text, schema, place)
 
     def _shared(self, schema: Schema, place: _Place, name: str) -> str:
+        """`name` is a reference's. Without one, `schema` is flat already."""
         key = _json({key: value for key, value in schema.items() if key not in _UNSAID})
         if '"$ref"' in key:  # another tool's reference can mean something else
             key += _json(place.root.get("$defs") or place.root)
         self._uses[key] += 1
         if key in self._names:
             return self._names[key]
-        if key not in self._named and self._uses[key] > 1:
-            if key not in self._texts:
-                self._recursive.add(key)
-                return "any"
-            if not self._named:  # a draft needs only the count
-                return self._texts[key]
+        if key in self._open:
+            self._recursive.add(key)
+            return "any"
+        if not self._named and len(self._texts.get(key, "")) > _WORTH_A_NAME:
+            return self._texts[key]  # it will be named, so its parts do not count twice
         if key in self._named:
             self._names[key] = self._new_name(name or str(schema.get("title") or ""), place)
             place = _Place(place.root)
-        flat = flattened(schema, place.root)
+        flat = flattened(schema, place.root) if name else schema
+        self._open.add(key)
         self._texts[key] = text = _annotated(self._type(flat, place), flat, place)
+        self._open.remove(key)
         if key in self._named:
             self._definitions.append(f"  type {self._names[key]} = {text}")
         return self._names.get(key, text)
