@@ -1,7 +1,7 @@
 """all-MiniLM-L6-v2 as LangChain embeddings, on the CPU. Needs the `bench-embeddings` extra."""
 
 import numpy as np
-import onnxruntime
+import onnxruntime  # type: ignore[import-untyped]
 from huggingface_hub import hf_hub_download
 from langchain_core.embeddings import Embeddings
 from tokenizers import Tokenizer, Truncation

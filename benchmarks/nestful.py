@@ -125,7 +125,13 @@ def _steps(
         except BadReference:
             raise Contradiction("a result's field that is not declared") from None
         args = fit(args, tool.parameters, from_results=True)
-        literal = {name: value for name, value in planned.items() if not any(references_in(value))}
+        # A result may become text, but not what the plan spells out, such as a list around it.
+        literal = {
+            name: value
+            for name, value in planned.items()
+            if not any(references_in(value))
+            or (isinstance(value, list | dict) and isinstance(args.get(name), str))
+        }
         if fault := tool.contradiction({**args, **fit(literal, tool.parameters)}):
             raise Contradiction(fault)
         level = max((steps[ref.name].level + 1 for ref in references_in(planned)), default=0)
