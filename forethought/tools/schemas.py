@@ -33,7 +33,7 @@ def standardized(schema: Any) -> Any:
         return list(map(standardized, schema))
     if not isinstance(schema, dict):
         return schema
-    fixed = {
+    fixed: Schema = {
         key: value
         for key, value in schema.items()
         if key not in ("$schema", "required") and isinstance(value, _SHAPES.get(key, object))
