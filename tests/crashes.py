@@ -17,7 +17,7 @@ from langgraph.checkpoint.sqlite.aio import AsyncSqliteSaver
 
 from forethought import PATTERNS, call_key
 from forethought.testing import ScriptedModel, tool_call
-from tests.helpers import goal, has_called, own_step, plan, question, step
+from tests.helpers import MAIN, goal, has_called, own_step, plan, question, step
 
 SETTLED_SECONDS = 0.1
 """A call that ended this long before the kill must not run again."""
@@ -35,8 +35,8 @@ class Scenario:
 
     def __init__(self, seed):
         dice = random.Random(seed)
-        self.seed, self.pattern = seed, list(PATTERNS)[seed % len(PATTERNS)]
-        self.is_async = bool(seed // len(PATTERNS) % 2)
+        self.seed, self.pattern = seed, MAIN[seed % len(MAIN)]
+        self.is_async = bool(seed // len(MAIN) % 2)
         self.layers, self.inputs, self.expected = [], {}, {}
         for width in (dice.randint(8, 14), dice.randint(1, 6), dice.randint(1, 4)):
             earlier = list(self.inputs)

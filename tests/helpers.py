@@ -86,6 +86,13 @@ def one_call(pattern, tool, ending="the end", **args):
     }.get(pattern, [plan(step(1, tool, **args)), ending])
 
 
+def up_to_the_call(pattern, tool, **args):
+    """The start of `one_call`: the replies that come before the tool runs."""
+    return one_call(pattern, tool, **args)[
+        : 2 if pattern in ("hybrid", "plan_solve", "auto") else 1
+    ]
+
+
 def no_call(pattern, ending="the end"):
     if pattern in (*PLANNING, "plan_solve"):
         return [plan(), ending]

@@ -1,6 +1,7 @@
 """Everyday mishaps, around a scripted model that is otherwise competent in every role.
 
-The task is always the same: look up the kiwi's price with a tool, and say it.
+The task is always the same: look up the kiwi's price with a tool, and say it. Where a pattern
+has no tools, the model knows the price.
 """
 
 import json
@@ -21,19 +22,36 @@ PRICE = "4217"
 ARGS = {"item": "kiwi"}
 SORRY = "I could not find the price."
 CALLS_ALLOWED = 25
+_ROLES = {
+    '"Pattern:"': "router",
+    '"Verdict:"': "evaluator",
+    '"Score:"': "scorer",
+    "Do not answer it": "discoverer",
+    "next single step": "proposer",
+    "Answer the user's request.\n": "unaided",
+}
+_REPLIES = {
+    "router": "Reason: It needs a lookup.\nPattern: react",
+    "evaluator": "Verdict: PASS",
+    "scorer": "Score: 8",
+    "discoverer": "1. Recall prices",
+    "proposer": "- Recall the kiwi's price",
+}
 
 
 def role_of(body):
     system = str(body["messages"][0]["content"])
     if '{"steps": [...]}' in system:
         return "replanner" if "The next free id" in text_of(body) else "planner"
-    return "agent" if body.get("tools") else "closing"
+    if body.get("tools"):
+        return "agent"
+    return next((role for words, role in _ROLES.items() if words in system), "closing")
 
 
 def wants_call(body):
     """Whether a competent model would now write the call: in a plan, or as an agent."""
     if role_of(body) == "planner":
-        return "An agent with the tools" not in text_of(body)
+        return not any(words in text_of(body) for words in ("An agent with", "is one sentence"))
     tried = [str(m["content"]) for m in body["messages"] if m["role"] == "tool"]
     return role_of(body) == "agent" and not any(
         PRICE in t or "broken" in t or "timed out" in t for t in tried
@@ -53,7 +71,9 @@ def competent(body):
         return Say(json.dumps({"steps": [{"id": "E1", "goal": "Find the kiwi's price"}]}))
     if role_of(body) == "replanner":
         return Say('{"steps": []}')
-    if PRICE in text_of(body):
+    if role_of(body) in _REPLIES:
+        return Say(_REPLIES[role_of(body)])
+    if PRICE in text_of(body) or role_of(body) == "unaided":
         return Say(f"It costs {PRICE}.")
     if "fail_step" in json.dumps(body.get("tools")):
         return Say(calls=[("fail_step", {"reason": "the tool is broken"})])
@@ -81,7 +101,7 @@ class Trial:
     calls: list = field(default_factory=list)
     model_calls: int = 0
     arose: bool = True
-    """False for a fault of native calls in a pattern that makes none."""
+    """False for a fault of calls or tools in a pattern that makes no such call."""
 
     @property
     def came_through(self):
@@ -125,7 +145,9 @@ def try_mishap(mishap, build, way="invoke", patience=30):
         finished = Trial(
             mishap, trial.output, trial.error, list(trial.calls), len(endpoint.requests)
         )
-        finished.arose = mishap.when is not _is_agent or left[0] != mishap.times
+        about_calls = mishap.when in (_is_agent, wants_call)
+        finished.arose = not about_calls or left[0] != mishap.times
+        finished.arose &= mishap.tool is Mishap.tool or bool(trial.calls) or not trial.output
         if worker.is_alive():
             finished.error = TimeoutError(f"still running after {patience} s")
         over.set()

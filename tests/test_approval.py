@@ -18,6 +18,7 @@ from forethought.testing import ScriptedModel, tool_call
 from tests.helpers import (
     PLANNING,
     THREAD,
+    WITH_TOOLS,
     answer,
     goal,
     has_called,
@@ -29,6 +30,7 @@ from tests.helpers import (
     run,
     statuses,
     step,
+    up_to_the_call,
 )
 
 APPROVE, REJECT = {"type": "approve"}, {"type": "reject"}
@@ -75,7 +77,7 @@ class Desk:
         return self.resume({"decisions": list(decisions)})
 
 
-@pytest.mark.parametrize("pattern", PATTERNS)
+@pytest.mark.parametrize("pattern", WITH_TOOLS)
 @pytest.mark.parametrize(
     ("decision", "log"),
     [(APPROVE, ["send ada"]), (edit("send", to="bob"), ["send bob"]), (REJECT, [])],
@@ -201,7 +203,7 @@ def test_a_replan_needs_approval_too():
     assert desk.log == ["find ada", "find nobody", "send ada@example.org"]
 
 
-@pytest.mark.parametrize("pattern", PATTERNS)
+@pytest.mark.parametrize("pattern", WITH_TOOLS)
 def test_a_tools_own_interrupt(pattern, mode):
     desk = Desk(PATTERNS[pattern], one_call(pattern, "ask", what="Which?"), mode)
     assert [pause.value for pause in desk.start()["__interrupt__"]] == ["Which?"]
@@ -224,9 +226,9 @@ def test_interrupts_in_parallel_steps_repeat_nothing_and_keep_the_budget(mode):
     assert reason(result) == "max_tool_calls"
 
 
-@pytest.mark.parametrize("pattern", PATTERNS)
+@pytest.mark.parametrize("pattern", WITH_TOOLS)
 def test_a_new_message_on_a_paused_thread_starts_afresh(pattern):
-    before_pause = one_call(pattern, "send", to="ada")[: 2 if pattern == "hybrid" else 1]
+    before_pause = up_to_the_call(pattern, "send", to="ada")
     desk = Desk(
         PATTERNS[pattern],
         [*before_pause, *one_call(pattern, "find", name="bob")],
@@ -237,11 +239,25 @@ def test_a_new_message_on_a_paused_thread_starts_afresh(pattern):
     assert (desk.log, statuses(result), reason(result)) == (["find bob"], {"E1": "done"}, "done")
 
 
-def test_no_approval_is_skipped_for_want_of_a_checkpointer_or_a_plan():
+def test_no_approval_is_skipped_for_want_of_a_checkpointer():
     with pytest.raises(ConfigurationError, match="needs a checkpointer"):
         run(create_rewoo(ScriptedModel([]), approve_plan=True))
-    with pytest.raises(ConfigurationError, match="no plan to approve"):
-        create_react("local", approve_plan=True)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "options", "before"),
+    [
+        ("react", {}, []),
+        ("act", {}, []),
+        ("reflexion", {}, []),
+        ("auto", {}, ["Pattern: react"]),
+        ("rewoo", {"fallback": "react", "limits": Limits(max_repairs=0)}, ["no plan"]),
+    ],
+)
+def test_having_no_plan_is_no_way_around_approve_plan(pattern, options, before):
+    script = [*before, tool_call("send", to="ada")]
+    desk = Desk(PATTERNS[pattern], script, approve_plan=True, **options)
+    assert (actions(desk.start()), desk.log) == ([("send", {"to": "ada"})], [])
 
 
 def test_a_pause_does_not_count_toward_max_seconds():

@@ -8,12 +8,11 @@ import time
 
 import pytest
 
-from forethought import PATTERNS
 from forethought.cli.main import main
 from forethought.cli.output import harmless
 from forethought.cli.view import View
 from tests.endpoint import Fail, Say, text_of
-from tests.helpers import plan, step
+from tests.helpers import WITH_TOOLS, plan, step
 from tests.mishaps import PRICE, competent
 
 TOOLS = f"""
@@ -53,7 +52,7 @@ def calls(folder):
     return file.read_text().split() if file.exists() else []
 
 
-@pytest.mark.parametrize("pattern", PATTERNS)
+@pytest.mark.parametrize("pattern", WITH_TOOLS)
 def test_the_answer_is_alone_on_standard_output(cli, pattern):
     status, out, err = cli("run", "--pattern", pattern, *OWN, "What does a kiwi cost?")
     assert (status, out) == (0, f"It costs {PRICE}.\n")

@@ -5,6 +5,7 @@ import signal
 import threading
 import time
 from dataclasses import dataclass
+from itertools import product
 
 import pytest
 from langchain.agents import create_agent
@@ -25,7 +26,9 @@ from forethought import (
 )
 from forethought.testing import ScriptedModel, tool_call
 from tests.helpers import (
+    MAIN,
     THREAD,
+    WITH_TOOLS,
     answer,
     goal,
     one_call,
@@ -38,7 +41,7 @@ from tests.helpers import (
 )
 
 APPROVED = Command(resume={"decisions": [{"type": "approve"}]})
-patterns = pytest.mark.parametrize("pattern", PATTERNS)
+patterns = pytest.mark.parametrize("pattern", WITH_TOOLS)
 
 
 class Wide(MessagesState):
@@ -104,8 +107,9 @@ def helper(pattern, **options):
     ), model
 
 
-@patterns
-@pytest.mark.parametrize("inner", PATTERNS)
+@pytest.mark.parametrize(
+    ("pattern", "inner"), [*zip(WITH_TOOLS, WITH_TOOLS[::-1], strict=True), *product(MAIN, MAIN)]
+)
 def test_a_graph_as_a_tool_counts_toward_its_caller(pattern, inner, mode):
     tool, inner_model = helper(inner)
     model = ScriptedModel(one_call(pattern, "helper", request="Help."))
@@ -145,7 +149,7 @@ def test_a_graph_as_a_tool_of_create_agent(pattern, mode):
     assert run(create_agent(model, [helper(pattern)[0]]), way=mode)["messages"][2].text == "helped"
 
 
-@patterns
+@pytest.mark.parametrize("pattern", MAIN)
 def test_one_graph_serves_200_runs_at_once(pattern):
     async def echo(word: str):
         await asyncio.sleep(0.01)
@@ -169,7 +173,7 @@ def test_one_graph_serves_200_runs_at_once(pattern):
     assert {output["report"]["usage"]["tool_calls"] for output in outputs} == {1}
 
 
-@patterns
+@pytest.mark.parametrize("pattern", MAIN)
 def test_cancelling_cancels_the_tools_and_starts_no_more(pattern):
     log = []
 

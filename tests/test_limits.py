@@ -17,7 +17,18 @@ from forethought import (
 )
 from forethought.testing import ScriptedModel, tool_call
 from tests.endpoint import SILENCE
-from tests.helpers import answer, goal, one_call, plan, reason, run, statuses, step
+from tests.helpers import (
+    MAIN,
+    WITH_TOOLS,
+    answer,
+    goal,
+    plan,
+    reason,
+    run,
+    statuses,
+    step,
+    up_to_the_call,
+)
 
 USAGE = {"input_tokens": 90, "output_tokens": 10, "total_tokens": 100}
 PRICES = {"scripted": Price(input=10_000, output=10_000)}
@@ -36,13 +47,13 @@ def greedy(pattern):
             chain = [goal(n, f"Go on from #E{n - 1}") for n in range(2, 20)]
             chain.append(step(1, "work", for_each=list(range(9)), n="#item"))
             wide = [goal(n, "Work", needs=[]) for n in range(1, 4)]
-            text = json.dumps(plan(*(wide if pattern == "hybrid" else chain)))
+            text = json.dumps(plan(*(wide if pattern in ("hybrid", "plan_solve") else chain)))
         return AIMessage(text, usage_metadata=USAGE)
 
     return ScriptedModel(reply)
 
 
-@pytest.mark.parametrize("pattern", PATTERNS)
+@pytest.mark.parametrize("pattern", WITH_TOOLS)
 @pytest.mark.parametrize(
     ("name", "value", "used"),
     [
@@ -96,7 +107,7 @@ def test_a_vast_for_each_stops_at_the_limit():
     assert len(model.requests[1].text) < 12_000
 
 
-@pytest.mark.parametrize("pattern", PATTERNS)
+@pytest.mark.parametrize("pattern", MAIN)
 def test_max_concurrency_holds_across_nested_agents(pattern, mode):
     running, peaks, lock = set(), [], threading.Lock()
 
@@ -112,12 +123,12 @@ def test_max_concurrency_holds_across_nested_agents(pattern, mode):
     assert max(peaks) <= 2 and len(peaks) == 9
 
 
-@pytest.mark.parametrize("pattern", PATTERNS)
+@pytest.mark.parametrize("pattern", WITH_TOOLS)
 def test_max_seconds_cuts_a_tool_short_and_still_answers(pattern, mode):
     def stall():
         threading.Event().wait(300)
 
-    script = [*one_call(pattern, "stall")[: 2 if pattern == "hybrid" else 1], "closing words"]
+    script = [*up_to_the_call(pattern, "stall"), "closing words"]
     graph = PATTERNS[pattern](ScriptedModel(script), [stall], limits=Limits(max_seconds=1.5))
     result = run(graph, way=mode)
     assert (reason(result), answer(result)) == ("max_seconds", "closing words")

@@ -2,6 +2,7 @@
 
 import asyncio
 from dataclasses import dataclass
+from itertools import pairwise
 
 import pytest
 from langchain_core.messages import HumanMessage
@@ -10,10 +11,22 @@ from langgraph.graph.state import CompiledStateGraph
 from langgraph.prebuilt import ToolRuntime
 
 from forethought import PATTERNS, ConfigurationError, Limits, Settings, calculator
-from forethought.testing import ScriptedModel, ScriptExhausted
-from tests.helpers import THREAD, answer, no_call, one_call, reason, run
+from forethought.nodes.options import ROLES
+from forethought.testing import ScriptedModel, ScriptExhausted, tool_call
+from tests.helpers import (
+    MAIN,
+    THREAD,
+    WITH_TOOLS,
+    answer,
+    no_call,
+    one_call,
+    reason,
+    run,
+    up_to_the_call,
+)
 
-pytestmark = pytest.mark.parametrize("pattern", PATTERNS)
+every = pytest.mark.parametrize("pattern", PATTERNS)
+with_tools = pytest.mark.parametrize("pattern", WITH_TOOLS)
 
 
 def double(number: int) -> int:
@@ -26,6 +39,7 @@ async def double_later(number: int) -> int:
 
 
 @pytest.mark.parametrize("tool", [double, double_later])
+@with_tools
 def test_runs_every_way_with_sync_and_async_tools(pattern, way, tool):
     model = ScriptedModel(one_call(pattern, tool.__name__, number=2101))
     result = run(PATTERNS[pattern](model, [tool]), way=way)
@@ -37,9 +51,10 @@ def test_runs_every_way_with_sync_and_async_tools(pattern, way, tool):
     assert report["usage"]["model_calls"] == len(model.requests)
     assert report["usage"]["tool_calls"] == 1
     assert report["usage"]["input_tokens"] is report["usage"]["cost_usd"] is None
-    assert len(result["messages"]) == (4 if pattern == "react" else 2)
+    assert len(result["messages"]) == (4 if pattern in ("react", "act") else 2)
 
 
+@pytest.mark.parametrize("pattern", MAIN)
 def test_the_graph_shows_its_nodes_and_decisions(pattern):
     graph = PATTERNS[pattern]("openai:no-key-needed", [calculator])
     names = {"react": {"agent", "tools"}, "rewoo": {"planner", "worker", "solver"}}
@@ -50,21 +65,23 @@ def test_the_graph_shows_its_nodes_and_decisions(pattern):
     assert all(edge.conditional for edge in drawing.edges if edge.source != "__start__")
 
 
+@with_tools
 def test_a_second_turn_is_clean_and_knows_the_first(pattern, mode):
     first = one_call(pattern, "double", "first answer", number=2101)
     model = ScriptedModel([*first, *no_call(pattern)])
     graph = PATTERNS[pattern](model, [double], checkpointer=InMemorySaver())
     run(graph, "first question", THREAD, mode)
     report = run(graph, "and the second?", THREAD, mode)["report"]
-    assert (report["steps"], report["usage"]["tool_calls"]) == ([], 0)
+    assert (len(report["steps"]), report["usage"]["tool_calls"]) == (pattern == "reflexion", 0)
     assert report["usage"]["model_calls"] == len(no_call(pattern))
     seen = model.requests[len(first)].text
-    found = "did it" if pattern == "hybrid" else "4202"
+    found = "did it" if pattern in ("hybrid", "plan_solve") else "4202"
     assert all(text in seen for text in ("first question", "first answer", found))
 
 
+@with_tools
 def test_prompts_examples_and_system_messages_reach_every_role(pattern):
-    roles = ("agent", "planner", "executor", "solver")
+    roles = ROLES
     model = ScriptedModel(one_call(pattern, "double", number=1))
     graph = PATTERNS[pattern](
         model,
@@ -77,14 +94,14 @@ def test_prompts_examples_and_system_messages_reach_every_role(pattern):
     for request in model.requests:
         system = request.messages[0].text
         assert system.startswith("Own {words}.")
-        assert all(text in system for text in ("Serve Ada.", "Be kind.", "own output", "language"))
+        assert all(text in system for text in ("Serve Ada.", "Be kind.", "own output"))
+        assert "language" in system or '"Reason:"' in system
         assert [message.type for message in request.messages].count("system") == 1
 
 
+@with_tools
 def test_settings_change_one_run(pattern):
-    other = ScriptedModel(
-        [*one_call(pattern, "double", number=1)[: 2 if pattern == "hybrid" else 1], "other"]
-    )
+    other = ScriptedModel([*up_to_the_call(pattern, "double", number=1), "other"])
     limits = Limits(max_tool_calls=0)
     graph = PATTERNS[pattern](ScriptedModel(no_call(pattern)), [double], system_prompt="built")
     result = run(graph, context=Settings(model=other, system_prompt="changed", limits=limits))
@@ -99,6 +116,7 @@ class Host:
 
 
 @pytest.mark.parametrize("context", [Host("theirs"), {"model": "theirs"}])
+@with_tools
 def test_a_hosts_context_goes_to_the_tools_unread(pattern, context):
     seen = []
 
@@ -111,6 +129,7 @@ def test_a_hosts_context_goes_to_the_tools_unread(pattern, context):
     assert (seen, reason(result)) == ([context], "done")
 
 
+@every
 def test_an_image_in_the_request_reaches_the_model(pattern):
     image = {"type": "image_url", "image_url": {"url": "data:image/png;base64,AAAA"}}
     model = ScriptedModel(no_call(pattern))
@@ -121,10 +140,13 @@ def test_an_image_in_the_request_reaches_the_model(pattern):
     assert all(image in request.messages[-1].content for request in model.requests)
 
 
+@every
 def test_an_unusable_model_gets_an_honest_answer_in_the_users_language(pattern):
     model = ScriptedModel(lambda request: "")
     result = run(PATTERNS[pattern](model, limits=Limits(max_repairs=1)), "今天几号？")
-    assert (reason(result), len(model.requests)) == ("bad_model_output", 2)
+    # These ask another role first.
+    calls = {"auto": 3, "self_discover": 4, "tree_of_thoughts": 4}.get(pattern, 2)
+    assert (reason(result), len(model.requests)) == ("bad_model_output", calls)
     assert answer(result).startswith("未能完成")
 
 
@@ -144,16 +166,68 @@ def test_an_unusable_model_gets_an_honest_answer_in_the_users_language(pattern):
         ({"model": None}, "chat model"),
     ],
 )
+@every
 def test_a_wrong_argument_is_named_when_the_graph_is_built(pattern, options, words):
     with pytest.raises(ConfigurationError, match=words):
         PATTERNS[pattern](**{"model": "local", "tools": [double], **options})
 
 
+@every
 def test_input_needs_a_user_message(pattern):
     with pytest.raises(ConfigurationError, match="no user message"):
         run(PATTERNS[pattern](ScriptedModel([])), {"messages": []})
 
 
+@every
 def test_a_script_that_runs_out_says_so(pattern):
     with pytest.raises(ScriptExhausted):
         run(PATTERNS[pattern](ScriptedModel([])))
+
+
+PROSE = "Well, that is a good question. I would go about it in a direct way, and see."
+
+
+@every
+def test_nothing_but_prose_ends_in_a_message_and_a_true_report(pattern, way):
+    model = ScriptedModel(lambda request: PROSE)
+    result = run(PATTERNS[pattern](model, [double]), way=way)
+    planned = pattern in (*MAIN[1:], "plan_solve")
+    unjudged = {"reflexion": "bad_model_output", "tree_of_thoughts": "incomplete"}
+    assert reason(result) == ("bad_model_output" if planned else unjudged.get(pattern, "done"))
+    assert answer(result).startswith("I could not finish") if planned else answer(result) == PROSE
+    usage = result["report"]["usage"]
+    assert (usage["model_calls"], usage["tool_calls"]) == (len(model.requests), 0)
+    assert [message.type for message in result["messages"]] == ["human", "ai"]
+
+
+@every
+@pytest.mark.parametrize("most", [1, 2, 3])
+def test_few_model_calls_are_never_passed_and_still_give_an_answer(pattern, most):
+    model = ScriptedModel(lambda request: PROSE)
+    result = run(PATTERNS[pattern](model, [double], limits=Limits(max_model_calls=most)))
+    assert len(model.requests) == result["report"]["usage"]["model_calls"] <= most
+    assert answer(result) == PROSE
+
+
+@every
+def test_what_never_changes_begins_each_roles_prompt(pattern):
+    """Two requests differ in everything that a run can change."""
+
+    def openings(text, user):
+        model = ScriptedModel(no_call(pattern))
+        graph = PATTERNS[pattern](model, [double], system_prompt=f"Serve {user}.")
+        run(graph, text)
+        return [
+            request.messages[0].text.removesuffix(f"Serve {user}.") for request in model.requests
+        ]
+
+    assert openings("What is 2 doubled?", "Ada") == openings("And a wholly other matter?", "Bob")
+
+
+@pytest.mark.parametrize("protocol", ["native", "text"])
+@pytest.mark.parametrize("pattern", ["react", "act"])
+def test_each_request_of_an_agent_begins_with_the_one_before(pattern, protocol):
+    model = ScriptedModel([*(tool_call("double", number=n) for n in range(3)), "end"])
+    run(PATTERNS[pattern](model, [double], protocol=protocol))
+    texts = [request.text for request in model.requests]
+    assert all(later.startswith(earlier) for earlier, later in pairwise(texts))

@@ -19,7 +19,7 @@ from forethought import (
 from forethought.models import catalog, portable
 from forethought.models.providers import PROVIDERS, default_model
 from tests.endpoint import SILENCE, Fail, Say, text_of
-from tests.helpers import THREAD, answer, plan, reason, results, run, step
+from tests.helpers import THREAD, WITH_TOOLS, answer, plan, reason, results, run, step
 from tests.mishaps import PRICE, competent
 
 
@@ -64,7 +64,12 @@ def test_requests_ask_for_nothing_that_an_endpoint_may_lack(endpoint):
     run(create_react(model, [calculator], protocol="text"))
     run(create_react(model, [calculator]))
     for body in endpoint.requests:
-        assert set(body) - {"tools"} == {"model", "messages", "stream", "max_tokens"}
+        assert set(body) - {"tools", "stream_options"} == {
+            "model",
+            "messages",
+            "stream",
+            "max_tokens",
+        }
     assert "strict" not in json.dumps(endpoint.requests[-1]["tools"])
     assert model.root_client.max_retries == 2
 
@@ -155,7 +160,7 @@ def test_a_client_with_no_timeout_gets_one(endpoint, monkeypatch):
     assert answer(run(create_react(endpoint.model()))) == "hi"
 
 
-@pytest.mark.parametrize("pattern", PATTERNS)
+@pytest.mark.parametrize("pattern", WITH_TOOLS)
 def test_a_run_resumes_after_an_outage(endpoint, pattern, mode):
     made = []
 

@@ -17,6 +17,7 @@ from langgraph_sdk import get_sync_client
 from forethought import PATTERNS
 from serve.stores import find_postgres, postgres, redis
 from tests.endpoint import Endpoint
+from tests.helpers import MAIN
 from tests.serving import (
     ANSWER,
     MODEL,
@@ -168,7 +169,7 @@ def test_the_stores_need_passwords_and_the_secrets_are_private(server):
     assert {stat.S_IMODE(file.stat().st_mode) & 0o077 for file in state.iterdir()} == {0}
 
 
-@pytest.mark.parametrize("pattern", PATTERNS)
+@pytest.mark.parametrize("pattern", MAIN)
 def test_approval_over_the_api(server, pattern):
     name, thread = errand(("look", "first"), ("send", "letter")), Thread(server, pattern)
     assert thread.ask(name)["status"] == "interrupted"
@@ -403,7 +404,7 @@ def test_the_other_instance_finishes_a_killed_ones_runs(folder):
 
     with launched(folder, GATED, 2, **QUICK_TAKEOVER) as server:
         survivor, victim = server.clients
-        runs = [held_by_the_victim(plain, pattern) for pattern in PATTERNS]
+        runs = [held_by_the_victim(plain, pattern) for pattern in MAIN]
         runs.append(held_by_the_victim(from_a_checkpoint, "rewoo"))
         gated, gated_thread = held_by_the_victim(after_an_approval, "hybrid")
         time.sleep(0.5)  # results are stored in the background

@@ -11,8 +11,8 @@ from langgraph_sdk import get_sync_client
 
 from forethought import PATTERNS
 from tests.endpoint import Endpoint, Say, text_of
-from tests.helpers import goal, plan, step
-from tests.mishaps import role_of
+from tests.helpers import UNAIDED, goal, plan, step
+from tests.mishaps import competent, role_of
 from tests.servers import free_port, serving
 
 ROOT = Path(__file__).parent.parent
@@ -23,7 +23,9 @@ def script(body):
     if role_of(body) == "planner":
         delegates = "An agent with the tools" in text_of(body)
         return plan(goal(1, "Find it") if delegates else step(1, "search_docs", query="Kestrel"))
-    if "215" in text_of(body):
+    if role_of(body) not in ("agent", "closing", "unaided"):
+        return competent(body)
+    if role_of(body) == "unaided" or "215" in text_of(body):
         return "She carries 215 passengers."
     return Say(calls=[("search_docs", {"query": "Kestrel"}), ("calculator", {"expression": "1"})])
 
@@ -59,9 +61,8 @@ def test_schemas_drawing_and_a_streamed_run(studio, pattern):
 
     drawing = client.assistants.get_graph(assistant["assistant_id"], xray=True)
     names = {node["id"].rpartition(":")[2] for node in drawing["nodes"]}
-    assert (
-        {"agent", "tools"} if pattern in ("react", "hybrid") else {"planner", "worker"}
-    ) <= names
+    has_agent = pattern in ("react", "act", "hybrid", "plan_solve", "reflexion", "auto")
+    assert ({"agent", "tools"} if has_agent else {"solver"}) <= names
 
     context = {"model": "openai:chosen", "system_prompt": "Be brief.", "limits": {"max_repairs": 0}}
     thread = client.threads.create()["thread_id"]
@@ -73,7 +74,8 @@ def test_schemas_drawing_and_a_streamed_run(studio, pattern):
     final = [part.data for part in parts if part.event == "values"][-1]
     assert final["messages"][-1]["content"] == "She carries 215 passengers."
     assert final["report"]["stop_reason"] == "done"
-    assert "ferries.md" in json.dumps([part.data for part in parts if part.event == "custom"])
+    events = json.dumps([part.data for part in parts if part.event == "custom"])
+    assert ("ferries.md" in events) == (pattern not in UNAIDED)
     assert endpoint.requests[-1]["model"] == "chosen" and "Be brief." in text_of(
         endpoint.requests[-1]
     )

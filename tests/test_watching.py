@@ -17,11 +17,11 @@ from forethought import (
 )
 from forethought.testing import ScriptedModel
 from tests.endpoint import Say
-from tests.helpers import one_call, plan, question, step, stream
+from tests.helpers import MAIN, WITH_TOOLS, one_call, plan, question, step, stream
 
 ANSWER = "The answer comes in several pieces.\n\n- 1 < 2\n- A list"
 streamed = pytest.mark.parametrize("way", ["stream", "astream"])
-patterns = pytest.mark.parametrize("pattern", PATTERNS)
+patterns = pytest.mark.parametrize("pattern", MAIN)
 
 
 @streamed
@@ -47,18 +47,18 @@ def test_every_event_has_its_documented_shape(way):
 
 
 @streamed
-@patterns
+@pytest.mark.parametrize("pattern", WITH_TOOLS)
 def test_steps_and_a_tools_own_events_reach_the_caller(pattern, way):
     def loud():
         get_stream_writer()({"type": "own"})
 
     graph = PATTERNS[pattern](ScriptedModel(one_call(pattern, "loud")), [loud])
     seen = stream(graph, question(), way=way, stream_mode="custom")
-    name = "E1/E1" if pattern == "hybrid" else "E1"
+    name = "E1/E1" if pattern in ("hybrid", "plan_solve", "reflexion") else "E1"
     own = [
         event["type"]
         for event in seen
-        if event.get("id", name) == name and event["type"] != "plan_made"
+        if event.get("id", name) == name and event["type"] not in ("plan_made", "routed")
     ]
     assert own == ["step_started", "own", "step_finished"]
 
@@ -68,7 +68,7 @@ def shown(messages):
 
 
 @streamed
-@patterns
+@pytest.mark.parametrize("pattern", [*MAIN, "act", "plan_solve", "auto"])
 @pytest.mark.parametrize("nested", [False, True])
 def test_only_the_answer_is_streamed_and_only_once(pattern, way, nested):
     script = one_call(
