@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from forethought.comparison import Comparison, Progress, Task, compare, is_right, read_tasks
     from forethought.errors import (
         ConfigurationError,
         ForethoughtError,
@@ -23,27 +24,33 @@ if TYPE_CHECKING:
 
 __all__ = [
     "PATTERNS",
+    "Comparison",
     "ConfigurationError",
     "ForethoughtError",
     "Limits",
     "ModelAccessError",
     "Price",
+    "Progress",
     "ProviderError",
     "Settings",
+    "Task",
     "TransientToolError",
     "as_tool",
     "calculator",
     "call_key",
+    "compare",
     "create_hybrid",
     "create_plan_execute",
     "create_react",
     "create_rewoo",
     "create_search_docs",
+    "is_right",
+    "read_tasks",
     "tool_options",
 ]
 
 # Cheapest first. Names load at first use, so that `forethought --help` never imports LangGraph.
-_HOMES = ("errors", "limits", "settings", "tools", "graphs")
+_HOMES = ("errors", "limits", "settings", "tools", "graphs", "comparison")
 
 
 def __getattr__(name: str) -> Any:

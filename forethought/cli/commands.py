@@ -15,6 +15,7 @@ from forethought.cli import plan_files, threads
 from forethought.cli.choices import Choices
 from forethought.cli.output import Exit, own_stdout, print_answer, print_json, say
 from forethought.cli.questions import answer_to, read_line
+from forethought.cli.run_report import RunReport
 from forethought.cli.view import View
 from forethought.errors import ConfigurationError, ForethoughtError
 from forethought.graphs.blueprint import Graph
@@ -47,15 +48,19 @@ async def _execute(args: argparse.Namespace, out: TextIO) -> Exit:
         why = "from --model" if args.model is not None else "as before in this thread"
         model, why = default_model() if choices.model is None else (choices.model, why)
         graph = choices.build(model, saver)
-        await Awaiting().call(lambda: _open(model, why))
+        report_to = getattr(args, "report", None)
+        page = RunReport(report_to, question, choices.pattern) if report_to else None
+        await Awaiting().call(lambda: open_model(model, why))
         config = threads.config_for(args.thread, replace(choices, model=model))
         talk = _Talk(graph, config, args.thread, out, getattr(args, "json", False), save_to)
+        if page:
+            talk.page, config["callbacks"] = page, [page.recorder]
         if args.command == "chat":
             return await talk.chat()
         return await (talk.ask(question, **saved) if args.command == "run" else talk.resume())
 
 
-def _open(model: str, why: str) -> None:
+def open_model(model: str, why: str) -> None:
     """Before the live view starts, which a download's progress bars would run through."""
     is_local = model.partition(":")[0] == "local"
     line = f"Model: {model} ({why})."
@@ -74,6 +79,7 @@ class _Talk:
     out: TextIO
     as_json: bool
     save_to: str | None
+    page: RunReport | None = None
 
     async def chat(self) -> Exit:
         say("Ctrl-D or /exit ends the conversation.")
@@ -108,7 +114,9 @@ class _Talk:
             with View() as view:
                 async for event in self.graph.astream(value, self.config, stream_mode="custom"):
                     view.show(event)
-        except BaseException:
+        except BaseException as error:
+            if self.page and isinstance(error, ForethoughtError):
+                self.page.write("error", error=str(error))
             if self.thread:
                 say(self._how_to_go_on())
             raise
@@ -120,6 +128,8 @@ class _Talk:
                 answers = {pause.id: await answer_to(pause.value) for pause in state.interrupts}
             except EOFError:
                 say(f"Paused. {self._how_to_go_on()}")
+                if self.page:
+                    self.page.write("paused")
                 if self.as_json:
                     paused = [pause.value for pause in state.interrupts]
                     print_json({"answer": None, "report": None, "paused": paused}, self.out)
@@ -132,6 +142,8 @@ class _Talk:
             print_answer(answer, self.out)
         usage, reason = report["usage"], report["stop_reason"]
         say(f"{reason}; model calls: {usage['model_calls']}, tool calls: {usage['tool_calls']}")
+        if self.page:
+            self.page.write(reason, answer=answer, report=report)
         if self.save_to:
             plan_files.save_plan(report["plan"], self.save_to)
         return Exit.DONE if reason == "done" else Exit.PARTIAL

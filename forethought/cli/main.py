@@ -9,6 +9,7 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
+from forethought.cli import compare_flags
 from forethought.cli.output import Exit, say
 from forethought.errors import ConfigurationError, ForethoughtError
 
@@ -24,7 +25,10 @@ def main(argv: Sequence[str] | None = None) -> int:
             stream.reconfigure(errors="backslashreplace")
     try:
         args = _parser().parse_args(argv)
-        from forethought.cli.commands import execute
+        if args.command == "compare":
+            from forethought.cli.compare_command import execute
+        else:
+            from forethought.cli.commands import execute
 
         return execute(args)
     except ForethoughtError as error:
@@ -41,7 +45,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 def _parser() -> argparse.ArgumentParser:
     parser = _Parser(
         prog="forethought",
-        description="Answer a question with an agent pattern.",
+        description="Answer a question with an agent pattern, or compare patterns on your tasks.",
         epilog="Exit status: 0 done, 1 error, 2 usage, 3 partial answer, 4 paused.",
     )
     commands = parser.add_subparsers(dest="command", required=True)
@@ -50,7 +54,9 @@ def _parser() -> argparse.ArgumentParser:
     chat = commands.add_parser("chat", help="hold a conversation")
     resume = commands.add_parser("resume", help="go on after Ctrl-C, a crash or a pause")
     resume.add_argument("thread", metavar="NAME")
-    for command in (run, chat, resume):
+    compare = commands.add_parser("compare", help="measure patterns on a file of tasks")
+    compare_flags.add_flags(compare)
+    for command in (run, chat, resume, compare):
         command.add_argument(
             "--model",
             metavar="M",
@@ -72,6 +78,7 @@ def _parser() -> argparse.ArgumentParser:
     run.add_argument("--plan", metavar="FILE", help="run this saved plan, with no planner call")
     run.add_argument("--input", metavar="NAME=VALUE", action="append", help="an input of that plan")
     run.add_argument("--save-plan", metavar="FILE", help="write the run's plan to this file")
+    run.add_argument("--report", metavar="FILE", help="write the run's plan and timeline as HTML")
     for command in (run, resume):
         command.add_argument("--json", action="store_true", help="print the answer and the report")
     return parser

@@ -33,11 +33,11 @@ def plan_input(file: str | None, pairs: Sequence[str]) -> dict[str, Any]:
     return {"saved_plan": plan, "plan_inputs": inputs}
 
 
-def check_target(file: str) -> None:
+def check_target(file: str, what: str = "plan") -> None:
     """Before the run, so that a wrong path wastes none."""
     target = Path(file).absolute()
     if target.is_dir() or not target.parent.is_dir() or not os.access(target.parent, os.W_OK):
-        raise ConfigurationError(f"Cannot write the plan to {file}: check its folder.")
+        raise ConfigurationError(f"Cannot write the {what} to {file}: check its folder.")
 
 
 def save_plan(plan: dict[str, Any] | None, file: str) -> None:

@@ -1,0 +1,112 @@
+"""`compare`."""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import fields
+from pathlib import Path
+from typing import TextIO
+
+from rich import progress as bars
+from rich.cells import cell_len
+from rich.console import Console
+
+from forethought.cli.choices import Choices
+from forethought.cli.commands import open_model
+from forethought.cli.output import Exit, one_line, own_stdout, print_json, say
+from forethought.comparison import Comparison, Progress, compare, read_tasks
+from forethought.comparison.contenders import DEFAULT_PATTERNS, pattern_names
+from forethought.comparison.outcome import COLUMNS
+from forethought.comparison.reading.layout import Layout
+from forethought.errors import ConfigurationError
+from forethought.limits import Price
+from forethought.models.providers import default_model
+
+
+def execute(args: argparse.Namespace) -> Exit:
+    with own_stdout() as out:
+        layout = {each.name: getattr(args, each.name) for each in fields(Layout)}
+        tasks = read_tasks(args.tasks, **layout)
+        patterns = pattern_names(DEFAULT_PATTERNS if args.patterns is None else args.patterns)
+        tools = Choices(docs=args.docs, tools=args.tools or []).toolbox().sources
+        model, why = default_model() if args.model is None else (args.model, "from --model")
+        prices = dict(_price(text, model) for text in args.price or ())
+        folder = args.out or f"{Path(args.tasks).stem}-comparison"
+        open_model(model, why)
+        try:
+            with _showing_progress() as show:
+                comparison = compare(
+                    tasks,
+                    patterns,
+                    model=model,
+                    tools=tools,
+                    judge=args.judge,
+                    repeat=args.repeat,
+                    concurrency=args.concurrency,
+                    max_cost_usd=args.max_cost_usd,
+                    out=folder,
+                    fresh=args.fresh,
+                    progress=show,
+                    prices=prices,
+                )
+        except KeyboardInterrupt:
+            again = "The same command without --fresh" if args.fresh else "The same command"
+            say(f"Finished runs are kept in {folder}. {again} carries on.")
+            raise
+        if args.json:
+            print_json(comparison.to_json(), out)
+            for note in comparison.notes():
+                say(note)
+        else:
+            _print_figures(comparison, out)
+    if comparison.report:
+        say(f"Report: {comparison.report}")
+    if comparison.complete:
+        return Exit.DONE
+    only_outages = {result.status for result in comparison.results if result.run} == {"outage"}
+    return Exit.ERROR if only_outages else Exit.PARTIAL
+
+
+def _price(text: str, model: str) -> tuple[str, Price]:
+    name, _, amounts = text.rpartition("=")
+    try:
+        read, written = map(float, amounts.split(","))
+        return name or model, Price(input=read, output=written)
+    except ValueError as error:
+        raise ConfigurationError(
+            f"--price takes [MODEL=]INPUT,OUTPUT, such as 0.25,2, not {text!r}."
+        ) from error
+
+
+@contextmanager
+def _showing_progress() -> Iterator[Callable[[Progress], None]]:
+    """One line a run, above a bar where there is a terminal."""
+    console = Console(stderr=True)
+    columns = bars.BarColumn(), bars.MofNCompleteColumn(), bars.TimeRemainingColumn()
+    bar = bars.Progress(*columns, console=console, transient=True)
+    runs = bar.add_task("runs")
+
+    def show(progress: Progress) -> None:
+        say(f"[{progress.done}/{progress.total}] " * bool(progress.done) + progress.message)
+        if console.is_terminal:
+            bar.update(runs, completed=progress.done, total=progress.total)
+            bar.start()  # only now, after any download's own bars
+
+    try:
+        yield show
+    finally:
+        if bar.live.is_started:
+            bar.stop()
+
+
+def _print_figures(comparison: Comparison, out: TextIO) -> None:
+    rows = [[one_line(cell) for cell in row] for row in (COLUMNS, *comparison.rows())]
+    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        cells = (cell + " " * (w - cell_len(cell)) for cell, w in zip(row, widths, strict=True))
+        print("  ".join(cells).rstrip(), file=out)
+    print("Tokens, cost and calls are means for one run.", file=out)
+    for line in (*comparison.notes(), comparison.recommendation):
+        print(f"\n{one_line(line)}", file=out, flush=True)

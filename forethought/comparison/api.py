@@ -1,0 +1,168 @@
+"""`compare`: check the arguments, make the runs, write the report."""
+
+from __future__ import annotations
+
+import math
+import os
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, Unpack
+
+from langchain_core.runnables import Runnable
+
+from forethought.comparison.contenders import (
+    DEFAULT_PATTERNS,
+    Contender,
+    named_contenders,
+    own_contenders,
+    pattern_names,
+)
+from forethought.comparison.export import csv_of
+from forethought.comparison.identity import digest
+from forethought.comparison.outcome import Comparison
+from forethought.comparison.page.writing import comparison_page
+from forethought.comparison.progress import Progress, counted, print_progress
+from forethought.comparison.purse import Purse
+from forethought.comparison.reading.tasks import TaskSource, read_tasks
+from forethought.comparison.result import Result
+from forethought.comparison.runner import Runner
+from forethought.comparison.scoring.grader import Grader, Scorer
+from forethought.comparison.scoring.judge import Judge
+from forethought.comparison.store import REPORT, TABLE, Store, write_whole
+from forethought.comparison.task import Task
+from forethought.errors import ConfigurationError
+from forethought.limits import Price
+from forethought.models.catalog import ModelLike, ModelSource
+from forethought.models.providers import default_model
+from forethought.nodes.setup import Options
+from forethought.tools.toolbox import ToolLike
+
+
+def compare(
+    tasks: TaskSource,
+    patterns: str | Iterable[str] | None = None,
+    *,
+    model: ModelLike | None = None,
+    tools: Iterable[ToolLike] = (),
+    graphs: Mapping[str, Runnable[Any, Any]] | None = None,
+    scorer: Scorer | None = None,
+    judge: ModelLike | None = None,
+    repeat: int = 1,
+    concurrency: int = 1,
+    max_cost_usd: float | None = None,
+    out: str | os.PathLike[str] | None = None,
+    fresh: bool = False,
+    progress: Callable[[Progress], object] | None = print_progress,
+    **options: Unpack[Options],
+) -> Comparison:
+    """Run each task through each pattern, and say which suits them. The tools really run.
+
+    Args:
+        tasks: A task file, or a list that `read_tasks` takes.
+        patterns: Names from `PATTERNS`. By default the four main ones, unless `graphs` is given.
+        model: For the named patterns. By default chosen as on the command line.
+        tools: For the named patterns.
+        graphs: Your own compiled graphs by name, with `messages` in and out.
+        scorer: `scorer(task, answer)` gives True, False or None, in place of the built-in rule.
+        judge: A model that grades the answers whose expected answer is not a number.
+        repeat: Runs of each task with each pattern.
+        concurrency: Runs at once.
+        max_cost_usd: For the whole comparison, with the results that it reuses.
+        out: A folder for the results and the report. The same call then carries on from them.
+        fresh: Reuse nothing that the folder holds.
+        progress: Called with each `Progress`. None is silent.
+        **options: For every named pattern, such as `system_prompt`. Your own graphs heed only
+            `prices` and the `max_model_calls` of `limits`.
+    """
+    prices = options.get("prices") or {}
+    _check_numbers(repeat, concurrency, max_cost_usd, prices)
+    task_list = read_tasks(tasks)
+    names = pattern_names(DEFAULT_PATTERNS if patterns is None and not graphs else patterns or ())
+    contenders = own_contenders(graphs or {}, names, options.get("limits"))
+    if not names and not contenders:
+        raise ConfigurationError("There is nothing to compare. Name a pattern, or give graphs.")
+    if not names and (unused := sorted({*options} - {"limits", "prices"})):
+        raise ConfigurationError(f"{unused[0]} is for named patterns, and none is named.")
+    sources = []
+    if names:
+        model = default_model()[0] if model is None else model
+        contenders = [*named_contenders(names, model, tools, options), *contenders]
+        by_role = (options.get("models") or {}).values()
+        sources = [ModelSource(each, prices) for each in (model, *by_role)]
+        sources[0].open()  # a missing key is better heard of now
+    grader = Grader(scorer, None if judge is None else Judge(judge, prices))
+    if max_cost_usd is not None:
+        _check_prices([*sources, *([grader.judge.source] if grader.judge else [])])
+
+    store, tell = Store(out, fresh=fresh), progress or (lambda _: None)
+    results = _lay_out(task_list, contenders, repeat, prices)
+    runner = Runner(contenders, store, grader, Purse(max_cost_usd), prices, tell)
+    runner.take_up(results)
+    tell(Progress(0, runner.total, _announcement(task_list, results, runner.total, store, scorer)))
+    comparison = Comparison(task_list, results, sources[0].name if sources else None)
+    try:
+        runner.run(concurrency)
+    finally:  # what was finished before Ctrl-C is worth a report too
+        comparison.stopped = runner.stopped
+        if grader.judge:
+            comparison.judge = grader.judge.source.name
+            comparison.judge_cost_usd = runner.judge_cost
+        if store.folder is not None and any(result.run for result in results):
+            comparison.report = store.folder / REPORT
+            write_whole(comparison.report, comparison_page(comparison))
+            write_whole(store.folder / TABLE, csv_of(results))
+    return comparison
+
+
+def _check_numbers(repeat: Any, concurrency: Any, max_cost_usd: Any, prices: Any) -> None:
+    for name, value in (("repeat", repeat), ("concurrency", concurrency)):
+        if type(value) is not int or not 1 <= value <= 1000:
+            raise ConfigurationError(f"{name} must be from 1 to 1000, not {value!r}.")
+    is_amount = isinstance(max_cost_usd, int | float) and 0 < max_cost_usd < math.inf
+    if max_cost_usd is not None and not is_amount:
+        raise ConfigurationError(f"max_cost_usd must be above 0, not {max_cost_usd!r}.")
+    if not isinstance(prices, Mapping) or not all(isinstance(p, Price) for p in prices.values()):
+        raise ConfigurationError("prices must map model names to Price(input=..., output=...).")
+
+
+def _check_prices(sources: Sequence[ModelSource]) -> None:
+    for source in sources:
+        if source.pricing() is None:
+            raise ConfigurationError(
+                f"The price of {source.name} is unknown, so no cost limit can be kept. Give it in "
+                "US dollars for a million tokens: --price INPUT,OUTPUT, or in Python "
+                f"prices={{{source.name!r}: Price(input=..., output=...)}}."
+            )
+
+
+def _lay_out(
+    tasks: Sequence[Task], contenders: Sequence[Contender], repeat: int, prices: Mapping[str, Price]
+) -> list[Result]:
+    """Task by task, so that a comparison that is cut short still has its pairs."""
+    priced = sorted((name, price.input, price.output) for name, price in prices.items())
+    seen: Counter[str] = Counter()
+    results = []
+    for round_number in range(1, repeat + 1):
+        for index, task in enumerate(tasks):
+            seen[task.question] += 1
+            for who in contenders:
+                key = digest(who.name, who.identity, priced, task.question, seen[task.question])
+                results.append(Result(task, index, who.name, round_number, key))
+    return results
+
+
+def _announcement(
+    tasks: Sequence[Task], results: Sequence[Result], to_make: int, store: Store, scorer: object
+) -> str:
+    patterns, repeats = len({result.pattern for result in results}), results[-1].repeat
+    sizes = [counted(len(tasks), "task"), counted(patterns, "pattern")]
+    sizes += [counted(repeats, "repeat")] * (repeats > 1)
+    reused = f"; {len(results) - to_make:,} already done" * (to_make < len(results))
+    parts = [f"About to make {counted(to_make, 'run')} ({' × '.join(sizes)}{reused})."]
+    if to_make:
+        parts.append("The tools really run, with all their effects.")
+    if scorer is None and (bare := sum(not task.accepted for task in tasks)):
+        hint = "; --answer-column names a column of them" * (bare == len(tasks))
+        parts.append(f"No expected answer, so only cost and time: {counted(bare, 'task')}{hint}.")
+    parts.append(f"Results go to {store.folder}." if store.folder else "Nothing is saved.")
+    return " ".join(parts)

@@ -1,0 +1,189 @@
+"""Put one question to one graph, and say what came of it."""
+
+from __future__ import annotations
+
+import asyncio
+import time
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any, TypedDict
+from uuid import uuid4
+
+from langchain_core.messages import BaseMessage, convert_to_messages
+from langchain_core.runnables import Runnable
+from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.errors import GraphRecursionError
+from langgraph.pregel import Pregel
+
+from forethought.comparison.recorder import Call, Recorder, Spending
+from forethought.errors import ConfigurationError, ForethoughtError, ModelAccessError, ProviderError
+from forethought.limits import Price
+from forethought.models.failures import Failure, classify
+from forethought.runtime import faults
+from forethought.text.shorten import shorten
+from forethought.text.values import as_text, plain
+
+OUTAGE = "outage"
+"""The stop reason of a run that the provider failed. It is not scored, and is made again."""
+
+_PROVIDER_CLIENTS = ("openai", "anthropic")
+_NO_ACCESS = (Failure.KEY, Failure.CREDIT, Failure.UNKNOWN_MODEL)
+_STOP_REASONS = {
+    Failure.OVERFLOW: "context_overflow",
+    Failure.REFUSAL: "refused",
+    Failure.BAD_CALL: "bad_model_output",
+}
+
+
+class Run(TypedDict):
+    """One run as it is stored."""
+
+    answer: str | None
+    stop_reason: str
+    error: str | None
+    started: float
+    seconds: float
+    usage: Spending
+    report: dict[str, Any] | None
+    calls: list[Call]
+
+
+class OverBudget(ForethoughtError):
+    """The comparison's money ran out during this run, which therefore does not count."""
+
+
+class _TooManyCalls(ForethoughtError):
+    pass
+
+
+@dataclass
+class Attempt:
+    graph: Runnable[Any, Any]
+    question: str
+    prices: Mapping[str, Price] = field(default_factory=dict)
+    max_model_calls: int | None = None
+    """For a graph that has no limit of its own."""
+    has_money: Callable[[], bool] = lambda: True
+
+    def __post_init__(self) -> None:
+        self.recorder = Recorder(self.prices, self._admit)
+        self._refusal: ForethoughtError | None = None
+
+    async def run(self) -> Run:
+        """Raises only what no other task would escape, such as a refused key."""
+        graph = self.graph
+        if isinstance(graph, Pregel) and graph.checkpointer:
+            graph = graph.copy({"checkpointer": InMemorySaver()})  # leaves the user's threads alone
+        started, clock = time.time(), time.monotonic()
+        answer, report, error = None, None, None
+        try:
+            output = await graph.ainvoke(
+                {"messages": [{"role": "user", "content": self.question}]},
+                {"callbacks": [self.recorder], "configurable": {"thread_id": uuid4().hex}},
+            )
+            report = _report_in(output)
+            if isinstance(output, Mapping) and output.get("__interrupt__"):
+                reason, error = "paused", "The graph paused for a person."
+            else:
+                self._raise_what_was_swallowed(report)
+                answer, reason = _answer_in(output), report["stop_reason"] if report else "done"
+        except (Exception, SystemExit, asyncio.CancelledError) as raised:
+            if (task := asyncio.current_task()) and task.cancelling():
+                raise
+            reason, error = self._reason_for(raised), shorten(faults.describe(raised), 2000)
+        seconds = time.monotonic() - clock
+        return finished_run(self.recorder, answer, reason, report, started, seconds, error)
+
+    def _admit(self) -> None:
+        made = sum(call["kind"] == "model" for call in self.recorder.calls)
+        if not self.has_money():
+            self._refusal = OverBudget("max_cost_usd is reached")
+        elif self.max_model_calls is not None and made >= self.max_model_calls:
+            self._refusal = _TooManyCalls(f"it reached {made} model calls")
+        if self._refusal:
+            raise self._refusal
+
+    def _raise_what_was_swallowed(self, report: dict[str, Any] | None) -> None:
+        """Retry middleware turns a model's last error into a message, which is no answer."""
+        if self._refusal:
+            raise self._refusal
+        models = [call for call in self.recorder.calls if call["kind"] == "model"]
+        if not report and self.recorder.model_errors and models[-1]["error"]:
+            raise self.recorder.model_errors[-1]
+
+    def _reason_for(self, error: BaseException) -> str:
+        chain = list(_causes(self._refusal or error))
+        for cause in chain:
+            if isinstance(cause, OverBudget | ModelAccessError | ConfigurationError):
+                raise cause
+            if isinstance(cause, ProviderError):
+                return OUTAGE
+            if isinstance(cause, _TooManyCalls):
+                return "max_model_calls"
+            if isinstance(cause, GraphRecursionError):
+                return "recursion_limit"
+        for cause in (cause for cause in chain if isinstance(cause, Exception)):
+            client = type(cause).__module__.partition(".")[0] in _PROVIDER_CLIENTS
+            if client or cause in self.recorder.model_errors:
+                failure = classify(cause)
+                if failure in _NO_ACCESS:
+                    raise ModelAccessError(
+                        "The provider refused the key, the account or the model's name "
+                        f"({shorten(faults.describe(cause), 400)})."
+                    ) from cause
+                return _STOP_REASONS.get(failure, OUTAGE)
+        from_tool = any(cause in self.recorder.tool_errors for cause in chain)
+        return OUTAGE if not from_tool and any(map(faults.is_passing, chain)) else "error"
+
+
+def finished_run(
+    recorder: Recorder,
+    answer: str | None,
+    stop_reason: str,
+    report: dict[str, Any] | None,
+    started: float,
+    seconds: float,
+    error: str | None = None,
+) -> Run:
+    usage = recorder.spending()
+    # A report may come from a subgraph, and then misses the calls that were made round it.
+    if report and report["usage"].get("model_calls", -1) >= usage["model_calls"]:
+        usage.update({name: report["usage"].get(name) for name in usage})  # type: ignore[typeddict-item]
+    elif not usage["model_calls"] and not error:  # it may call a model that callbacks cannot see
+        usage.update({"input_tokens": None, "output_tokens": None, "cost_usd": None})
+    return {
+        "answer": plain(answer),
+        "stop_reason": stop_reason,
+        "error": plain(error),
+        "started": started,
+        "seconds": round(seconds, 6),
+        "usage": usage,
+        "report": plain(report),
+        "calls": recorder.calls,
+    }
+
+
+def _causes(error: BaseException, depth: int = 0) -> Iterator[BaseException]:
+    yield error
+    inner = error.exceptions if isinstance(error, BaseExceptionGroup) else [error.__cause__]
+    for cause in inner:
+        if cause is not None and depth < 10:
+            yield from _causes(cause, depth + 1)
+
+
+def _report_in(output: Any) -> dict[str, Any] | None:
+    """By its shape, since `report_key` may be any name."""
+    keys = {"stop_reason", "usage", "steps", "plan"}
+    values = output.values() if isinstance(output, Mapping) else ()
+    return next((each for each in values if isinstance(each, dict) and keys <= each.keys()), None)
+
+
+def _answer_in(output: Any) -> str:
+    if isinstance(output, str | BaseMessage):
+        return output if isinstance(output, str) else str(output.text)
+    if not isinstance(output, Mapping) or not output.get("messages"):
+        raise ConfigurationError("A graph must return `messages` that end in its answer.")
+    if output.get("structured_response") is not None:
+        return as_text(plain(output["structured_response"]))
+    last = convert_to_messages(output["messages"][-1:])[0]
+    return "" if last.type == "human" else str(last.text)

@@ -1,0 +1,94 @@
+"""Put data, style and script into one file. Data is only ever JSON, and is shown as text."""
+
+from __future__ import annotations
+
+import base64
+import hashlib
+import json
+from importlib.resources import files
+from string import Template
+from typing import Any
+
+from forethought.comparison.attempt import Run
+from forethought.comparison.outcome import COLUMNS, Comparison
+from forethought.comparison.page.run_view import run_view
+from forethought.comparison.progress import counted
+from forethought.comparison.recommendation import costs
+from forethought.comparison.result import Result
+
+_SCRIPTS = ("dom.js", "run.js", "chart.js", "comparison.js")
+
+
+def comparison_page(comparison: Comparison) -> bytes:
+    names = list(comparison.patterns)
+    cells: list[list[list[Any]]] = [[[] for _ in names] for _ in comparison.tasks]
+    for result in comparison.results:
+        cells[result.task_index][names.index(result.pattern)].append(_cell(result))
+    about = [counted(len(comparison.tasks), "task"), counted(len(names), "pattern")]
+    about += [counted(comparison.results[-1].repeat, "repeat"), comparison.model or ""]
+    tasks = [
+        {"id": task.id, "question": task.question, "expected": task.accepted, "cells": row}
+        for task, row in zip(comparison.tasks, cells, strict=True)
+    ]
+    return _page(
+        {
+            "about": " · ".join(filter(None, about)),
+            "recommendation": comparison.recommendation,
+            "recommended": comparison.recommended,
+            "notes": comparison.notes(),
+            "columns": COLUMNS,
+            "rows": comparison.rows(),
+            "chart": _chart(comparison),
+            "patterns": names,
+            "tasks": tasks,
+        }
+    )
+
+
+def run_page(question: str, pattern: str, run: Run) -> bytes:
+    return _page({"question": question, "pattern": pattern, "run": run_view(run)})
+
+
+def _cell(result: Result) -> dict[str, Any]:
+    return {
+        "status": result.status,
+        "modelGraded": result.graded_by == "model",
+        "note": result.note,
+        "run": result.run and run_view(result.run),
+    }
+
+
+def _chart(comparison: Comparison) -> dict[str, Any] | None:
+    scored = {name: each for name, each in comparison.patterns.items() if each["interval"]}
+    if not scored:
+        return None
+    measure, means = costs({name: comparison.by_pattern[name] for name in scored}, telling=False)
+    points = [
+        {
+            "name": name,
+            "cost": means[name],
+            "shown": measure.show(means[name]),
+            "accuracy": summary["accuracy"],
+            "interval": summary["interval"],
+        }
+        for name, summary in scored.items()
+    ]
+    return {"unit": measure.label, "points": points}
+
+
+def _page(data: dict[str, Any]) -> bytes:
+    style, script = _asset("page.css"), "\n".join(map(_asset, _SCRIPTS))
+    # With no `<` in it, no text can close the element that holds the data.
+    payload = json.dumps(data, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c")
+    page = Template(_asset("page.html")).substitute(
+        style=style, script=script, style_hash=_hash(style), script_hash=_hash(script), data=payload
+    )
+    return page.encode("utf-8", "backslashreplace")
+
+
+def _asset(name: str) -> str:
+    return files(__package__).joinpath(name).read_text(encoding="utf-8")
+
+
+def _hash(text: str) -> str:
+    return base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()

@@ -1,0 +1,108 @@
+"""JSON and JSON Lines."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from forethought.comparison.reading.columns import candidates
+from forethought.comparison.reading.layout import BadTasks, Layout
+from forethought.comparison.reading.tables import Record, find_header, records_of
+from forethought.comparison.reading.values import as_cell
+from forethought.comparison.task import Task
+
+_BETWEEN = re.compile(r"(?:[\s,\ufeff\x1e]|(?:#|//)[^\n]*)*+")
+# A string is matched too, so that what is inside it stays as it is.
+_HAND_EDITS = re.compile(r'("(?:[^"\\\n]|\\.)*+")|//[^\n]*|,(?=(?:\s|//[^\n]*+)*+[\]}])')
+
+
+def looks_like_json(text: str) -> bool:
+    return text[_skip(text, 0) :][:1] in ("{", "[")
+
+
+def json_records(text: str, layout: Layout) -> list[Record]:
+    try:
+        values = list(_values(text))
+    except BadTasks:
+        values = list(_values(_HAND_EDITS.sub(lambda found: found[1] or "", text)))
+    if len(values) == 1:
+        return item_records(_items_in(values[0][1], layout), layout)
+    return _records([(f"line {line}", value) for line, value in values], layout)
+
+
+def item_records(items: Sequence[Any], layout: Layout) -> list[Record]:
+    return _records([(f"item {number}", item) for number, item in enumerate(items, 1)], layout)
+
+
+def _skip(text: str, position: int) -> int:
+    found = _BETWEEN.match(text, position)
+    return found.end() if found else position
+
+
+def _values(text: str) -> Iterator[tuple[int, Any]]:
+    decoder, position, line, counted = json.JSONDecoder(strict=False), 0, 1, 0
+    while (position := _skip(text, position)) < len(text):
+        line, counted = line + text.count("\n", counted, position), position
+        try:
+            value, position = decoder.raw_decode(text, position)
+        except json.JSONDecodeError as error:
+            raise BadTasks(
+                f"the JSON that starts on line {line} breaks at line {error.lineno}, "
+                f"column {error.colno}: {error.msg}."
+            ) from error
+        except (ValueError, RecursionError) as error:
+            raise BadTasks(f"the JSON on line {line} cannot be read: {error}") from error
+        yield line, value
+
+
+def _items_in(value: Any, layout: Layout) -> Sequence[Any]:
+    """A list, one task, a wrapper such as `{"tasks": [...]}`, or tasks by id or by column."""
+    if not isinstance(value, dict):
+        return value if isinstance(value, list) else [value]
+    questions = [list(value.values())[p] for p in candidates(list(value), "question", layout)]
+    if any(isinstance(each, str) for each in questions):
+        return [value]
+    lists = {key: each for key, each in value.items() if isinstance(each, list) and each}
+    holders = [key for key, each in lists.items() if _is_task(each[0], layout)]
+    if len(holders) > 1 or layout.sheet:
+        if layout.sheet not in lists:
+            names = ", ".join(map(repr, holders or lists))
+            raise BadTasks(f"the lists {names} could each hold the tasks. Choose with --sheet.")
+        return lists[layout.sheet]
+    if holders:
+        return lists[holders[0]]
+    if value and all(_is_task(each, layout) for each in value.values()):
+        return [{"id": key, **each} for key, each in value.items()]
+    if questions and len(lists) > 1:
+        if len({len(column) for column in lists.values()}) > 1:
+            raise BadTasks(f"the lists {', '.join(map(repr, lists))} differ in length.")
+        return [dict(zip(lists, row, strict=True)) for row in zip(*lists.values(), strict=True)]
+    return next(iter(lists.values())) if len(lists) == 1 else [value]
+
+
+def _is_task(item: Any, layout: Layout) -> bool:
+    return isinstance(item, dict) and bool(candidates(list(item), "question", layout))
+
+
+def _records(items: Sequence[tuple[str, Any]], layout: Layout) -> list[Record]:
+    if all(isinstance(item, list | tuple) for _, item in items):
+        rows = [(n, list(map(as_cell, item))) for n, (_, item) in enumerate(items, 1)]
+        if find_header(rows[:1], layout)[0] > 2:
+            return list(records_of(rows, layout))
+    return [_record(place, item) for place, item in items if item is not None]
+
+
+def _record(place: str, item: Any) -> Record:
+    if isinstance(item, Task):
+        own = {"question": item.question, "answer": item.expected, "id": item.id}
+        return Record(place, tuple(own), list(own.values()), item.extra)
+    if isinstance(item, str):
+        item = {"question": item}
+    elif isinstance(item, list | tuple) and len(item) in (1, 2):
+        item = dict(zip(("question", "answer"), item, strict=False))
+    if not isinstance(item, Mapping):
+        example = '{"question": ..., "answer": ...}'
+        raise BadTasks(f"{place} is {as_cell(item)[:60]}, not a task such as {example}.")
+    return Record(place, tuple(map(str, item)), list(item.values()))

@@ -1,0 +1,23 @@
+"""What the user says about a file that is ambiguous."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Each field is also a flag of the command line."""
+
+    question_column: str | int | None = None
+    """A header, or a position from 1."""
+    answer_column: str | int | None = None
+    sheet: str | None = None
+    delimiter: str | None = None
+    encoding: str | None = None
+    decimal: str | None = None
+    """The decimal mark in expected answers: `.` or `,`."""
+
+
+class BadTasks(Exception):
+    """The message names the place and the remedy. The file's name is added further up."""

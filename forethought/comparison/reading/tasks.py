@@ -1,0 +1,177 @@
+"""Read tasks from a file of any known format, told by its content, or from a list."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from forethought.comparison.reading.columns import find_column, listed
+from forethought.comparison.reading.delimited import delimited_rows
+from forethought.comparison.reading.json_records import item_records, json_records, looks_like_json
+from forethought.comparison.reading.layout import BadTasks, Layout
+from forethought.comparison.reading.tables import Record, find_header, records_of
+from forethought.comparison.reading.values import (
+    NO_VALUE,
+    as_cell,
+    check_decimal_marks,
+    with_decimal_point,
+)
+from forethought.comparison.reading.workbook import workbook_rows
+from forethought.comparison.task import Task
+from forethought.errors import ConfigurationError
+from forethought.text.decoding import decode
+
+MAX_BYTES = 50_000_000
+MAX_TASKS = 100_000
+
+TaskSource = str | os.PathLike[str] | Iterable[Any]
+
+_SURELY_JSON = re.compile(r"\s*[\[{]\s*[\[{\"']")
+_FENCED = re.compile(r"\s*```\w*(\n.*\n)```\s*", re.DOTALL)
+_OTHER_FORMATS = {
+    b"\xd0\xcf\x11\xe0": "an old .xls workbook, or one with a password",
+    b"%PDF": "a PDF",
+    b"PAR1": "a Parquet file",
+    b"\x1f\x8b": "compressed with gzip",
+}
+
+
+def read_tasks(
+    source: TaskSource,
+    *,
+    question_column: str | int | None = None,
+    answer_column: str | int | None = None,
+    sheet: str | None = None,
+    delimiter: str | None = None,
+    encoding: str | None = None,
+    decimal: str | None = None,
+) -> list[Task]:
+    """The tasks in a JSON Lines, JSON, CSV, TSV or xlsx file, or in a list.
+
+    A list holds `Task`s, questions, (question, answer) pairs or dictionaries. The options settle
+    what is ambiguous, and an error names the one that it needs.
+    """
+    layout = Layout(question_column, answer_column, sheet, delimiter, encoding, decimal)
+    if decimal not in (None, ".", ","):
+        raise ConfigurationError(f"--decimal takes . or , and not {decimal!r}.")
+    name = "the tasks"
+    try:
+        if isinstance(source, str | os.PathLike):
+            name = os.fspath(source)
+            return _tasks(_file_records(_read(name), layout), layout)
+        if isinstance(source, Mapping | bytes) or not isinstance(source, Iterable):
+            raise BadTasks(f"give a file's path or a list, not a {type(source).__name__}.")
+        items: Any = source
+        if hasattr(items, "columns") and hasattr(items, "to_dict"):  # a data frame lists headers
+            items = items.to_dict("records")
+        return _tasks(item_records(list(items), layout), layout)
+    except BadTasks as error:
+        raise ConfigurationError(f"Cannot use {name}: {error}") from error
+
+
+def _read(name: str) -> bytes:
+    try:
+        with Path(os.path.expanduser(name)).open("rb") as file:  # noqa: PTH111
+            data = file.read(MAX_BYTES + 1)
+    except (OSError, ValueError) as error:
+        raise BadTasks(f"{getattr(error, 'strerror', None) or error}.") from error
+    if len(data) > MAX_BYTES:
+        raise BadTasks(f"it is larger than the limit of {MAX_BYTES // 1_000_000} MB. Split it.")
+    return data
+
+
+def _file_records(data: bytes, layout: Layout) -> list[Record]:
+    if data.startswith(b"PK\x03\x04"):
+        return list(records_of(workbook_rows(data, layout), layout))
+    for signature, what in _OTHER_FORMATS.items():
+        if data.startswith(signature):
+            raise BadTasks(f"it is {what}. Save it as xlsx, CSV or JSON Lines.")
+    text = _text(data, layout.encoding)
+    if not looks_like_json(text):
+        return list(records_of(delimited_rows(text, layout), layout))
+    try:
+        return json_records(text, layout)
+    except BadTasks:
+        if _SURELY_JSON.match(text):
+            raise
+        rows = delimited_rows(text, layout)  # a title such as "[Draft] Tasks"
+        if not find_header(rows, layout)[0]:
+            raise
+        return list(records_of(rows, layout))
+
+
+def _text(data: bytes, encoding: str | None) -> str:
+    try:
+        text = data.decode(encoding) if encoding else decode(data)
+    except (LookupError, ValueError) as error:
+        raise BadTasks(f"{error}. If it is text, name its encoding with --encoding.") from error
+    text = re.sub(r"\r+\n|\r", "\n", text).lstrip("\ufeff").rstrip("\x1a\0")
+    if "\ufffd" in text and not encoding and "\ufffd".encode() not in data:
+        line = text.count("\n", 0, text.index("\ufffd")) + 1
+        raise BadTasks(f"line {line} has bytes that fit no known encoding. Give --encoding.")
+    fenced = _FENCED.fullmatch(text)  # as copied from a chat
+    return fenced[1] if fenced else text
+
+
+def _tasks(records: Sequence[Record], layout: Layout) -> list[Task]:
+    @cache
+    def columns(names: tuple[str, ...]) -> list[int | None]:
+        return [find_column(names, kind, layout) for kind in ("question", "answer", "id")]
+
+    found = {r.place: task for r in records if (task := _task(r, *columns(r.names)))}
+    if not found:
+        raise BadTasks("it holds no tasks.")
+    if len(found) > MAX_TASKS:
+        raise BadTasks(f"it holds more than the limit of {MAX_TASKS:,} tasks. Split it.")
+    if layout.answer_column is not None and all(columns(r.names)[1] is None for r in records):
+        raise BadTasks(
+            f"there is no column {layout.answer_column!r}. --answer-column takes a position or "
+            f"one of {listed(records[0].names)}."
+        )
+    if layout.decimal is None:
+        check_decimal_marks({p: t.accepted[0] for p, t in found.items() if t.accepted})
+    tasks = []
+    for number, task in enumerate(found.values(), 1):
+        accepted = tuple(with_decimal_point(each, layout.decimal) for each in task.accepted)
+        expected = accepted[0] if len(accepted) == 1 else accepted or None
+        tasks.append(Task(task.question, expected, task.id or str(number), task.extra))
+    return tasks
+
+
+def _task(record: Record, asks: int | None, answers: int | None, names: int | None) -> Task | None:
+    """None for a record with neither a question nor an answer, such as a row of notes."""
+    question, answer, name = (
+        None if at is None else record.values[at] for at in (asks, answers, names)
+    )
+    if asks is None and any(map(as_cell, record.values)):
+        raise BadTasks(
+            f"{record.place} has no question among {listed(record.names)}. "
+            "Name it with --question-column."
+        )
+    given = answer if isinstance(answer, list | tuple) else [answer]
+    for kind, values in (("question", [question]), ("answer", given)):
+        if any(isinstance(value, Mapping | list | tuple) for value in values):
+            raise BadTasks(
+                f"the {kind} in {record.place} is a structure, not text. "
+                f"Choose another column with --{kind}-column."
+            )
+        if NO_VALUE in values:
+            raise BadTasks(
+                f"the {kind} in {record.place} is a formula with an error or no saved value. "
+                "Open the workbook, mend it if need be, and save it."
+            )
+    accepted = tuple(filter(None, map(as_cell, given)))
+    if not as_cell(question):
+        if accepted:
+            raise BadTasks(
+                f"{record.place} has an answer but no question. Fill it in, delete the row, or "
+                "choose another column with --question-column."
+            )
+        return None
+    others = enumerate(zip(record.names, record.values, strict=True))
+    extra = {key: value for at, (key, value) in others if at not in (asks, answers, names)}
+    return Task(as_cell(question), accepted, as_cell(name), {**extra, **record.extra})

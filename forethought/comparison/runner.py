@@ -1,0 +1,211 @@
+"""Make the runs that are missing. Saving, scoring and progress stay on the caller's thread."""
+
+from __future__ import annotations
+
+from collections import Counter, deque
+from collections.abc import Callable, Mapping, Sequence
+from concurrent import futures
+from concurrent.futures import Future
+from dataclasses import dataclass
+from typing import Any, cast
+
+from forethought.comparison.attempt import OUTAGE, Attempt, OverBudget, Run
+from forethought.comparison.contenders import Contender
+from forethought.comparison.progress import Progress, counted, dollars
+from forethought.comparison.purse import Purse
+from forethought.comparison.recorder import total
+from forethought.comparison.result import Result
+from forethought.comparison.scoring.grader import Grader
+from forethought.comparison.store import Store
+from forethought.limits import Price
+from forethought.runtime.threads import background_loop
+
+_OUTAGES_IN_A_ROW = 5
+_SECONDS_TO_CANCEL = 2.0
+_JUDGE = ""  # a name that no contender can have
+
+
+@dataclass
+class _Job:
+    result: Result
+    name: str
+    key: str
+    make: Callable[[], Attempt]
+
+
+@dataclass
+class _Running:
+    job: _Job
+    attempt: Attempt
+    cancel: Callable[[], object]
+
+
+class Runner:
+    def __init__(
+        self,
+        contenders: Sequence[Contender],
+        store: Store,
+        grader: Grader,
+        purse: Purse,
+        prices: Mapping[str, Price],
+        tell: Callable[[Progress], object],
+    ) -> None:
+        self._contenders = {each.name: each for each in contenders}
+        self._store, self._grader, self._purse = store, grader, purse
+        self._prices, self._tell = prices, tell
+        self._waiting: deque[_Job] = deque()
+        self._running: dict[Future[Run], _Running] = {}
+        self._outages: Counter[str] = Counter()
+        self._judge_costs: dict[str, float | None] = {}
+        self._done = self.total = 0
+        self.stopped: str | None = None
+        """Why not every run was made."""
+
+    @property
+    def judge_cost(self) -> float | None:
+        return cast(float | None, total(list(self._judge_costs.values())))
+
+    def take_up(self, results: Sequence[Result]) -> None:
+        """Reuse what is stored, and queue the rest."""
+        again = []
+        for result in results:
+            entry = self._store.get(result.key)
+            if entry and entry["run"]["stop_reason"] != OUTAGE:
+                result.run, result.reused = entry["run"], True
+                self._purse.add(result.pattern, entry["run"])
+                self._grade(result, entry["run"])
+            elif entry:  # last, so that a few tasks that always fail cannot hold up the others
+                again.append(self._job_for(result))
+            else:
+                self._waiting.append(self._job_for(result))
+        self._waiting.extend(again)
+        self.total = sum(job.name != _JUDGE for job in self._waiting)
+
+    def run(self, concurrency: int) -> None:
+        try:
+            while True:
+                self._launch(concurrency)
+                if not self._running:
+                    break
+                futures.wait(self._running, return_when=futures.FIRST_COMPLETED)
+                for future in [future for future in self._running if future.done()]:
+                    self._collect(future)
+        finally:
+            self._wind_up()
+        if self._waiting:
+            self.stopped = self._why_no_money()
+
+    def _job_for(self, result: Result) -> _Job:
+        who, question = self._contenders[result.pattern], result.task.question
+        return _Job(
+            result,
+            who.name,
+            result.key,
+            lambda: Attempt(who.graph, question, self._prices, who.max_model_calls),
+        )
+
+    def _launch(self, concurrency: int) -> None:
+        while self._waiting and len(self._running) < concurrency:
+            job = self._waiting[0]
+            if self._outages[job.name] >= _OUTAGES_IN_A_ROW:
+                who = job.name or "the judge"
+                self.stopped = f"Gave up on {who} after {_OUTAGES_IN_A_ROW} outages in a row."
+            elif job.name == _JUDGE and self._reuse_verdict(job.result, job.key):
+                pass  # another pattern gave the same answer meanwhile
+            elif self._purse.allows(job.name, [each.job.name for each in self._running.values()]):
+                attempt = job.make()
+                attempt.has_money = self._has_money
+                future, cancel = background_loop.start(attempt.run)
+                self._running = {**self._running, future: _Running(job, attempt, cancel)}
+            else:
+                return
+            self._waiting.popleft()
+
+    def _has_money(self) -> bool:
+        """Called from other threads, which is why `_running` is replaced and never changed."""
+        return self._purse.has_money([each.attempt for each in self._running.values()])
+
+    def _collect(self, future: Future[Run]) -> None:
+        running = self._running[future]
+        job, error = running.job, future.exception()
+        if error is None:
+            self._save(job, future.result())
+            self._purse.add(job.name, future.result())
+        else:
+            self._purse.spent += running.attempt.recorder.known_cost
+        self._running = {key: each for key, each in self._running.items() if key is not future}
+        if isinstance(error, OverBudget):
+            self._waiting.appendleft(job)
+            return
+        run = future.result()
+        self._outages[job.name] += 1
+        if run["stop_reason"] != OUTAGE:
+            self._outages[job.name] = 0
+        if job.name == _JUDGE:
+            self._judge_costs[job.key] = run["usage"]["cost_usd"]
+            self._grader.take_verdict(job.result, run)
+        else:
+            self._done += 1
+            if job.result.finished and not self._grade(job.result, run):
+                return
+        self._tell(Progress(self._done, self.total, _line(job.result)))
+
+    def _save(self, job: _Job, run: Run) -> None:
+        result = job.result
+        about: dict[str, Any] = {"kind": "verdict"}
+        if job.name != _JUDGE:
+            result.run = run
+            about = {"kind": "run", "pattern": job.name, "repeat": result.repeat}
+        self._store.put(job.key, {**about, "question": result.task.question, "run": run})
+
+    def _grade(self, result: Result, run: Run) -> bool:
+        """False if the judge has yet to be asked."""
+        judge, answer = self._grader.needs_judge(result), run["answer"] or ""
+        if judge is None:
+            self._grader.score(result, run)
+            return True
+        key = judge.key(result.task, answer)
+        if self._reuse_verdict(result, key):
+            return True
+        result.note = "The judge has not graded it yet."
+        job = _Job(result, _JUDGE, key, lambda: judge.attempt(result.task, answer))
+        self._waiting.appendleft(job)
+        return False
+
+    def _reuse_verdict(self, result: Result, key: str) -> bool:
+        if entry := self._store.get(key):
+            self._grader.take_verdict(result, entry["run"])
+            if result.correct is not None and key not in self._judge_costs:
+                self._judge_costs[key] = entry["run"]["usage"]["cost_usd"]
+                self._purse.add(_JUDGE, entry["run"])
+        return result.correct is not None
+
+    def _wind_up(self) -> None:
+        """After Ctrl-C or an error: start no more calls, and keep what has ended."""
+        for running in self._running.values():
+            running.cancel()
+        futures.wait(self._running, _SECONDS_TO_CANCEL)
+        for future, running in self._running.items():
+            if future.done() and not future.exception():
+                self._save(running.job, future.result())
+                if running.job.name != _JUDGE and running.job.result.finished:
+                    self._grade(running.job.result, future.result())
+
+    def _why_no_money(self) -> str:
+        purse = self._purse
+        if purse.unpriced is not None:
+            return (
+                f"Stopped: a run of {purse.unpriced or 'the judge'} had an unknown cost, so the "
+                "cost limit cannot be kept. Give its price, or leave the limit out."
+            )
+        left = counted(len(self._waiting), "run")
+        return (
+            f"Stopped at the cost limit of {dollars(purse.limit)}, with {dollars(purse.spent)} "
+            f"spent and {left} left. Raise --max-cost-usd to go on."
+        )
+
+
+def _line(result: Result) -> str:
+    run = cast(Run, result.run)
+    detail = result.note or run["error"] or f"{run['stop_reason']}, {run['seconds']:.1f} s"
+    return f"{result.pattern}, task {result.task.id[:40]}: {result.status} ({detail[:200]})"

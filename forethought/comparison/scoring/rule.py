@@ -1,0 +1,43 @@
+"""The built-in rule. docs/comparing.md states it, with its limits."""
+
+from __future__ import annotations
+
+import re
+
+from forethought.comparison.scoring.number_claims import claimed_numbers
+from forethought.comparison.scoring.numbers import Number, numbers_in
+from forethought.comparison.scoring.text_claims import claims_text
+from forethought.comparison.scoring.wording import HAN, tidy
+from forethought.prompts import fallbacks
+from forethought.text.values import as_text
+
+_ENDS_READ = 10_000
+_CURRENCY = r"(?:[A-Z]{0,2}[$€£¥]|USD|EUR|GBP|RMB|CNY)?"
+_LABEL = re.compile(rf" ?(?:{_CURRENCY}|°|[a-z/]+(?: [a-z]+)?|[{HAN}]{{1,3}})[.。]?")
+_APOLOGIES = tuple(text.partition("{")[0] for text in fallbacks.SORRY.values())
+
+
+def is_right(answer: str, expected: str | float, question: str = "") -> bool:
+    """Whether `answer` gives `expected` as its result, and not just somewhere."""
+    if answer.startswith(_APOLOGIES):  # a run that gave up lists whatever it had found
+        return False
+    if len(answer) > 2 * _ENDS_READ:
+        answer = f"{answer[:_ENDS_READ]}\n{answer[-_ENDS_READ:]}"
+    question, answer = tidy(question[-_ENDS_READ:]), tidy(answer)
+    if number := as_number(as_text(expected)):
+        return any(claim.equals(number) for claim in claimed_numbers(question, answer, number))
+    return claims_text(question, answer, tidy(as_text(expected)))
+
+
+def as_number(expected: str) -> Number | None:
+    """The expected answer, if it is one number with at most a currency and a unit."""
+    text = tidy(re.sub(r"(?s)^.*\n#### ?", "", expected))  # a worked solution, as in GSM8K
+    numbers = numbers_in(text)
+    if len(numbers) != 1 or re.match(r"0\d", text):  # 007 is a code
+        return None
+    number = numbers[0]
+    before, after = text[: number.start], text[number.unit_end :]
+    if number.spelled and after.strip(".。") and not re.fullmatch(f"[{HAN}]", after):
+        return None  # "one direction" and 三星堆 are names
+    bare = re.fullmatch(rf"\+?{_CURRENCY} ?", before) and _LABEL.fullmatch(after)
+    return number if bare else None

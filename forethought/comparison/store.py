@@ -1,0 +1,89 @@
+"""The output folder. Each result is one line of `results.jsonl`, appended as it comes."""
+
+from __future__ import annotations
+
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+from forethought.errors import ConfigurationError, ForethoughtError
+
+RESULTS, REPORT, TABLE = "results.jsonl", "report.html", "results.csv"
+FORMAT, VERSION = "forethought-compare", 1
+
+
+class Store:
+    """With no folder, nothing outlasts the call."""
+
+    def __init__(self, folder: str | os.PathLike[str] | None, *, fresh: bool = False) -> None:
+        self.folder = None if folder is None else Path(os.path.expanduser(folder))  # noqa: PTH111
+        self._entries: dict[str, dict[str, Any]] = {}
+        self._ends_torn = False
+        if self.folder is not None:
+            try:
+                self._load(self.folder)
+            except (OSError, UnicodeError) as error:
+                raise ConfigurationError(
+                    f"Cannot keep results in {self.folder}: {error}. Choose another with --out."
+                ) from error
+        if fresh:
+            self._entries.clear()
+
+    def get(self, key: str) -> dict[str, Any] | None:
+        return self._entries.get(key)
+
+    def put(self, key: str, entry: dict[str, Any]) -> None:
+        self._entries[key] = entry = {"format": FORMAT, "version": VERSION, "key": key, **entry}
+        if self.folder is None:
+            return
+        line = "\n" * self._ends_torn + json.dumps(entry, ensure_ascii=False) + "\n"
+        try:
+            with (self.folder / RESULTS).open("ab") as file:
+                self._ends_torn = True
+                file.write(line.encode("utf-8", "backslashreplace"))
+                file.flush()
+                os.fsync(file.fileno())
+                self._ends_torn = False
+        except OSError as error:
+            raise ForethoughtError(f"Cannot save a result in {self.folder}: {error}") from error
+
+    def _load(self, folder: Path) -> None:
+        path = folder / RESULTS
+        for name in (REPORT, TABLE):
+            if (folder / name).exists() and not path.exists():
+                raise _not_ours(folder / name)
+        folder.mkdir(parents=True, exist_ok=True)
+        with path.open("a+b") as file:
+            file.seek(0)
+            for line in file:
+                self._ends_torn = not line.endswith(b"\n")
+                try:
+                    entry = json.loads(line)
+                except ValueError:
+                    continue  # torn by a crash; that one run is made again
+                if not isinstance(entry, dict) or entry.get("format") != FORMAT:
+                    raise _not_ours(path)
+                if entry.get("version") != VERSION:
+                    raise ConfigurationError(
+                        f"{path} was written by a newer Forethought (version "
+                        f"{entry.get('version')}). Upgrade, or choose another folder with --out."
+                    )
+                self._entries[entry["key"]] = entry
+
+
+def _not_ours(path: Path) -> ConfigurationError:
+    return ConfigurationError(
+        f"{path} is not from a comparison, and would be changed. Choose another folder with --out."
+    )
+
+
+def write_whole(path: Path, data: bytes) -> None:
+    """Leaves the old file or the new one, never a part."""
+    partial = path.with_name(f"{path.name}.{os.getpid()}.partial")
+    try:
+        partial.write_bytes(data)
+        partial.replace(path)
+    except OSError as error:
+        partial.unlink(missing_ok=True)
+        raise ForethoughtError(f"Cannot write {path}: {error}") from error

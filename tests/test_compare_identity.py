@@ -1,0 +1,119 @@
+"""What makes a stored result another graph's."""
+
+from types import SimpleNamespace
+
+import pytest
+from langchain.agents import create_agent
+from langchain.agents.middleware import dynamic_prompt
+from langchain_core.tools import StructuredTool
+from langchain_openai import ChatOpenAI
+
+from forethought import (
+    Limits,
+    as_tool,
+    calculator,
+    create_hybrid,
+    create_react,
+    create_rewoo,
+    create_search_docs,
+)
+from forethought.comparison.identity import fingerprint
+from tests.comparing import adder
+from tests.helpers import run
+
+
+def chat(name="small", url="http://127.0.0.1:9/v1", **options):
+    return ChatOpenAI(model=name, base_url=url, **{"api_key": "test", **options})
+
+
+def lookup(facts=None, description="Look up.", kind="string", loudly=False):
+    facts = facts or {"kiwi": 3}
+
+    def quiet(key):
+        return facts[key]
+
+    def loud(key):
+        return f"{facts[key]}!"
+
+    schema = {"type": "object", "properties": {"key": {"type": kind}}}
+    function = loud if loudly else quiet
+    return StructuredTool(name="lookup", description=description, args_schema=schema, func=function)
+
+
+@pytest.mark.parametrize("create", [create_react, create_hybrid, create_agent])
+def test_each_change_makes_another_graph(create, tmp_path):
+    def of(model=None, tools=None, **options):
+        return fingerprint(create(model or chat(), tools or [lookup()], **options))
+
+    def with_notes(text):
+        (tmp_path / "notes.md").write_text(text)
+        return of(tools=[create_search_docs(tmp_path)])
+
+    def with_helper(model):
+        return of(tools=[as_tool(create_rewoo(model), name="helper", description="Helps.")])
+
+    assert of() == of() == of(chat(api_key="rotated", timeout=5))
+    assert with_notes("Tea is 5.") == with_notes("Tea is 5.")
+    different = [
+        *(of(), of(chat("large")), of(chat(url="http://127.0.0.1:10/v1")), of(chat(top_p=0.5))),
+        of(tools=[lookup(), calculator]),
+        of(tools=[lookup(description="Find.")]),
+        of(tools=[lookup(kind="integer")]),
+        of(tools=[lookup(loudly=True)]),
+        of(tools=[lookup({"kiwi": 4})]),
+        *(of(system_prompt="Be terse."), of(system_prompt="Be kind.")),
+        *(with_notes("Tea is 5."), with_notes("Tea is 6.")),
+        *(with_helper(chat()), with_helper(chat("large"))),
+    ]
+    assert len(set(different)) == len(different)
+
+
+def test_options_middleware_and_the_environments_url_count(monkeypatch):
+    def named(url):
+        monkeypatch.setenv("OPENAI_BASE_URL", url)
+        return create_rewoo("openai:small")
+
+    def prompted(text):
+        return create_agent(chat(), middleware=[dynamic_prompt(lambda request: text)])
+
+    graphs = [
+        create_rewoo(chat()),
+        create_rewoo(chat(), limits=Limits(max_replans=0)),
+        create_rewoo(chat(), models={"planner": chat("large")}),
+        create_rewoo(chat(), models={"solver": chat("large")}),
+        *(prompted("One."), prompted("Two.")),
+    ]
+    prints = [*map(fingerprint, graphs)]
+    prints += [fingerprint(named(f"http://127.0.0.1:{port}/v1")) for port in (9, 10)]
+    assert len(set(prints)) == len(prints)
+
+
+@pytest.mark.parametrize("create", [create_react, create_rewoo, create_agent])
+def test_running_a_graph_does_not_change_it(create, endpoint, tmp_path, mode):
+    log, count = [], 0
+
+    def calculator(expression: str) -> str:
+        """Add."""
+        nonlocal count
+        count += 1
+        log.append(search.invoke("tea"))
+        return expression
+
+    (tmp_path / "notes.md").write_text("Tea is 5.")
+    endpoint.script, search = adder, create_search_docs(tmp_path)
+    graph = create(endpoint.model(), [calculator, search])
+    before = fingerprint(graph)
+    run(graph, "What is 1 plus 100?", way=mode)
+    assert (fingerprint(graph), len(log)) == (before, 1)
+
+
+def test_the_local_model_is_known_by_its_file_and_not_its_port(monkeypatch, tmp_path):
+    server = pytest.importorskip("forethought.models.local.server")
+
+    def served(name, port):
+        (tmp_path / name).write_bytes(b"GGUF")
+        started = SimpleNamespace(listening_address=f"http://127.0.0.1:{port}"), f"key{port}"
+        monkeypatch.setattr(server, "_servers", {tmp_path / name: started})
+        return fingerprint(create_agent(server.serve(tmp_path / name)))
+
+    assert served("a.gguf", 9) == served("a.gguf", 10) != served("b.gguf", 10)

@@ -1,0 +1,196 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from forethought import is_right
+from forethought.comparison.scoring.judge import read_verdict
+
+MORE = "How many more passengers does the Marigold carry than the Kestrel?"
+CARRY = "How many passengers does the Marigold carry?"
+TICKETS = "What do 3 adult tickets and 2 child tickets cost together?"
+TRIPS = "How many passengers can Priya Anand's ferry carry in 6 trips?"
+WHO = "Who is the captain of the ferry that sails to Gull Island?"
+WHICH = "Which carries more, the Marigold or the Kestrel?"
+TEA = "云杉茶园和白鹭茶园每年一共产茶多少公斤？"
+DEARER = "松烟红茶每盒比雾芽绿茶贵多少元？"
+TEA_WHICH = "青岚茶园和白鹭茶园哪个产量更高？"
+
+SPELLINGS = [
+    ("1200", ["1,200", "1200.0", "$1200", "１２００", "１，２００", "It is $1,200.00.", "1 200", "1.2k", "USD1200", "1.200,00 €", "one thousand two hundred", "twelve hundred", "一千二百", "一千二", "共1200元", "**1,200**", r"\boxed{1{,}200}", "1.2e3", '{"total": 1200}']),
+    ("$1,200", ["1200", "1200 dollars"]),
+    ("125", ["a hundred and twenty-five", "一百二十五", "125kg", "- 125", "1. The answer is 125."]),
+    ("105", ["一百零五", "one hundred five"]),
+    ("-5", ["−5", "It is -5 °C.", "minus five degrees", "零下5度", "负五", "-$5", "5 degrees below zero", "气温是-5度", "10 - 15 = -5"]),
+    ("25%", ["25 percent", "25", "0.25", "百分之二十五", "２５％"]),
+    ("0.25", ["25%", ".25", "1/4", "0,25", "zero point two five", "零点二五"]),
+    ("12000", ["1.2万", "一万二千", "1万2千", "1万2", "12 thousand", "1万2000"]),
+    ("3500万", ["35,000,000", "三千五百万", "35 million"]),
+    ("120000000", ["1.2亿", "一亿两千万", "1亿2000万"]),
+    ("3.33", ["3.3333333"]),
+    ("0.3", ["0.30000000000000004"]),
+    ("1", ["One.", "There is one ferry.", "只有一个。"]),
+    ("180 minutes", ["180", "180 min", "3 hours (180 minutes)", "180 minutes, or 3 hours", "180分钟"]),
+    ("Six and two make 6 + 2 = 8.\n#### 8", ["8"]),
+]  # fmt: skip
+
+RIGHT = [
+    (MORE, "125", "The Marigold carries 340 and the Kestrel 215, so 125 more."),
+    (MORE, "125", "125 more passengers than the Kestrel's 215"),
+    (MORE, "125", "The Marigold carries 340, 125 more than the Kestrel."),
+    (MORE, "125", "The Marigold carries 125 more passengers (340 vs 215)."),
+    (MORE, "125", "125. The Marigold carries 340 and the Kestrel 215."),
+    (MORE, "125", "It carries 125 more passengers. The Kestrel carries 215."),
+    (MORE, "125", "340 - 215 = 125"),
+    (MORE, "125", "340 minus 215 is 125."),
+    (MORE, "125", "It is 125, because the Marigold carries 340, and the Kestrel carries 215."),
+    (MORE, "125", "Since the Marigold carries 340 and the Kestrel 215, the difference is 125."),
+    (MORE, "125", "- Marigold: 340\n- Kestrel: 215\n- Difference: 125"),
+    (MORE, "125", "It is 125, not 120."),
+    (MORE, "125", "Not 120 but 125."),
+    (MORE, "125", "The Marigold carries 340 passengers, which is 125 more than the Kestrel's 215 passengers."),
+    (MORE, "125", "The Marigold's 340 exceeds the Kestrel's 215 by 125."),
+    (MORE, "125", "The Marigold carries 125 more passengers than the Kestrel: 340 compared to 215."),
+    (MORE, "125", "The Marigold (340 passengers) carries 125 more than the Kestrel (215 passengers) [1]."),
+    (MORE, "125", "From E1 and E2, it is 125. Let me know if you need more on these two ferries."),
+    (MORE, "125", "At first I got 120. Correction: it is 125."),
+    (CARRY, "340", "The Marigold carries 340 passengers, while the Kestrel carries 215."),
+    (CARRY, "340", "The Marigold carries up to 340 passengers and was built in 1998."),
+    (CARRY, "340", "The Marigold, not the Kestrel, carries 340."),
+    (TICKETS, "54", "3 adult tickets and 2 child tickets cost $54."),
+    (TICKETS, "54", "It costs $54 for 3 adults and 2 children."),
+    (TICKETS, "54", "Adults: 3 × $14 = $42\nChildren: 2 × $6 = $12\nTotal: $42 + $12 = $54"),
+    (TICKETS, "54", "The total is $54. Adults cost 3 × 14 = 42 and children 2 × 6 = 12."),
+    (TICKETS, "54", "They cost $54: $42 for the adults and $12 for the children."),
+    (TICKETS, "54", "They cost 54, at 14 per adult and 6 per child."),
+    (TRIPS, "768", "Priya Anand's ferry carries 128 passengers. In 6 trips it takes 768."),
+    (TRIPS, "768", "It can carry 768 passengers in 6 trips, with 128 passengers per trip."),
+    ("Ann has 10 apples and eats 5. How many are left?", "5", "10 - 5 = 5, so 5 apples are left."),
+    ("Which is larger, 340 or 215?", "340", "340 is larger than 215."),
+    (TEA, "1815", "一共 1,815 公斤。"),
+    (TEA, "1815", "云杉茶园产1275公斤，白鹭茶园产540公斤，一共1815公斤。"),
+    (TEA, "1815", "两个茶园一共产1815公斤，其中云杉1275公斤，白鹭540公斤。"),
+    (TEA, "1815", "1275公斤加540公斤等于1815公斤"),
+    (DEARER, "27", "松烟红茶每盒95元，雾芽绿茶每盒68元，贵27元。"),
+    (DEARER, "27", "松烟红茶（95元）比雾芽绿茶（68元）贵二十七元。"),
+    (DEARER, "27", "松烟红茶95元比雾芽绿茶的68元贵27元"),
+    (WHO, "Tomas Wren", "The captain is TOMAS  WREN."),
+    (WHO, "Tomas Wren", "Tomás Wren's ferry, the Kestrel, sails there."),
+    (WHO, "Tomas Wren", "The ferry is the Kestrel and Tomas Wren is its captain."),
+    (WHO, "Tomas Wren", "The ferry that sails to Gull Island is the Kestrel, and its captain is Tomas Wren."),
+    (WHO, "Tomas Wren", "It is Tomas Wren, not Priya Anand."),
+    (WHO, "Tomas Wren", "Ferry: Kestrel\nCaptain: Tomas Wren"),
+    (WHO, "Tomas Wren", "Tomas Wren. You could also ask at the harbour."),
+    ("", "Paris", "Yes, Paris, France."),
+    ("", "The Kestrel", "It is Kestrel."),
+    ("", "red, green and blue", "They are red, green, blue."),
+    ("", "2024-03-05", "It left on 2024-03-05."),
+    ("", "B", "The answer is (B)."),
+    ("", "yes", "Yes, it does."),
+    ("", "否", "不是，它更小。"),
+    ("", "007", "The code is 007."),
+    (WHICH, "Marigold", "The Marigold carries more than the Kestrel."),
+    (WHICH, "Marigold", "The Kestrel carries 215 and the Marigold 340, so the Marigold."),
+    (WHICH, "Marigold", "The Marigold. It carries 340, and the Kestrel 215."),
+    ("谁负责青岚茶园？", "沈若溪", "青岚茶园的负责人是沈若溪。"),
+    ("谁负责青岚茶园？", "沈若溪", "根据资料，沈若溪，负责青岚茶园。"),
+    ("", "三星堆", "是三星堆。"),
+    ("", "北京", "公司位于北京。"),
+    (TEA_WHICH, "青岚茶园", "青岚茶园比白鹭茶园产量更高。"),
+    (TEA_WHICH, "白鹭茶园", "青岚茶园产500公斤，白鹭茶园产540公斤，所以白鹭茶园更高。"),
+]  # fmt: skip
+
+WRONG = [
+    *[("", "12", text) for text in ("120", "It is 112.", "12.5", "1,012", "-12", "12,000", "12万", "B12", "12:30", "2024-12-05", "twelve hundred", "一百二十", "")],
+    *[(MORE, "125", text) for text in (
+        "120, 125, 130", "100, 110, 125", "125, 130, 135", "120 or 125", "125 or 120", "It could be 120, or maybe 125 more.",
+        "Maybe 125. Maybe 130.", "Between 120 and 125.", "120-125", "120 to 125 more", "- 120\n- 125", "1. 120 passengers\n2. 125 passengers",
+        "It is 120. It is 125.", "Answer: 120. Answer: 125.", "Option A: 120. Option B: 125.", "120 121 122 123 124 125", "可能是120，也可能是125。",
+        "120、125", "120或125", "It is not 125.", "It isn't 125; it is 130.", "125 is wrong.", "不是125。", "More than 125.", "The answer is 125, 130 or 135.",
+        "I cannot tell whether it is 125.", "The Marigold carries 125 and the Kestrel 100, so 25 more.", "125 + 10 = 135",
+        "First I got 125, then added 10 to get 135.", "It is 125. No wait, it is not 125.", "125 or so, but the answer is 130.",
+        "I could not finish this request: it reached the limit max_iterations.\n\nResults so far:\n- calculator: 125")],
+    (MORE, "340", "The Marigold carries 340 and the Kestrel 215, so 125 more."),
+    (MORE, "215", "125 more passengers than the Kestrel's 215"),
+    (TICKETS, "54", "The total is 54, and after the discount you pay 50."),
+    (TICKETS, "54", "The total is 54. With tax it is 60."),
+    (TICKETS, "54", "The total is 54; 54 - 4 = 50."),
+    (TICKETS, "3", "3 adult tickets and 2 child tickets cost $54."),
+    (TRIPS, "128", "It carries 128 passengers, so 768 in 6 trips."),
+    (TEA, "540", "云杉茶园产1275公斤，白鹭茶园产540公斤，一共1815公斤。"),
+    (TEA, "1", "一共1815公斤。"),
+    ("", "5", "It is -5."),
+    ("", "-5", "10 - 5"),
+    ("", "25%", "0.25%"),
+    ("", "5 km", "5 miles"),
+    ("", "1", "No one knows."),
+    ("", "007", "7"),
+    ("", "12 March", "12 April"),
+    *[(WHO, "Tomas Wren", text) for text in (
+        "Tomas Wrenn", "Tomas", "It is not Tomas Wren.", "Tomas Wren is not the captain.", "Tomas Wren or Priya Anand", "Either Priya Anand or Tomas Wren.",
+        "Priya Anand, Tomas Wren, Lena Holt", "The captains are Lena Holt, Priya Anand and Tomas Wren.", "- Tomas Wren\n- Priya Anand",
+        "Maybe Tomas Wren, maybe Priya Anand.", "Tomas Wren sails the Kestrel, but the answer is Priya Anand.",
+        "Tomas Wren retired, so it is Priya Anand.", "I don't know if it is Tomas Wren.")],
+    ("", "Ann", "Annabel"),
+    ("", "red", "red, green, blue"),
+    ("", "Paris", "London Paris Berlin Madrid Rome Oslo"),
+    ("", "C++", "C#"),
+    ("", "A", "A ferry does, so B."),
+    ("", "no", "I have no idea."),
+    ("", "yes", "Yes, no, maybe."),
+    ("", "是", "不是。"),
+    (WHICH, "Marigold", "The Kestrel carries more than the Marigold."),
+    (WHICH, "Marigold", "The Marigold carries 340 and the Kestrel 415, so the Kestrel."),
+    (WHICH, "Marigold", WHICH),
+    ("", "沈若溪", "不是沈若溪。"),
+    ("", "沈若溪", "沈若溪、陆知远、林清和"),
+    ("", "沈若溪", "可能是沈若溪或者陆知远。"),
+    ("", "北京", "北京，上海，广州"),
+    (TEA_WHICH, "白鹭茶园", "青岚茶园比白鹭茶园产量更高。"),
+]  # fmt: skip
+
+
+@pytest.mark.parametrize(("expected", "answers"), SPELLINGS)
+def test_a_number_in_any_spelling(expected, answers):
+    assert [answer for answer in answers if not is_right(answer, expected)] == []
+
+
+def test_the_result_is_found_among_givens_and_working():
+    assert [text for question, expected, text in RIGHT if not is_right(text, expected, question)] == []  # fmt: skip
+
+
+def test_a_mere_mention_is_not_right():
+    assert [text for question, expected, text in WRONG if is_right(text, expected, question)] == []
+
+
+def test_each_expected_answer_is_right_for_itself():
+    expected = {row[0] for row in SPELLINGS[:-1]} | {row[1] for row in RIGHT + WRONG}
+    assert [text for text in expected if not is_right(text, text)] == []
+
+
+@given(st.lists(st.integers(0, 99), min_size=3, max_size=8, unique=True), st.data())
+def test_no_member_of_a_list_is_right(numbers, data):
+    joiner = data.draw(st.sampled_from([", ", " or ", "、", "\n", "; ", " and "]))
+    answer = joiner.join(map(str, numbers))
+    assert not any(is_right(answer, number) for number in numbers)
+
+
+PIECES = st.sampled_from([*"0123456789 ,.-/%e()=\n万十零两点负分之和或", "one ", "a ", "hundred ", "point ", "or ", "A", "answer: "])  # fmt: skip
+
+
+@settings(max_examples=300)
+@given(*[st.lists(PIECES, max_size=size).map("".join) for size in (25, 4, 10)])
+def test_any_text_gets_a_verdict(answer, expected, question):
+    assert is_right(answer, expected, question) in (True, False)
+
+
+@pytest.mark.parametrize(
+    ("verdict", "replies"),
+    [
+        (True, ["CORRECT", "**Correct.** Nothing is wrong.", "yes", '{"correct": true}', "正确"]),
+        (False, ["INCORRECT", "That is not correct.", '{"correct": false}', "不正确", "No."]),
+        (False, ["One part is correct.\nVerdict: INCORRECT"]),
+        (None, ["", "Hard to say.", "It may be correct or incorrect."]),
+    ],
+)
+def test_a_judges_verdict_is_read(verdict, replies):
+    assert [read_verdict(reply) for reply in replies] == [verdict] * len(replies)

@@ -1,0 +1,204 @@
+import csv
+import io
+import json
+
+import pytest
+from openpyxl import Workbook
+
+from forethought import ConfigurationError, Task, read_tasks
+from forethought.comparison.reading import tasks as reader
+
+ENGLISH = [
+    ("How many, in all; roughly?", "1,200"),
+    ('Who wrote "Héloïse" – or didn’t?', "Zoë"),
+    ("Two\nlines?", "12.5"),
+    ("No answer here", None),
+]
+CHINESE = [("青岚茶园每年产多少公斤茶？", "860"), ("谁负责白鹭茶园，是陆知远吗？", "是")]
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, **layout):
+        file = tmp_path / "tasks.txt"
+        file.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return [(task.question, task.expected) for task in read_tasks(file, **layout)]
+
+    return read
+
+
+def delimited(rows, delimiter=","):
+    text = io.StringIO()
+    csv.writer(text, delimiter=delimiter, lineterminator="\n").writerows(rows)
+    return text.getvalue()
+
+
+def workbook(change=lambda book: None, **sheets):
+    book = Workbook()
+    book.remove(book.active)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    change(book)
+    book.save(data := io.BytesIO())
+    return data.getvalue()
+
+
+def objects(pairs):
+    return [{"question": question, "answer": answer} for question, answer in pairs]
+
+
+@pytest.mark.parametrize(
+    ("pairs", "encoding"),
+    [
+        *[(ENGLISH, name) for name in ("utf-8", "utf-8-sig", "utf-16", "utf-16-be", "cp1252")],
+        *[(CHINESE, name) for name in ("utf-8", "utf-16", "utf-16-le", "utf-16-be", "gb18030")],
+        ([("Is it so?", "是")], "gb18030"),
+        ([("茶园每年产多少公斤茶" * 9, "八百")], "utf-16-le"),
+        (CHINESE, "utf-32"),
+    ],
+)
+def test_any_encoding_delimiter_and_line_end(read, pairs, encoding):
+    texts = [delimited([("question", "answer"), *pairs], each) for each in ",;\t"]
+    texts.append("\n".join(json.dumps(each, ensure_ascii=False) for each in objects(pairs)) + "\n")
+    for text in texts:
+        for end in ("\n", "\r\n", "\r"):
+            assert read(text.replace("\n", end).encode(encoding)) == pairs
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        ("Question", "Answer"),
+        (" INPUT ", "Expected Answer"),
+        ("prompt", "expected_output"),
+        ("问题", "答案"),
+        ("问题 / Question", "标准答案（必填）"),
+        ("Q:", "A:"),
+    ],
+)
+def test_a_title_empty_rows_and_extra_columns(read, header):
+    rows = [("Questions",), ("Made in March, by Ada; draft",), (), ("Note", *header, "Result")]
+    for pair in ENGLISH:
+        rows += [("x", *pair, "y"), ("", "", "", "")]
+    rows += [("A closing remark",), rows[3]]
+    assert read(workbook(Cover=[("Questions",)], Tasks=rows)) == ENGLISH
+    assert [read(delimited(rows, each)) for each in ",;\t"] == [ENGLISH] * 3
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        objects(ENGLISH),
+        {"name": "mine", "tags": ["a"], "tasks": objects(ENGLISH)},
+        {str(number): each for number, each in enumerate(objects(ENGLISH))},
+        {"question": [q for q, _ in ENGLISH], "answer": [a for _, a in ENGLISH]},
+        [("question", "answer"), *ENGLISH],
+        ENGLISH,
+    ],
+)
+def test_the_shapes_of_json(read, value):
+    assert read(json.dumps(value, indent=2)) == ENGLISH
+
+
+@pytest.mark.parametrize(
+    ("content", "pairs"),
+    [
+        ("question\nOne, two; three?\n", [("One, two; three?", None)]),
+        ("sep=;\nquestion;answer\nA, b?;12,5\n", [("A, b?", "12.5")]),
+        ('question,answer\n"Hamlet" is by?, "S, W" \n', [('"Hamlet" is by?', "S, W")]),
+        ('question\tanswer\n"Why\t1\nHow\t2\n', [('"Why', "1"), ("How", "2")]),
+        ("[Draft] tasks\nquestion,answer\nWhy?,007\n", [("Why?", "007")]),
+        ('```json\n{"q": "Why\xa0not?"}\n```\n', [("Why not?", None)]),
+        ('[{"q": "Why?", "a": 0}, // zero\n]', [("Why?", "0")]),
+        ('{"input": "A?", "answer": 1200.0}\n\n{"Question": "B?"}', [("A?", "1200"), ("B?", None)]),
+        ('{"question": "Who?", "answers": ["Ada", "Lovelace"]}', [("Who?", ("Ada", "Lovelace"))]),
+        (f"question,answer\n{'x' * 200_000},1", [("x" * 200_000, "1")]),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_files_written_by_hand(read, content, pairs):
+    assert read(content) == pairs
+
+
+def test_a_workbooks_values_are_read_as_they_are_shown(read):
+    def style(book):
+        book["S"]["B4"].number_format, book["S"]["B5"].number_format = "0%", "000"
+
+    rows = [("question", "answer"), ("a", 1200.0), ("b", 0.1 + 0.2), ("c", 0.07), ("d", 7)]
+    assert [answer for _, answer in read(workbook(style, S=rows))] == ["1200", "0.3", "7%", "007"]
+
+
+TWO_SHEETS = workbook(A=[("q", "a"), ("x", "1")], B=[("q", "a"), ("y", "2")])
+MIXED = "question;answer\na;1.200\nb;0,5\n"
+
+
+@pytest.mark.parametrize(
+    ("content", "words", "layout", "first"),
+    [
+        ("question,prompt\na,b\n", "'prompt'.*--question-column", {"question_column": "PROMPT"}, ("b", None)),
+        ("q,answer,expected\na,1,2\n", "column 3.*--answer-column", {"answer_column": 3}, ("a", "2")),
+        ("Why?,1\nHow?,2\n", "row 1.*--question-column 1", {"question_column": 1, "answer_column": 2}, ("Why?", "1")),
+        ("Why, then?\nHow?\n", "--question-column 1", {"question_column": 1}, ("Why, then?", None)),
+        ("Ask,Say\nWhy?,1\n", "'Ask', 'Say'", {"question_column": "ask", "answer_column": "say"}, ("Why?", "1")),
+        ('{"ask": "Why?"}\n{"ask": "How?"}', "line 1.*--question-column", {"question_column": "ask"}, ("Why?", None)),
+        (TWO_SHEETS, "'A', 'B'.*--sheet", {"sheet": "b"}, ("y", "2")),
+        (MIXED, "row 3.*row 2.*--decimal", {"decimal": ","}, ("a", "1200")),
+        (MIXED, "--decimal", {"decimal": "."}, ("a", "1.200")),
+        ("question:answer\nWhy?:1\n", "row 1", {"delimiter": ":"}, ("Why?", "1")),
+        ("question\nčać ť\n".encode("cp1250"), "line 2.*--encoding", {"encoding": "cp1250"}, ("čać ť", None)),
+    ],
+    ids=lambda value: ascii(value)[:20],
+)  # fmt: skip
+def test_an_ambiguity_names_its_place_and_the_flag(read, content, words, layout, first):
+    with pytest.raises(ConfigurationError, match=words):
+        read(content)
+    assert read(content, **layout)[0] == first
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        ("", "no tasks"),
+        ("question,answer\n", "no tasks"),
+        ("question,answer\nHow many?,1,200\n", "row 2 has more cells"),
+        ("question,answer\na,1\n,2\n", "row 3 has an answer but no question"),
+        ('question,answer\n"a,1\nb,2\n', "row 2 opens a quote"),
+        ('{"question": "a"}\n{"question": "b"\n{"question": "c"}', "starts on line 2"),
+        ('[{"question": {"text": "a"}}]', "item 1 is a structure"),
+        ("[1, 2]", "item 1 is 1"),
+        ("[" * 100_000, "cannot be read"),
+        (workbook(S=[("q", "a"), ("x", "=1+1")]), "row 2 is a formula"),
+        (TWO_SHEETS[:500], "no readable xlsx"),
+        (b"\xd0\xcf\x11\xe0" + bytes(100), "old .xls"),
+        (bytes(range(1, 30)) * 9, "not text"),
+    ],
+    ids=lambda value: ascii(value)[:20],
+)
+def test_a_broken_file_is_refused_with_its_cause(read, content, words):
+    with pytest.raises(ConfigurationError, match=f"tasks.txt: .*{words}"):
+        read(content)
+
+
+def test_the_size_limit_a_missing_file_and_a_missing_column(read, monkeypatch, tmp_path):
+    with pytest.raises(ConfigurationError, match="No such file"):
+        read_tasks(tmp_path / "missing.csv")
+    with pytest.raises(ConfigurationError, match="no column 'gold'"):
+        read("question,answer\na,1\n", answer_column="gold")
+    monkeypatch.setattr(reader, "MAX_BYTES", 10)
+    with pytest.raises(ConfigurationError, match="larger than the limit"):
+        read("question,answer\na,1\n")
+
+
+def test_a_list_may_mix_its_forms():
+    given = [
+        "a",
+        ("b", 2),
+        {"input": "c", "id": "x", "topic": "tea"},
+        Task("d", "4", "y", {"k": 1}),
+    ]
+    tasks = read_tasks(given)
+    assert tasks == [Task("a", None, "1"), Task("b", "2", "2"), Task("c", None, "x"), given[3]]
+    assert [task.extra for task in tasks[2:]] == [{"topic": "tea"}, {"k": 1}]
+    assert read_tasks(tasks) == tasks
