@@ -179,9 +179,10 @@ def test_the_cost_limit_holds_across_calls_and_parallel_runs(run, endpoint):
     assert run(sums(6), max_cost_usd=1, **options).complete and len(endpoint.requests) == 12
 
 
-def test_the_cost_limit_cuts_a_run_short_without_scoring_it(run, endpoint):
+def test_the_cost_limit_cuts_a_run_short_without_scoring_it(run, endpoint, caplog):
     found = run(sums(2), prices=CENT_A_CALL, max_cost_usd=0.005)
     assert (statuses(found), len(endpoint.requests)) == (["not run"] * 2, 1)
+    assert "$0.010 spent" in found.stopped and not caplog.records
 
 
 def test_a_cost_limit_needs_a_price(run, model):

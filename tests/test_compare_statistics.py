@@ -48,6 +48,8 @@ def test_repeats_add_no_certainty():
         ({"a": ("11", 0, 9), "b": ("11", 0, 3)}, "b", "at 3 tokens"),
         ({"a": ("1" * 8, 9, 1), "b": ("1" * 7 + "0", 5, 1), "c": ("0" * 8, 1, 1)}, "b", "too few"),
         ({"a": ("1" * 8, 9, 1), "b": ("0!!!!!!!", 1, 1)}, "b", "1 task is too few"),
+        ({"a": ("10", 1, 5), "b": ("11", 1, 5), "c": ("11", 2, 1)}, "b", "b is the cheaper"),
+        ({"a": ("10", 1, 5), "b": ("11", 1, 5)}, "b", "b costs the same as a"),
         ({"a": ("??", 2, 1), "b": ("??", 1, 1)}, "b", "only cost can decide"),
         ({"a": ("00", 2, 1), "b": ("00", 1, 1)}, None, "No pattern got a task right"),
         ({"a": ("10", 2, 1), "b": ("!!", 1, 1)}, None, "Only a has results (50% right)"),

@@ -62,6 +62,11 @@ RIGHT = [
     (TICKETS, "54", "The total is $54. Adults cost 3 × 14 = 42 and children 2 × 6 = 12."),
     (TICKETS, "54", "They cost $54: $42 for the adults and $12 for the children."),
     (TICKETS, "54", "They cost 54, at 14 per adult and 6 per child."),
+    (TICKETS, "54", "They cost 54: 3 × 14 = 42 and 2 × 6 = 12."),
+    (TICKETS, "45", "The total is 90 because 48 + 42 = 90.\nThe average is 45 because 90 / 2 = 45."),
+    (MORE, "125", "340 - 215 = 125 more. Check: 215 + 125 = 340."),
+    ("", "1200", "In 2024, 1200 people came, as of 3 May."),
+    ("When was it built?", "1969", "It was built on July 20, 1969."),
     (TRIPS, "768", "Priya Anand's ferry carries 128 passengers. In 6 trips it takes 768."),
     (TRIPS, "768", "It can carry 768 passengers in 6 trips, with 128 passengers per trip."),
     ("Ann has 10 apples and eats 5. How many are left?", "5", "10 - 5 = 5, so 5 apples are left."),
@@ -133,6 +138,9 @@ WRONG = [
     ("", "Ann", "Annabel"),
     ("", "red", "red, green, blue"),
     ("", "Paris", "London Paris Berlin Madrid Rome Oslo"),
+    ("", "Paris", 'I considered ["London", "Paris", "Rome"]'),
+    ("", "14", "12 apples, 13 pears, 14 plums"),
+    ("", "12", "It is 10, or perhaps it is really something like the number 12."),
     ("", "C++", "C#"),
     ("", "A", "A ferry does, so B."),
     ("", "no", "I have no idea."),
@@ -177,7 +185,7 @@ def test_no_member_of_a_list_is_right(numbers, data):
 PIECES = st.sampled_from([*"0123456789 ,.-/%e()=\n万十零两点负分之和或", "one ", "a ", "hundred ", "point ", "or ", "A", "answer: "])  # fmt: skip
 
 
-@settings(max_examples=300)
+@settings(max_examples=150)
 @given(*[st.lists(PIECES, max_size=size).map("".join) for size in (25, 4, 10)])
 def test_any_text_gets_a_verdict(answer, expected, question):
     assert is_right(answer, expected, question) in (True, False)

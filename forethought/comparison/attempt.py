@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import asyncio
+import logging
 import time
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypedDict
-from uuid import uuid4
+from uuid import UUID, uuid4
 
+from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.messages import BaseMessage, convert_to_messages
 from langchain_core.runnables import Runnable
 from langgraph.checkpoint.memory import InMemorySaver
@@ -56,6 +58,24 @@ class _TooManyCalls(ForethoughtError):
     pass
 
 
+class _ForethoughtGate(BaseCallbackHandler):
+    """Stops any graph before a model call, by raising."""
+
+    raise_error = ignore_chain = ignore_agent = True
+
+    def __init__(self, admit: Callable[[UUID], None]) -> None:
+        self._admit = admit
+
+    def on_chat_model_start(self, *_: Any, run_id: UUID, **__: Any) -> None:
+        self._admit(run_id)
+
+
+# LangChain would log each such stop as a fault in the callback.
+logging.getLogger("langchain_core.callbacks.manager").addFilter(
+    lambda record: _ForethoughtGate.__name__ not in record.getMessage()
+)
+
+
 @dataclass
 class Attempt:
     graph: Runnable[Any, Any]
@@ -63,10 +83,10 @@ class Attempt:
     prices: Mapping[str, Price] = field(default_factory=dict)
     max_model_calls: int | None = None
     """For a graph that has no limit of its own."""
-    has_money: Callable[[], bool] = lambda: True
+    has_money: Callable[[], bool] | None = None
 
     def __post_init__(self) -> None:
-        self.recorder = Recorder(self.prices, self._admit)
+        self.recorder = Recorder(self.prices)
         self._refusal: ForethoughtError | None = None
 
     async def run(self) -> Run:
@@ -74,12 +94,15 @@ class Attempt:
         graph = self.graph
         if isinstance(graph, Pregel) and graph.checkpointer:
             graph = graph.copy({"checkpointer": InMemorySaver()})  # leaves the user's threads alone
+        callbacks: list[BaseCallbackHandler] = [self.recorder]
+        if self.has_money or self.max_model_calls:
+            callbacks.append(_ForethoughtGate(self._admit))
         started, clock = time.time(), time.monotonic()
         answer, report, error = None, None, None
         try:
             output = await graph.ainvoke(
                 {"messages": [{"role": "user", "content": self.question}]},
-                {"callbacks": [self.recorder], "configurable": {"thread_id": uuid4().hex}},
+                {"callbacks": callbacks, "configurable": {"thread_id": uuid4().hex}},
             )
             report = _report_in(output)
             if isinstance(output, Mapping) and output.get("__interrupt__"):
@@ -94,13 +117,14 @@ class Attempt:
         seconds = time.monotonic() - clock
         return finished_run(self.recorder, answer, reason, report, started, seconds, error)
 
-    def _admit(self) -> None:
+    def _admit(self, run_id: UUID) -> None:
         made = sum(call["kind"] == "model" for call in self.recorder.calls)
-        if not self.has_money():
+        if self.has_money and not self.has_money():
             self._refusal = OverBudget("max_cost_usd is reached")
-        elif self.max_model_calls is not None and made >= self.max_model_calls:
-            self._refusal = _TooManyCalls(f"it reached {made} model calls")
+        elif self.max_model_calls is not None and made > self.max_model_calls:
+            self._refusal = _TooManyCalls(f"it reached {self.max_model_calls} model calls")
         if self._refusal:
+            self.recorder.forget(run_id)
             raise self._refusal
 
     def _raise_what_was_swallowed(self, report: dict[str, Any] | None) -> None:

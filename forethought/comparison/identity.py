@@ -38,7 +38,7 @@ _PACKAGE = Path(__file__).parent.parent
 _FRAMEWORKS = ("forethought", "langgraph", "langchain")
 _INSTALLED = tuple({sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")})
 _VALUES = (str, bytes, int, float, type(None), Enum, PurePath, Decimal, date, timedelta, re.Pattern)
-_NO_EFFECT = re.compile(r"callback|timeout|retries|rate_limiter|api_key|headers|^(metadata|tags)$")
+_NO_EFFECT = re.compile(r"callback|timeout|retries|rate_limiter|api_key|^(metadata|tags)$")
 _MAX_DEPTH = 80
 
 _began_empty: dict[int, object] = {}

@@ -38,8 +38,9 @@ _MEASURES = (
         lambda run: run["usage"]["model_calls"] if run["calls"] or run["report"] else None,
         lambda mean: f"{mean:.1f} model calls",
     ),
-    Measure("seconds", lambda run: run["seconds"], lambda mean: f"{mean:.2f} s"),
 )
+# Too noisy to break a tie: it stands in only where nothing else is known.
+_TIME = Measure("seconds", lambda run: run["seconds"], lambda mean: f"{mean:.2f} s")
 
 
 @dataclass(frozen=True)
@@ -56,29 +57,22 @@ class Pair:
         return f"{self.first:.0%} against {self.second:.0%} right, {p}"
 
 
-def costs(results: ByPattern, *, telling: bool) -> tuple[Measure, dict[str, float]]:
-    """A run's mean cost, in the first measure that is known for all, and not 0 for all.
+def costs(results: ByPattern) -> list[tuple[Measure, dict[str, float]]]:
+    """A run's mean cost on the tasks that all finished, in each measure that is known and not 0."""
+    finished = {name: [r for r in each if r.finished] for name, each in results.items()}
+    shared = set.intersection(*({r.task_index for r in each} for each in finished.values()))
+    runs = {
+        name: [r.run for r in each if r.run and (not shared or r.task_index in shared)]
+        for name, each in finished.items()
+    }
 
-    With `telling`, a measure must also single out the cheapest. Every pattern has a finished run.
-    """
-    shared = set.intersection(
-        *({r.task_index for r in each if r.finished} for each in results.values())
-    )
-    for measure in _MEASURES:
-        values = {
-            name: [
-                measure.of(r.finished)
-                for r in each
-                if r.finished and (not shared or r.task_index in shared)
-            ]
-            for name, each in results.items()
-        }
-        if all(None not in each for each in values.values()):
-            means = {name: total(each) / len(each) for name, each in values.items()}
-            lowest = sorted(means.values())[:2]
-            if any(means.values()) and not (telling and lowest[1:] == lowest[:1]):
-                break
-    return measure, means
+    def means(measure: Measure) -> dict[str, float]:
+        sums = {name: total([measure.of(run) for run in each]) for name, each in runs.items()}
+        known = None not in sums.values()
+        return {name: round(sums[name] / len(runs[name]), 12) for name in runs if known}
+
+    found = [(measure, means(measure)) for measure in _MEASURES]
+    return [each for each in found if any(each[1].values())] or [(_TIME, means(_TIME))]
 
 
 def recommend(results: ByPattern) -> tuple[str | None, str]:
@@ -91,15 +85,12 @@ def recommend(results: ByPattern) -> tuple[str | None, str]:
         name = next(iter(shares or ran))
         score = f"{fmean(shares[name].values()):.0%} right" if shares else "not scored"
         return None, f"Only {name} has results ({score}), so there is nothing to compare it with."
-    if not shares:
-        name, saving = _cheapest(ran)
-        return name, f"No answer was scored, so only cost can decide: {name} is cheapest, {saving}."
     if not any(share for each in shares.values() for share in each.values()):
-        name, saving = _cheapest({name: ran[name] for name in shares})
-        return None, (
-            "No pattern got a task right, so these tasks cannot tell them apart; "
-            f"{name} is the cheaper, {saving}."
-        )
+        first, second = _by_cost(ran)[:2]
+        saving = _saving(ran, first, second, "the cheaper" if len(ran) == 2 else "the cheapest")
+        if shares:
+            return None, f"No pattern got a task right, so none can be recommended; {saving}."
+        return first, f"No answer was scored, so only cost can decide: {saving}."
     return _choose({name: ran[name] for name in shares}, shares)
 
 
@@ -121,15 +112,13 @@ def _choose(ran: ByPattern, shares: Mapping[str, Mapping[str, float]]) -> tuple[
             leader,
             f"Use {leader}: it is more accurate than {rival} on the same {tasks} ({pair}).",
         )
-    choice, _ = _cheapest({name: ran[name] for name in (leader, *level)})
+    tied = {name: ran[name] for name in (leader, *level)}
+    choice = _by_cost(tied)[0]
     rival = level[0] if choice == leader else choice
-    _, saving = _cheapest({name: ran[name] for name in (choice, leader, rival)})
+    saving = _saving(tied, choice, rival if choice == leader else leader, "the cheaper")
     pair = pairs[rival]
     few = f"{counted(pair.tasks, 'task')} {'is' if pair.tasks == 1 else 'are'} too few"
-    return choice, (
-        f"Use {choice}: {few} to tell {leader} and {rival} apart ({pair}), "
-        f"and {choice} is the cheaper, {saving}."
-    )
+    return choice, f"Use {choice}: {few} to tell {leader} and {rival} apart ({pair}), and {saving}."
 
 
 def _pair(first: Mapping[str, float], second: Mapping[str, float]) -> Pair:
@@ -141,7 +130,17 @@ def _pair(first: Mapping[str, float], second: Mapping[str, float]) -> Pair:
     return Pair(len(shared), fmean(ours), fmean(theirs), p_value)
 
 
-def _cheapest(results: ByPattern) -> tuple[str, str]:
-    measure, means = costs(results, telling=True)
-    first, second = sorted(means, key=means.__getitem__)[:2]
-    return first, f"at {measure.show(means[first])} a run against {measure.show(means[second])}"
+def _by_cost(results: ByPattern) -> list[str]:
+    """Cheapest first. A tie keeps the order given."""
+    measures = costs(results)
+    return sorted(results, key=lambda name: [means[name] for _, means in measures])
+
+
+def _saving(results: ByPattern, first: str, second: str, verdict: str) -> str:
+    measures = costs(results)
+    for measure, means in measures:
+        if means[first] != means[second]:
+            ours, theirs = measure.show(means[first]), measure.show(means[second])
+            return f"{first} is {verdict}, at {ours} a run against {theirs}"
+    measure, means = measures[0]
+    return f"{first} costs the same as {second}, {measure.show(means[first])} a run"

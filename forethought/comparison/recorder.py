@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any, Literal, TypedDict
 from uuid import UUID
 
@@ -44,17 +44,12 @@ class Spending(TypedDict):
 
 
 class Recorder(BaseCallbackHandler):
-    """`admit` is asked before each model call, and raises to prevent it."""
-
     run_inline = True
 
-    def __init__(
-        self, prices: Mapping[str, Price] | None = None, admit: Callable[[], None] | None = None
-    ) -> None:
+    def __init__(self, prices: Mapping[str, Price] | None = None) -> None:
         # A callback learns a model's name, but not the prefix that it was given with.
         own = prices or {}
         self._prices = {**{name.partition(":")[2]: price for name, price in own.items()}, **own}
-        self._admit, self.raise_error = admit, admit is not None
         self._calls: dict[UUID, Call] = {}
         self._pricing: dict[UUID, Pricing | None] = {}
         self.model_errors: list[BaseException] = []
@@ -78,9 +73,10 @@ class Recorder(BaseCallbackHandler):
             "cost_usd": total([call["cost_usd"] for call in models]),
         }
 
+    def forget(self, run_id: UUID) -> None:
+        self._calls.pop(run_id, None)
+
     def on_chat_model_start(self, serialized: Any, messages: Any, **about: Any) -> None:
-        if self._admit:
-            self._admit()
         metadata = about.get("metadata") or {}
         name = f"{metadata.get('ls_provider') or ''}:{metadata.get('ls_model_name') or ''}"
         url = ((serialized or {}).get("kwargs") or {}).get("openai_api_base")

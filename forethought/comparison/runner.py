@@ -114,7 +114,7 @@ class Runner:
                 pass  # another pattern gave the same answer meanwhile
             elif self._purse.allows(job.name, [each.job.name for each in self._running.values()]):
                 attempt = job.make()
-                attempt.has_money = self._has_money
+                attempt.has_money = None if self._purse.limit is None else self._has_money
                 future, cancel = background_loop.start(attempt.run)
                 self._running = {**self._running, future: _Running(job, attempt, cancel)}
             else:

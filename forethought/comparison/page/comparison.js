@@ -23,6 +23,7 @@ function comparisonView(data) {
     html("h2", {}, "Accuracy against cost"),
     data.chart ? costChart(data.chart, data.recommended)
       : html("p", { class: "muted" }, "No answer was scored."),
+    data.chart && html("p", { class: "muted" }, "Each upright line is a 95% confidence interval."),
     html("h2", {}, "Tasks"),
     taskGrid(data, dialog),
     dialog,

@@ -1,4 +1,4 @@
-const BOX = { width: 168, height: 46, gapX: 44, gapY: 14 };
+const BOX = { width: 168, height: 46, gapX: 36, gapY: 14 };
 
 function runView(run, leading) {
   const rows = run.bars.map((bar) => timelineRow(bar, run.seconds));
@@ -40,15 +40,17 @@ function planGraph(run, reveal) {
       svg("title", {}, `${node.id}: ${node.name}`),
       svg("rect", { x, y, width: BOX.width, height: BOX.height, rx: 6 }),
       svg("text", { x: x + 10, y: y + 18, class: "muted" }, `${fit(node.id, 12)} · ${status}`),
-      svg("text", { x: x + 10, y: y + 36 }, fit(node.name, 21)));
+      svg("text", { x: x + 10, y: y + 36 }, fit(node.name, 19)));
   });
   const head = svg("marker", { id: "head", viewBox: "0 0 8 8", refX: 8, refY: 4, orient: "auto",
     markerWidth: 6, markerHeight: 6 }, svg("path", { d: "M0 0L8 4L0 8z" }));
-  return svg("svg", {
-    class: "plan",
-    width: filled.length * (BOX.width + BOX.gapX) - BOX.gapX + 4,
-    height: Math.max(...filled) * (BOX.height + BOX.gapY) + 2,
-  }, svg("defs", {}, head), edges, boxes);
+  const width = filled.length * (BOX.width + BOX.gapX) - BOX.gapX + 4;
+  const height = Math.max(...filled) * (BOX.height + BOX.gapY) + 2;
+  const graph = svg("svg", { class: "plan", viewBox: `0 0 ${width} ${height}` },
+    svg("defs", {}, head), edges, boxes);
+  // A long plan shrinks as far as it stays legible, and then scrolls.
+  graph.style.width = `clamp(${0.72 * width}px, 100%, ${width}px)`;
+  return graph;
 }
 
 function planEdge(from, to) {

@@ -8,6 +8,7 @@ from typing import Any
 from forethought.comparison.attempt import Run
 from forethought.comparison.progress import dollars
 from forethought.comparison.recorder import KEPT_CHARS
+from forethought.plan.references import display
 from forethought.plan.steps import dependencies, in_dependency_order
 from forethought.text.shorten import shorten
 
@@ -106,7 +107,7 @@ def _planned(plan: Data, bars: Sequence[Data]) -> list[Data]:
         after = [name for name in dependencies(step) if name in nodes]
         nodes[step["id"]] = {
             "id": step["id"],
-            "name": step.get("tool") or _short(step.get("goal"), 200),
+            "name": step.get("tool") or _short(display(step.get("goal")), 200),
             "after": after,
             "column": max((nodes[name]["column"] + 1 for name in after), default=0),
             "bar": bar_of.get(step["id"]),

@@ -23,7 +23,8 @@ _OR_BEFORE = pattern(rf"(?:{OR}|/)[ \"'“]*(?:(?:the|maybe|perhaps|possibly|可
 _OR_AFTER = pattern(rf"[ ,(\"'”]*(?:{OR}|/)")
 _SEPARATOR = pattern(r" ?(?:,? ?\band\b|[,;、\n和与及])+ ?")
 _NAME = r"(?:[Tt]he )?[A-Z][\w'-]*(?: [A-Z][\w'-]*){0,3}"
-_ROW_OF_NAMES = re.compile(r"[A-Z][a-z]+(?: [A-Z][a-z]+)+")
+_BETWEEN_NAMES = re.compile(r"[\"']?[,;?|] ?[\"']?| \| ")
+_ROW_OF_NAMES = re.compile(rf"[A-Z][a-z]+(?:(?:{_BETWEEN_NAMES.pattern}| )[A-Z][a-z]+)+")
 _NOT_NAMES = pattern(
     r"(yes|no|well|so|sure|ok|okay|however|therefore|thus|first|finally|actually|indeed|i|it)$"
 )
@@ -98,9 +99,8 @@ def _names(text: str, position: int) -> bool:
 def _is_listed(text: str, place: Span) -> bool:
     """Among things like itself, with only commas, line ends or `and` between them."""
     own = text[slice(*place)]
-    for row in _ROW_OF_NAMES.finditer(text, max(place[0] - 100, 0), place[1] + 100):
-        if row.start() <= place[0] < row.end() and row[0].count(" ") > own.count(" ") + 3:
-            return True
+    if _is_in_a_row_of_names(text, place):
+        return True
     if re.match(f"[{HAN}]", own):
         like = f"[{HAN}]{{{max(len(own) - 1, 1)},{len(own) + 1}}}"
     else:
@@ -119,6 +119,18 @@ def _is_listed(text: str, place: Span) -> bool:
     ends_there = after or re.match(r" ?(?:[.。\n]|$|are\b|were\b|都)", text[place[1] :][:10])
     joined = re.search(r"\band\b|[、\n和与及;]", items.replace(own, "", 1))
     return count > 2 or bool(count == 2 and joined and ends_there)
+
+
+def _is_in_a_row_of_names(text: str, place: Span) -> bool:
+    """Two more names beside it, or four more capitalised words, whatever leads up to them."""
+    own = text[slice(*place)]
+    for row in _ROW_OF_NAMES.finditer(text, max(place[0] - 100, 0), place[1] + 100):
+        if row.start() <= place[0] < row.end():
+            others = [name.strip() for name in _BETWEEN_NAMES.split(row[0].replace(own, ""))]
+            names = [name for name in others if name and not _NOT_NAMES.match(name)]
+            separated = len(_BETWEEN_NAMES.findall(row[0].replace(own, ""))) > 1
+            return (separated and len(names) > 1) or sum(len(n.split()) for n in names) > 3
+    return False
 
 
 def _rival(question: str, expected: str) -> str | None:

@@ -85,6 +85,7 @@ def tidy(text: str) -> str:
     # A Chinese comma separates thousands only where it can hardly separate two numbers.
     text = re.sub(r"((?<!\d)\d\d?|[０-９])，(?=\d{3}(?!\d))", r"\1,", text).replace("，", ", ")
     text = re.sub(r"[²³]", "", text)
+    text = re.sub(r"\b(?:[A-Z]\.){2,}", lambda acronym: acronym[0].replace(".", ""), text)
     text = unicodedata.normalize("NFKC", re.sub(r"(?<=\d)(?=[¼½¾])", " ", text)).translate(_SAME)
     for command, sign in _LATEX.items():
         text = text.replace(command, sign)

@@ -1,0 +1,85 @@
+"""An answer's numbers, each with the words round it."""
+
+from __future__ import annotations
+
+import re
+from itertools import pairwise
+
+from forethought.comparison.scoring import wording
+from forethought.comparison.scoring.numbers import Number, numbers_in
+from forethought.comparison.scoring.wording import HAN, pattern, words
+
+LABEL = rf"(?: ?[a-z°]+){{0,2}}|[{HAN} ]{{0,3}}"
+"""What may follow a number to say what it counts."""
+
+_NUMBERS_READ = 80
+_OPERATOR = pattern(
+    rf"(?:{LABEL})(?:/[a-z{HAN}]+)?(?: ?\([^()\d]*\))?[ )]*"
+    r"(?:[-+×*/÷^]|\bx|times|plus|minus|(?:multiplied|divided) by"
+    r"|加上?|减去?|乘以?|除以)[ ($€£¥]*"
+)
+_EQUALS = pattern(r"(?:[=≈]|\bequals|等于)[ $€£¥]*$")
+_BOUND = pattern(
+    words("than|at least|at most|over|under|above|below", "超过|至少|不足|大于|小于|多于|少于")
+    + r"[ $€£¥]*$"
+)
+_MONTH = (
+    r"\b(?:January|February|March|April|May|June|July|August|September|October|November|December)"
+)
+_BEFORE_YEAR = re.compile(rf"(?:\b(?:[Ii]n|[Ss]ince|[Yy]ear|until)|{_MONTH}(?: \d\d?,?)?) $")
+_ASKS_YEAR = pattern(words("when|(?:what|which) year", "哪一?年|何时|什么时候"))
+
+
+class Context:
+    def __init__(self, question: str, text: str) -> None:
+        self.question, self.text = question, text
+        found = numbers_in(text)
+        self.numbers = found[:1] + found[1:][-_NUMBERS_READ:]
+        self.given = {number.value for number in numbers_in(question)}
+        self.clauses = {n: wording.clause_at(text, n.start) for n in self.numbers}
+        self.sentences = {n: wording.sentence_at(text, n.start) for n in self.numbers}
+        self.operands = {
+            number
+            for pair in pairwise(self.numbers)
+            if _OPERATOR.fullmatch(self.gap(*pair))
+            for number in pair
+        }
+
+    def gap(self, first: Number, second: Number) -> str:
+        return self.text[min(first.end, second.end) : max(first.start, second.start)]
+
+    def before(self, number: Number) -> str:
+        return self.text[self.clauses[number][0] : number.start]
+
+    def clause(self, number: Number) -> str:
+        return self.text[self.clauses[number][0] : max(self.clauses[number][1], number.end)]
+
+    def is_computed(self, number: Number) -> bool:
+        return bool(_EQUALS.search(self.before(number)))
+
+    def is_concluded(self, number: Number) -> bool:
+        return bool(wording.CONCLUSION.search(self.text, self.sentences[number][0], number.start))
+
+    def is_a_difference(self, number: Number) -> bool:
+        """`125 more`."""
+        return bool(wording.COMPARISON.match(self.text[number.end : number.end + 12].lstrip()))
+
+    def is_denied(self, number: Number) -> bool:
+        return wording.is_denied(self.text, (number.start, number.unit_end))
+
+    def is_ruled_out(self, number: Number) -> bool:
+        """An operand, a bound, or a value that the answer denies or doubts."""
+        bound = _BOUND.search(self.before(number))
+        return bool(number in self.operands or bound or self.is_denied(number))
+
+    def is_day(self, number: Number) -> bool:
+        before, after = self.text[: number.start][-12:], self.text[number.end :][:14]
+        beside = re.search(f"{_MONTH} $", before) or re.match(f"(?:[a-z]{{2}})? {_MONTH}", after)
+        return number.value <= 31 and bool(beside or re.match("[月日]", after))
+
+    def is_year(self, number: Number) -> bool:
+        """One that dates the answer, and is not what was asked for."""
+        before, after = self.text[: number.start][-20:], self.text[number.end :][:1]
+        written = re.fullmatch(r"(1[5-9]|20)\d\d", self.text[number.start : number.end])
+        dated = written and (_BEFORE_YEAR.search(before) or after == "年")
+        return bool(dated) and not _ASKS_YEAR.search(self.question)
