@@ -2,20 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, Literal, NotRequired, Required
 
 from langchain_core.messages import AnyMessage
-from langgraph.channels import EphemeralValue
-from langgraph.graph.message import add_messages
+from langgraph.channels import DeltaChannel, EphemeralValue, UntrackedValue
+from langgraph.graph.message import _messages_delta_reducer
 from typing_extensions import TypedDict
 
 STATE_VERSION = 1
 REPORT_VERSION = 1
+STRUCTURED = "structured_response"
 PEAK = "peak/"
+# What grows during a run is stored as its changes. Each snapshot is a whole copy, so few are made.
+_SNAPSHOT_EVERY = 5000
 
 Status = Literal["done", "failed", "skipped", "rejected"]
-Messages = Annotated[list[AnyMessage], add_messages]
+Messages = Annotated[
+    list[AnyMessage],
+    DeltaChannel(_messages_delta_reducer, snapshot_frequency=_SNAPSHOT_EVERY),
+]
 Spent = dict[str, float]
 """Counters by name. They add up, except those named `peak/...`, which keep their largest value."""
 
@@ -25,6 +31,7 @@ class Step(TypedDict, total=False):
 
     id: Required[str]
     goal: str
+    worker: str
     for_each: Any
     tool: str
     args: dict[str, Any]
@@ -55,6 +62,7 @@ class StepReport(TypedDict):
     plan_round: int
     steps: list[dict[str, Any]]
     items: NotRequired[list[dict[str, Any]]]
+    worker: NotRequired[str]
 
 
 class RoleUsage(TypedDict):
@@ -102,6 +110,7 @@ class Record(TypedDict, total=False):
     seconds: float
     attempts: int
     plan_round: int
+    worker: str
     steps: list[StepReport]
     summary: str
     """Shown to models in place of a long result."""
@@ -126,6 +135,8 @@ class Turn(TypedDict):
     open: bool
     dropped: NotRequired[str]
     """What an unfinished turn before this one had already done."""
+    unanswered: NotRequired[bool]
+    """It ended in a fixed text, as no model could write an answer."""
 
 
 class Repair(TypedDict):
@@ -167,8 +178,13 @@ def add_spent(total: Mapping[str, float], more: Mapping[str, float]) -> Spent:
     return merged
 
 
-def merge_records(records: Mapping[str, Record], newer: Mapping[str, Record]) -> dict[str, Record]:
-    return {**records, **newer}
+def merge_records(
+    records: Mapping[str, Record], updates: Sequence[Mapping[str, Record]]
+) -> dict[str, Record]:
+    merged = dict(records)
+    for update in updates:
+        merged.update(update)
+    return merged
 
 
 class Input(TypedDict):
@@ -186,21 +202,30 @@ class State(Input):
     """What every pattern keeps during a turn."""
 
     turn: Turn
-    records: Annotated[dict[str, Record], merge_records]
+    records: Annotated[
+        dict[str, Record], DeltaChannel(merge_records, snapshot_frequency=_SNAPSHOT_EVERY)
+    ]
     spent: Annotated[dict[str, float], add_spent]
     repair: Repair | None
     stop_reason: str | None
     """Set once the work must end; the answer may still be to write."""
     objection: Objection | None
+    shown_tools: list[str] | None
+    """Under `max_tools`, those that the model has been shown in full."""
+    details: dict[str, Any]
+    """What only this pattern has, as the report will give it."""
 
 
 class AgentState(State):
     calls: list[Call]
     """The calls that are still to answer."""
-    rounds: list[str]
-    """A fingerprint of each round's calls and results."""
+    rounds: int
+    fingerprints: list[str]
+    """One for the calls and results of each of the last few rounds."""
     shortfall: str | None
     """The `stop_reason` of an answer given now: set when the last round had a failed call."""
+    briefing: str | None
+    """What was done or learnt for this request before the agent began."""
 
 
 class Replanning(TypedDict):
@@ -218,6 +243,12 @@ class PlanState(State, PlanInput):
     replans: list[Replanning]
     proposal: Plan | None
     """A plan that waits for approval."""
+    head_start: Annotated[str | None, UntrackedValue]
+    """The calls that began while the planner wrote. No checkpoint has it, so none goes stale."""
+
+
+class AnyState(PlanState, AgentState):
+    """For a graph that can both plan and act without a plan."""
 
 
 class Nested(TypedDict):
@@ -241,7 +272,8 @@ class StepAgentState(AgentState, Nested):
 def blank_turn() -> dict[str, Any]:
     """Every key's value at the start of a turn."""
     return {
-        **{"records": {}, "spent": {}, "repair": None, "stop_reason": None},
-        **{"calls": [], "rounds": [], "shortfall": None},
+        **{"records": {}, "spent": {}, "repair": None, "stop_reason": None, "shown_tools": None},
+        **{"calls": [], "rounds": 0, "fingerprints": [], "shortfall": None, "briefing": None},
+        "details": {},
         **{"plan": None, "plan_rounds": {}, "replans": [], "proposal": None, "objection": None},
     }

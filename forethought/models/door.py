@@ -5,7 +5,8 @@ from __future__ import annotations
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import cached_property
+from typing import Any, Protocol
 
 from langchain_core.exceptions import ModelAPIError
 from langchain_core.messages import AIMessage
@@ -19,9 +20,15 @@ from langgraph.errors import GraphBubbleUp
 from forethought.errors import ForethoughtError
 from forethought.models.answer_stream import AnswerStream
 from forethought.models.catalog import DROPPED, Model
-from forethought.models.failures import Failure, classify, explain, rejected_parameter
-from forethought.models.prompt import Part, halve, size_of, to_messages
-from forethought.models.reply import Reply, Tap, read_reply
+from forethought.models.failures import (
+    Failure,
+    cannot_stream,
+    classify,
+    explain,
+    rejected_parameter,
+)
+from forethought.models.prompt import Part, estimate_tokens, halve, to_messages
+from forethought.models.reply import Reply, StreamingTap, Tap, read_reply
 from forethought.runtime import faults
 from forethought.runtime.budget import Stop
 from forethought.runtime.modes import TimedOut
@@ -30,14 +37,22 @@ from forethought.text.values import as_text
 
 _FIRST_PAUSE = 0.5
 _HALVINGS = 3
-_BYTES_PER_TOKEN = 3.5
+_SAMPLING_TEMPERATURE = 0.7
+_TOOL_SETS_KEPT = 64
 
 
 class NoNativeTools(Exception):
     """The endpoint turned out to take no tools. The text protocol will do."""
 
 
-@dataclass
+class Watcher(Protocol):
+    def restart(self, *, thinking: bool) -> None:
+        """An attempt begins, and whatever was fed before is void."""
+
+    def feed(self, token: str) -> None: ...
+
+
+@dataclass(frozen=True)
 class Request:
     role: str
     parts: Sequence[Part]
@@ -46,16 +61,26 @@ class Request:
     """GBNF that holds the local model to the reply's format. Other models never get it."""
     closing: bool = False
     """The turn's last call, for which every other has left room."""
+    sample: int | None = None
+    """Its number among requests that are alike and must be answered differently."""
     stream: AnswerStream | None = None
+    watcher: Watcher | None = None
+    """Unlike `stream`, it makes the call stream, if the endpoint can."""
+
+    @cached_property
+    def size(self) -> int:
+        """In tokens, estimated."""
+        return estimate_tokens(self.parts, _size_of_tools(self.tools))
 
 
 async def call_model(run: Run, model: Model, request: Request) -> Reply:
     """Raises `Stop` where the run must end, and `ForethoughtError` where a person must act."""
-    limit = _fit_budget(run, request)
+    request, limit = _fit_budget(run, request)
     await run.admit(lambda: run.budget.take_model_call(request.role, closing=request.closing))
     failures = halvings = 0
     while True:
         left, dropped = run.budget.seconds_left(closing=request.closing), model.dropped
+        made_to_stream = bool(request.watcher) and model.can_stream
         try:
             return replace(await _attempt(run, model, request, left), limit=limit)
         except (GraphBubbleUp, ForethoughtError, Stop):
@@ -72,12 +97,14 @@ async def call_model(run: Run, model: Model, request: Request) -> Reply:
                 smaller = halve(request.parts, _size_of_tools(request.tools))
                 if halvings > _HALVINGS or smaller is None:
                     raise Stop("context_overflow") from error
-                request.parts, pause = smaller, 0.0
+                request, pause = replace(request, parts=smaller), 0.0
             elif failure is Failure.NO_TOOLS and request.tools:
                 run.budget.add({"model_calls": -1, f"{request.role}/model_calls": -1})
                 raise NoNativeTools from explain(failure, error, model, 1)
             elif parameter:
                 model.dropped, pause = model.dropped | {parameter}, 0.0
+            elif made_to_stream and cannot_stream(error):
+                model.can_stream, pause = False, 0.0
             else:
                 failures += 1
                 pause = faults.pause_before_retry(error, failures, _FIRST_PAUSE)
@@ -92,24 +119,25 @@ async def call_model(run: Run, model: Model, request: Request) -> Reply:
         await run.mode.sleep(pause)
 
 
-def _fit_budget(run: Run, request: Request) -> str | None:
+def _fit_budget(run: Run, request: Request) -> tuple[Request, str | None]:
     """If tokens or money would not suffice, the closing call shrinks. Any other is refused."""
     passed = None
     while run.budget.counts_size and (
-        limit := run.budget.limit_passed_by(_size(request), closing=request.closing)
+        limit := run.budget.limit_passed_by(request.size, closing=request.closing)
     ):
         if not request.closing:
             raise Stop(limit)
         if (smaller := halve(request.parts, 0)) is None:
             break
-        request.parts, passed = smaller, limit
-    return passed
+        request, passed = replace(request, parts=smaller), limit
+    return request, passed
 
 
 async def _attempt(run: Run, model: Model, request: Request, left: float | None) -> Reply:
-    if request.stream:
-        request.stream.restart(thinking=model.opens_thinking)
-    tap = Tap(request.stream.feed if request.stream else None)
+    if watcher := request.stream or request.watcher:
+        watcher.restart(thinking=model.opens_thinking)
+    kind = StreamingTap if request.watcher and model.can_stream else Tap
+    tap = kind(watcher.feed if watcher else None)
     own: RunnableConfig = {"callbacks": [tap], "tags": [TAG_NOSTREAM], "run_name": request.role}
     config = merge_configs(get_config(), model.config, own)
     chat, messages = _with_tools(model, request.tools), to_messages(request.parts)
@@ -144,18 +172,22 @@ def _with_tools(model: Model, tools: Sequence[BaseTool]) -> Any:
     if not tools:
         return model.chat
     key = tuple(map(id, tools))
-    if key not in model.with_tools:
+    if (bound := model.with_tools.get(key)) is None:
+        if len(model.with_tools) >= _TOOL_SETS_KEPT:  # shortlists make ever new ones
+            model.with_tools.clear()
         try:
-            model.with_tools[key] = model.chat.bind_tools(list(tools))
+            bound = model.with_tools[key] = model.chat.bind_tools(list(tools))
         except (NotImplementedError, AttributeError) as error:
             raise NotImplementedError("this model does not support tools") from error
-    return model.with_tools[key]
+    return bound
 
 
 def _options(model: Model, request: Request) -> dict[str, Any]:
     options = dict(model.options)
     if model.dropped:
         options[DROPPED] = sorted(model.dropped)
+    if model.is_local and request.sample is not None:
+        options |= {"temperature": _SAMPLING_TEMPERATURE, "seed": request.sample}
     if model.is_local and request.grammar:
         options["extra_body"] = {**model.chat.extra_body, "grammar": request.grammar}
     return options
@@ -172,21 +204,8 @@ def _count(run: Run, model: Model, request: Request, reply: Reply, seconds: floa
         tokens = usage["input_tokens"], usage["output_tokens"]
         cached = usage.get("input_token_details", {}).get("cache_read")
     else:
-        tokens = _size(request), _estimate([Part((reply.message,))])
+        tokens = request.size, estimate_tokens([Part((reply.message,))])
     cost = model.pricing(*tokens, cached or 0) if model.pricing else None
-    run.budget.add_reply(request.role, tokens, cost, seconds, exact=exact)
-    counter, count = ("cache_unknown", 1) if cached is None else ("cached_tokens", cached)
-    run.budget.add({f"{request.role}/{counter}": count})
+    run.budget.add_reply(request.role, tokens, cached, cost, seconds, exact=exact)
     if run.budget.counts_size:
-        run.budget.add({"estimated": _size(request), "read": tokens[0]})
-
-
-def _size(request: Request) -> int:
-    return _estimate(request.parts) + int(_size_of_tools(request.tools) / _BYTES_PER_TOKEN)
-
-
-def _estimate(parts: Sequence[Part]) -> int:
-    """By bytes, since a Chinese character is about one token and a Latin one a quarter."""
-    texts = (str(message.text) for part in parts for message in part.messages)
-    wider = sum(len(text.encode("utf-8", "replace")) - len(text) for text in texts)
-    return int((size_of(parts) + wider) / _BYTES_PER_TOKEN) + 1
+        run.budget.add({"estimated": request.size, "read": tokens[0]})

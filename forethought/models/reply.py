@@ -47,6 +47,9 @@ class Tap(BaseCallbackHandler):
         self.usages: list[UsageMetadata] = []
         self.finish_reason: str | None = None
 
+    def on_chat_model_start(self, *args: Any, **kwargs: Any) -> None:
+        """Without this, LangChain would write the whole conversation out for `on_llm_start`."""
+
     def on_llm_new_token(self, token: Any, *, chunk: Any = None, **kwargs: Any) -> None:
         if (message := getattr(chunk, "message", None)) is None:
             return
@@ -57,6 +60,15 @@ class Tap(BaseCallbackHandler):
         self.finish_reason = (chunk.generation_info or {}).get("finish_reason", self.finish_reason)
         if self.listener and message.text:
             self.listener(str(message.text))
+
+
+class StreamingTap(Tap):
+    """LangChain streams a call whose handler has these two methods, unless the model forbids it."""
+
+    def tap_output_iter(self, run_id: object, output: object) -> object:
+        return output
+
+    tap_output_aiter = tap_output_iter
 
 
 @dataclass(frozen=True)

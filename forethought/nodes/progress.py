@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from forethought.nodes.evidence import is_final
+from forethought.nodes.evidence import is_final, step_of
 from forethought.state import Record, Step
 
 
@@ -27,9 +27,9 @@ def open_jobs(state: Mapping[str, Any], status: str) -> list[Record]:
     steps = state["calls"] if state.get("calls") else pending(state)
     order = {step["id"]: number for number, step in enumerate(steps)}
     jobs = [
-        (order[key.partition("[")[0]], len(key), key)
+        (order[step_of(key)], len(key), key)
         for key, record in state["records"].items()
-        if record["status"] == status and key.partition("[")[0] in order
+        if record["status"] == status and step_of(key) in order
     ]
     return [state["records"][key] for *_, key in sorted(jobs)]
 
@@ -40,3 +40,12 @@ def undecided(state: Mapping[str, Any]) -> list[Record]:
 
 def was_rejected(state: Mapping[str, Any]) -> bool:
     return any(record["status"] == "rejected" for record in state["records"].values())
+
+
+def outcome(state: Mapping[str, Any]) -> str:
+    """The `stop_reason` of a plan that has run to its end."""
+    if was_rejected(state):
+        return "rejected"
+    all_done = len(with_status(state, "done")) == len(steps_of(state))
+    made_up_for = all(past["made_up_for"] for past in state["replans"])
+    return "done" if all_done and made_up_for else "incomplete"

@@ -9,19 +9,17 @@ from concurrent.futures import Future
 from functools import partial
 from typing import Any
 
-from forethought.nodes.evidence import is_final, shown_result
+from forethought.nodes.evidence import is_final, shown_result, step_of
 from forethought.nodes.jobs import announce, conclude, halts, perform
 from forethought.nodes.node_run import NodeRun
 from forethought.nodes.setup import Setup
+from forethought.nodes.step_inputs import arguments_of, items_of
 from forethought.plan import references
 from forethought.plan.references import ITEM, BadReference, Reference
 from forethought.plan.steps import dependencies, in_dependency_order, with_order_as_needs
 from forethought.runtime.modes import Abandoned
 from forethought.runtime.tasks import Records, gather, launch, side_by_side
 from forethought.state import Plan, Record, Step
-from forethought.text.shorten import shorten
-from forethought.text.values import as_text
-from forethought.tools.arguments import fit
 
 # Items that are launched and not yet finished, as a multiple of max_concurrency.
 _ITEM_WINDOW = 8
@@ -34,14 +32,14 @@ def as_run(plan: Plan, setup: Setup) -> Plan:
 
 async def run_steps(run: NodeRun, batch: Collection[str]) -> Records:
     """Take the steps named in `batch` as far as they can go."""
-    records = run.state["records"]
+    records, batch = run.state["records"], set(batch)
     steps = in_dependency_order(as_run(run.state["plan"], run.setup)["steps"])
     steps = [
         step for step in steps if step["id"] in batch and not is_final(records.get(step["id"]))
     ]
     if not steps:
         return {}
-    if any(halts(run, record) for key, record in records.items() if key.partition("[")[0] in batch):
+    if any(halts(run, record) for key, record in records.items() if step_of(key) in batch):
         run.halted.set()
 
     async def launch_all(run: NodeRun) -> Mapping[str, Future[Records]]:
@@ -55,7 +53,7 @@ async def run_steps(run: NodeRun, batch: Collection[str]) -> Records:
 
 
 def unstarted(step: Step, plan_rounds: Mapping[str, int]) -> Record:
-    return {
+    record: Record = {
         "id": step["id"],
         "status": "skipped",
         "goal": references.display(step.get("goal")),
@@ -63,6 +61,7 @@ def unstarted(step: Step, plan_rounds: Mapping[str, int]) -> Record:
         "args": references.display(step.get("args")),
         "plan_round": plan_rounds[step["id"]],
     }
+    return {**record, "worker": step["worker"]} if "worker" in step else record
 
 
 async def _run_step(run: NodeRun, *, step: Step, tasks: Mapping[str, Future[Records]]) -> Records:
@@ -91,11 +90,7 @@ async def _run_one(run: NodeRun, *, step: Step, base: Record, inputs: Records) -
     job = base.copy()
     try:
         if "tool" in step:
-            args = references.substitute(
-                step["args"], results, arithmetic=step["tool"] == "calculator"
-            )
-            spec = run.setup.toolbox.specs.get(step["tool"])
-            job["args"] = fit(args, spec and spec.parameters, from_results=True)
+            job["args"] = arguments_of(step, results, run.setup.toolbox.specs)
         else:
             job["evidence"] = _evidence(run, step, inputs, results)
     except BadReference as error:
@@ -134,7 +129,7 @@ def _evidence(run: NodeRun, step: Step, inputs: Records, results: dict[str, Any]
 
 async def _run_items(run: NodeRun, step: Step, base: Record, inputs: Records) -> Records:
     try:
-        items = _items(step, inputs)
+        items = items_of(step, {name: record.get("result") for name, record in inputs.items()})
     except BadReference as error:
         return conclude(run, {**base, "status": "failed", "error": str(error)})
     resumed = f"{step['id']}[0]" in run.state["records"]
@@ -156,16 +151,6 @@ async def _run_items(run: NodeRun, step: Step, base: Record, inputs: Records) ->
         tasks.append(await launch(run, name, work, partial(halts, run)))
     records = await gather(run, tasks)
     return records | _sum_up(run, base, list(records.values()), len(items), started)
-
-
-def _items(step: Step, inputs: Records) -> list[Any]:
-    results = {name: record.get("result") for name, record in inputs.items()}
-    found = references.as_container(references.substitute(step["for_each"], results))
-    if isinstance(found, list):
-        return found
-    what = f"an object with {', '.join(found)}" if isinstance(found, dict) else as_text(found)
-    source = references.display(step["for_each"])
-    raise BadReference(f"for_each needs a list, but {source} is {shorten(what, 300)}")
 
 
 def _sum_up(run: NodeRun, base: Record, items: list[Record], count: int, started: float) -> Records:

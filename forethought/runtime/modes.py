@@ -35,8 +35,9 @@ class Abandoned(GraphBubbleUp):
 
 
 def signal(future: Future[None]) -> None:
-    with suppress(futures.InvalidStateError):
-        future.set_result(None)
+    if not future.done():
+        with suppress(futures.InvalidStateError):
+            future.set_result(None)
 
 
 def run_blocking(coroutine: Coroutine[Any, Any, T]) -> T:
@@ -63,6 +64,10 @@ class Mode(ABC):
     @abstractmethod
     def start_task(self, name: str, body: Callable[[], Coroutine[Any, Any, T]]) -> Future[T]:
         """Run `body` as a LangGraph task. A resumed run gets its stored result instead."""
+
+    @abstractmethod
+    def spawn(self, body: Callable[[], Coroutine[Any, Any, T]]) -> Started[T]:
+        """Run `body` beside the caller, from any thread. Nothing of it is stored."""
 
     @abstractmethod
     async def invoke(
@@ -122,6 +127,9 @@ class Blocking(Mode):
     def start_task(self, name: str, body: Callable[[], Coroutine[Any, Any, T]]) -> Future[T]:
         return _submit(name, lambda: run_blocking(body()))
 
+    def spawn(self, body: Callable[[], Coroutine[Any, Any, T]]) -> Started[T]:
+        return in_thread(lambda: run_blocking(body())), lambda: None
+
     async def invoke(
         self, graph: Runnable[Any, T], value: Any, config: RunnableConfig, **options: Any
     ) -> T:
@@ -143,6 +151,13 @@ class Blocking(Mode):
 
 class Awaiting(Mode):
     is_async = True
+
+    def __init__(self) -> None:
+        self._loop = asyncio.get_running_loop()
+
+    def spawn(self, body: Callable[[], Coroutine[Any, Any, T]]) -> Started[T]:
+        running = asyncio.run_coroutine_threadsafe(body(), self._loop)
+        return running, running.cancel
 
     async def wait(self, future: Future[Any], timeout: float | None = None) -> bool:
         if future.done():

@@ -5,7 +5,7 @@ from __future__ import annotations
 import threading
 from collections.abc import AsyncIterator, Callable, Mapping
 from concurrent.futures import Future
-from contextlib import ExitStack, asynccontextmanager
+from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -14,6 +14,7 @@ from langgraph.runtime import Runtime
 from forethought.events import Event, Retry
 from forethought.limits import Limits
 from forethought.runtime.budget import Budget
+from forethought.runtime.head_start import EarlyCall
 from forethought.runtime.modes import Mode, signal
 from forethought.runtime.slots import Slots
 
@@ -33,6 +34,8 @@ class Run:
     """What the ids of this graph's steps begin with: `E3/` inside the agent of step E3."""
     gated: frozenset[str] = frozenset()
     """The tools that need approval here, or in a graph that uses this one as a tool."""
+    early_calls: dict[str, EarlyCall] = field(default_factory=dict)
+    """Those that no step has claimed and counted yet."""
     admission: Slots = field(default_factory=lambda: Slots(1))
     halted: threading.Event = field(default_factory=threading.Event)
     """Once set, no new step starts."""
@@ -53,10 +56,16 @@ class Run:
 
     @asynccontextmanager
     async def holding(self, *slots: Slots) -> AsyncIterator[None]:
-        with ExitStack() as held:
+        tickets = []
+        try:
             for each in slots:
-                await self.wait(held.enter_context(each.ticket()))
+                tickets.append(ticket := each.ask())
+                if ticket:
+                    await self.wait(ticket)
             yield
+        finally:
+            for each, ticket in zip(slots, tickets, strict=False):
+                each.leave(ticket)
 
     async def admit(self, take: Callable[[], None]) -> None:
         """Draw on the budget, in the order in which the steps asked."""
