@@ -1,5 +1,6 @@
 """What makes a stored result another graph's."""
 
+from functools import partial
 from types import SimpleNamespace
 
 import pytest
@@ -88,7 +89,7 @@ def test_options_middleware_and_the_environments_url_count(monkeypatch):
     assert len(set(prints)) == len(prints)
 
 
-@pytest.mark.parametrize("create", [create_react, create_rewoo, create_agent])
+@pytest.mark.parametrize("create", [partial(create_react, max_tools=1), create_rewoo, create_agent])
 def test_running_a_graph_does_not_change_it(create, endpoint, tmp_path, mode):
     log, count = [], 0
 

@@ -34,7 +34,7 @@ from forethought.errors import ConfigurationError
 from forethought.limits import Price
 from forethought.models.catalog import ModelLike, ModelSource
 from forethought.models.providers import default_model
-from forethought.nodes.setup import Options
+from forethought.nodes.options import Options
 from forethought.tools.toolbox import ToolLike
 
 

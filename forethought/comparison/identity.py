@@ -33,6 +33,7 @@ from forethought.errors import ModelAccessError
 from forethought.models.catalog import ModelSource
 from forethought.tools.documents import _Index
 from forethought.tools.passages import document_files
+from forethought.tools.ranking import Ranker
 
 _PACKAGE = Path(__file__).parent.parent
 _FRAMEWORKS = ("forethought", "langgraph", "langchain")
@@ -183,6 +184,8 @@ class _Walk:
         if isinstance(value, _Index):
             files = document_files(value._root)
             return [(file.relative_to(value._root).as_posix(), _of_file(file)) for file in files]
+        if isinstance(value, Ranker):  # its indexes are built at first use
+            return [value._embeddings]
         if isinstance(value, BaseCheckpointSaver | BaseStore):
             return [kind.__qualname__]
         if kind.__name__ == "_lru_cache_wrapper":
