@@ -15,7 +15,7 @@ demo: $(VENV)/.has-local
 		"How many more passengers does the Marigold carry than the Kestrel?"
 
 test: $(VENV)/.has-dev
-	$(BIN)/pytest -q
+	$(BIN)/pytest -q --numprocesses 2 --dist loadfile
 
 lint: $(VENV)/.has-dev
 	$(BIN)/ruff check .

@@ -8,6 +8,7 @@ import time
 
 import pytest
 
+from forethought import PATTERNS
 from forethought.cli.main import main
 from forethought.cli.output import harmless
 from forethought.cli.view import View
@@ -195,3 +196,9 @@ def test_a_plan_is_saved_edited_and_run_again(cli, endpoint, tmp_path):
     assert (calls(tmp_path), len(endpoint.requests)) == (["kiwi", "a=b"], 3)
     status, _, err = cli("run", *OWN, "--plan", "plan.json", "And that?")
     assert status == 2 and "'fruit'" in err
+
+
+def test_help_names_every_pattern(capsys):
+    with pytest.raises(SystemExit):
+        main(["run", "--help"])
+    assert f"one of {', '.join(PATTERNS)} (" in " ".join(capsys.readouterr().out.split())

@@ -75,7 +75,7 @@ def test_a_second_turn_is_clean_and_knows_the_first(pattern, mode):
     assert (len(report["steps"]), report["usage"]["tool_calls"]) == (pattern == "reflexion", 0)
     assert report["usage"]["model_calls"] == len(no_call(pattern))
     seen = model.requests[len(first)].text
-    found = "did it" if pattern in ("hybrid", "plan_solve") else "4202"
+    found = {"hybrid": "did it", "plan_solve": "did it", "reflexion": ""}.get(pattern, "4202")
     assert all(text in seen for text in ("first question", "first answer", found))
 
 

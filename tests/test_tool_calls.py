@@ -185,7 +185,7 @@ class Bill(BaseModel):
         (iter([1, 2]), [1, 2]),
         ([{"type": "text", "text": "block"}], "block"),
     ],
-    ids=ascii,
+    ids=lambda value: ascii(value).partition(" at 0x")[0],
 )
 def test_any_result_is_stored_as_plain_data(value, stored):
     def give():

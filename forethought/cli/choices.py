@@ -53,12 +53,15 @@ class Choices:
             raise ConfigurationError("This thread was stored by a newer Forethought. Upgrade.")
         return cls(**stored)
 
-    def build(self, model: str, checkpointer: Checkpointer) -> Graph:
+    def pattern_name(self) -> str:
         pattern = self.pattern.lower().replace("-", "_")
         if pattern not in PATTERNS:
             known = ", ".join(PATTERNS)
             raise ConfigurationError(f"Unknown pattern {self.pattern!r}. Choose from {known}.")
-        toolbox = self.toolbox()
+        return pattern
+
+    def build(self, model: str, checkpointer: Checkpointer) -> Graph:
+        pattern, toolbox = self.pattern_name(), self.toolbox()
         gated = set(self.approve_tool)
         # A plan of tool steps shows its calls. An agent's calls are in no plan.
         if self.approve and pattern not in ("rewoo", "plan_execute"):

@@ -23,6 +23,8 @@ from forethought.models.catalog import ModelSource
 from forethought.models.providers import default_model
 from forethought.runtime.modes import Awaiting
 
+_TAKE_A_PLAN = ("rewoo", "plan_execute", "hybrid", "plan_solve", "auto")
+
 
 def execute(args: argparse.Namespace) -> Exit:
     with own_stdout() as out:
@@ -41,9 +43,11 @@ async def _execute(args: argparse.Namespace, out: TextIO) -> Exit:
         if args.command == "resume" and stored is None:
             raise ConfigurationError(f"There is no thread named {args.thread!r}.")
         choices = (stored or Choices()).changed_by(args)
-        if (saved or save_to) and choices.pattern.lower() == "react":
+        if (saved or save_to) and choices.pattern_name() not in _TAKE_A_PLAN:
             if args.pattern:
-                raise ConfigurationError("react makes no plan. Choose another --pattern.")
+                raise ConfigurationError(
+                    f"{args.pattern} makes no plan. Choose from {', '.join(_TAKE_A_PLAN)}."
+                )
             choices = replace(choices, pattern="rewoo")
         why = "from --model" if args.model is not None else "as before in this thread"
         model, why = default_model() if choices.model is None else (choices.model, why)

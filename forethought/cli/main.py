@@ -13,6 +13,12 @@ from forethought.cli import compare_flags
 from forethought.cli.output import Exit, say
 from forethought.errors import ConfigurationError, ForethoughtError
 
+# Importing PATTERNS would make --help wait for LangGraph.
+_PATTERN_NAMES = (
+    "react, plan_execute, rewoo, hybrid, direct, cot, act, plan_solve, reflexion, self_discover, "
+    "tree_of_thoughts, auto"
+)
+
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
@@ -65,7 +71,7 @@ def _parser() -> argparse.ArgumentParser:
         )
     for command in (run, chat):
         add = command.add_argument
-        add("--pattern", metavar="P", help="react (the default), plan_execute, rewoo or hybrid")
+        add("--pattern", metavar="P", help=f"one of {_PATTERN_NAMES} (default: react)")
         add("--docs", metavar="DIR", help="add search_docs over this folder's text and Markdown")
         add("--tools", metavar="MODULE:NAME", action="append", help="add a tool or a list of them")
         add("--thread", metavar="NAME", help="keep the conversation, and its options, by this name")

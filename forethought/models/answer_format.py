@@ -32,7 +32,7 @@ class AnswerFormat:
             self.schema = given if isinstance(given, dict) else self._adapter.json_schema()
             kind = jsonschema.validators.validator_for(self.schema)
             if isinstance(given, dict):
-                kind.check_schema(given)
+                kind.check_schema(json.loads(json.dumps(given)))
         except Exception as error:
             raise ConfigurationError(
                 "response_format must be a Pydantic model, a dataclass, a TypedDict or a JSON "

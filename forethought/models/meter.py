@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 from uuid import UUID
 
 from langchain_core.callbacks import BaseCallbackHandler
+from langchain_core.messages import AIMessage, BaseMessage, ToolMessage
 from langchain_core.outputs import LLMResult
 
 from forethought.models.prices import Pricing
@@ -24,11 +25,13 @@ class Meter(BaseCallbackHandler):
     ) -> None:
         self._budget, self._role, self._pricing_of = budget, role, pricing_of
         self._running: dict[UUID, tuple[float, Pricing | None]] = {}
+        self._replies: set[str | None] = set()
+        self._pricing: Pricing | None = None
 
     def on_chat_model_start(
         self, *_: Any, run_id: UUID, metadata: dict[str, Any] | None = None, **kwargs: Any
     ) -> None:
-        pricing = self._pricing_of(str((metadata or {}).get("ls_model_name")))
+        pricing = self._pricing = self._pricing_of(str((metadata or {}).get("ls_model_name")))
         self._budget.take_model_call(self._role, closing=False)
         self._running[run_id] = time.monotonic(), pricing
 
@@ -39,12 +42,28 @@ class Meter(BaseCallbackHandler):
         messages = (
             getattr(each, "message", None) for some in response.generations for each in some
         )
-        usage = getattr(next(messages, None), "usage_metadata", None) or {}
-        tokens = usage.get("input_tokens", 0), usage.get("output_tokens", 0)
-        cached = usage.get("input_token_details", {}).get("cache_read")
-        cost = pricing(*tokens, cached or 0) if pricing and any(tokens) else None
-        seconds = time.monotonic() - started
-        self._budget.add_reply(self._role, tokens, cached, cost, seconds, exact=any(tokens))
+        self._count(next(messages, None), pricing, time.monotonic() - started)
 
     def on_tool_start(self, *_: Any, **kwargs: Any) -> None:
         self._budget.take_tool_call()
+
+    def catch_up(self, messages: Sequence[BaseMessage]) -> None:
+        """Count the calls from before a pause or a crash, as far as the messages show them."""
+        first_seen = next(
+            (n for n, reply in enumerate(messages) if reply.id in self._replies), None
+        )
+        before = messages[:first_seen] if first_seen is not None or not self._replies else []
+        for reply in before:
+            if isinstance(reply, AIMessage) and (reply.tool_calls or reply.usage_metadata):
+                self._budget.add({"model_calls": 1, f"{self._role}/model_calls": 1})
+                self._count(reply, self._pricing, 0)
+        results = sum(isinstance(m, ToolMessage) and m.status == "success" for m in messages)
+        self._budget.catch_up({"tool_calls": results})
+
+    def _count(self, message: Any, pricing: Pricing | None, seconds: float) -> None:
+        self._replies.add(getattr(message, "id", None))
+        usage = getattr(message, "usage_metadata", None) or {}
+        tokens = usage.get("input_tokens", 0), usage.get("output_tokens", 0)
+        cached = usage.get("input_token_details", {}).get("cache_read")
+        cost = pricing(*tokens, cached or 0) if pricing and any(tokens) else None
+        self._budget.add_reply(self._role, tokens, cached, cost, seconds, exact=any(tokens))

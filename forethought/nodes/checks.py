@@ -13,7 +13,7 @@ from forethought.errors import ConfigurationError
 from forethought.nodes.node_run import NodeRun
 from forethought.runtime.budget import Stop
 from forethought.runtime.faults import describe
-from forethought.runtime.modes import TimedOut
+from forethought.runtime.modes import TimedOut, signal
 from forethought.runtime.pauses import forget_answer
 from forethought.text.shorten import shorten
 from forethought.text.values import plain
@@ -43,6 +43,7 @@ class Check:
         arguments = (str(run.conversation.request.text), judged)[-self._count :]
         own = metadata_of(self._function).get("timeout") or run.limits.tool_timeout
         timeout = min((t for t in (own, run.budget.seconds_left()) if t is not None), default=None)
+        signal(run.parked)
         try:
             value = await run.mode.call(lambda: self._function(*arguments), None, timeout)
             if inspect.isawaitable(pending := value):

@@ -10,7 +10,7 @@ from functools import partial
 from typing import Any
 
 from langchain_core.messages import AIMessage, ToolMessage, convert_to_messages
-from langchain_core.runnables import Runnable, RunnableConfig
+from langchain_core.runnables import Runnable
 from langchain_core.runnables.config import merge_configs
 from langgraph.config import get_config
 from langgraph.errors import GraphBubbleUp
@@ -26,7 +26,7 @@ from forethought.nodes.setup import Setup, unknown_price
 from forethought.runtime.budget import Budget, Stop
 from forethought.runtime.faults import describe
 from forethought.runtime.pauses import forget_answer
-from forethought.state import Record, StepReport
+from forethought.state import STRUCTURED, Record, StepReport
 from forethought.text.shorten import shorten
 from forethought.text.thinking import without_thinking
 from forethought.text.values import plain
@@ -53,10 +53,14 @@ class Worker:
         job |= {"started": time.time(), "attempts": 1}
         announce(outer, job)
         # A worker cannot be put aside as an agent can, so those of a wave draw on one share.
-        pooled = run.budget.beside(run.state["before"])
-        budget = outer.wave_budgets.setdefault(tuple(run.state["wave"]), pooled).child()
+        share = run.budget.beside(run.state["before"])
+        share = outer.wave_budgets.setdefault(tuple(run.state["wave"]), share)
+        budget = share.child()
         try:
-            job |= self._outcome(await self._invoke(run, budget), len(run.state["messages"]))
+            outcome, reason = await self._do(run, budget)
+            job |= outcome
+            if reason in share.reached:
+                raise Stop(reason)
         except (GraphBubbleUp, ForethoughtError):
             raise
         except Stop as stop:
@@ -70,33 +74,35 @@ class Worker:
         job["seconds"] = round(time.time() - job["started"], 6)
         return {"records": conclude(outer, job), "spent": budget.spent}
 
-    async def _invoke(self, run: NodeRun, budget: Budget) -> Any:
-        config: RunnableConfig = get_config()
+    async def _do(self, run: NodeRun, budget: Budget) -> tuple[Any, str]:
+        """What goes into the step's record, and the worker's `stop_reason`."""
+        meter, given = Meter(budget, "executor", partial(_pricing, run)), run.state["messages"]
         call = CurrentCall("", replace(run, budget=budget), budget, is_worker=True)
-        if self.setup is None:
-            meter = Meter(budget, "executor", partial(_pricing, run))
-            config = merge_configs(config, {"callbacks": [meter]})
         current_call.set(call if self.setup else None)
-        return await run.mode.invoke(self.graph, {"messages": run.state["messages"]}, config)
-
-    def _outcome(self, output: Any, given: int) -> Any:
-        messages = output.get("messages") if isinstance(output, Mapping) else None
-        messages = convert_to_messages(messages or getattr(output, "messages", None) or [])
+        config = merge_configs(get_config(), {} if self.setup else {"callbacks": [meter]})
+        output = await run.mode.invoke(self.graph, {"messages": given}, config)
+        output = output if isinstance(output, Mapping) else vars(output)
+        messages = convert_to_messages(output.get("messages") or [])
+        if self.setup:
+            steps, reason = (output[self.setup.report_key][key] for key in ("steps", "stop_reason"))
+        else:
+            steps, reason = _steps_in(messages), "done"
+            meter.catch_up(messages)
         answered = messages and messages[-1].type != "human"
         said = without_thinking(plain(str(messages[-1].text))) if answered else ""
-        report = output[self.setup.report_key] if self.setup else {}
-        steps = report["steps"] if report else _steps_in(messages[given:])
-        reason = report.get("stop_reason", "done")
-        if typed := isinstance(output, Mapping) and plain(output.get("structured_response")):
-            said = typed
-        if said and reason == "done":
-            return {"status": "done", "result": said, "steps": steps}
+        typed = plain(output.get(STRUCTURED))
+        if reason == "done" and (said or typed is not None):
+            return {
+                "status": "done",
+                "result": said if typed is None else typed,
+                "steps": steps,
+            }, reason
         error = f"{self.name} did not finish ({reason}). It said: {shorten(said, ERROR_CHARS)}"
         return {
             "status": "rejected" if reason == "rejected" else "failed",
             "error": error if said else f"{self.name} gave no answer.",
             "steps": steps,
-        }
+        }, reason
 
 
 def read_workers(given: Workers | None) -> list[Worker]:

@@ -57,6 +57,8 @@ class Budget:
         self._limits, self._parent, self.clock = limits, parent, clock
         self._lock: threading.RLock = parent._lock if parent else threading.RLock()
         self._own: Spent = {}
+        self.reached: set[str] = set()
+        """The limits of this very budget that have refused a call."""
         self.total: Spent = dict(before)
         clock.catch_up(before)
 
@@ -89,7 +91,7 @@ class Budget:
             for budget, limits in self._limited():
                 budget._check_size(limits, calls_ahead=0)
                 if budget.total.get("tool_calls", 0) + set_aside >= limits.max_tool_calls:
-                    raise Stop("max_tool_calls")
+                    raise budget._refusal("max_tool_calls")
             self._check_time()
             self.add({"tool_calls": 1})
 
@@ -99,7 +101,7 @@ class Budget:
             for depth, (budget, limits) in enumerate(self._limited()):
                 last = closing and depth == 0
                 if budget.total.get("model_calls", 0) + (1 if last else 2) > limits.max_model_calls:
-                    raise Stop("max_model_calls")
+                    raise budget._refusal("max_model_calls")
                 budget._check_size(limits, calls_ahead=0 if last else 2)
             if not closing:
                 self._check_time()
@@ -120,7 +122,7 @@ class Budget:
                 limit, used = getattr(limits, name), total[SHARED_LIMITS[name]]
                 ahead = tokens * used / total["tokens"] * (1 if closing else 2)
                 if limit is not None and used + ahead > limit:
-                    return name
+                    return budget._refusal(name).reason
         return None
 
     def add_reply(
@@ -163,6 +165,10 @@ class Budget:
             left.append(max(remaining, share) if last else max(remaining - reserve, 0))
         return min(left, default=None)
 
+    def _refusal(self, limit: str) -> Stop:
+        self.reached.add(limit)
+        return Stop(limit)
+
     def _check_time(self) -> None:
         if self.seconds_left() == 0:
             raise Stop("max_seconds")
@@ -173,7 +179,7 @@ class Budget:
             limit, counter = getattr(limits, name), SHARED_LIMITS[name]
             used, largest = self.total.get(counter, 0), self.total.get(PEAK + counter, 0)
             if limit is not None and (used >= limit or used + calls_ahead * largest > limit):
-                raise Stop(name)
+                raise self._refusal(name)
 
     def _chain(self) -> Iterator[Budget]:
         yield self

@@ -29,4 +29,4 @@ def open_local(source: str) -> BaseChatModel:
     from forethought.models.local.fetch import find_gguf
     from forethought.models.local.server import serve
 
-    return serve(find_gguf(source or DEFAULT_REPO))
+    return serve(find_gguf(DEFAULT_REPO + source if source[:1] in ("", "@") else source))

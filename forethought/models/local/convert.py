@@ -1,4 +1,4 @@
-"""Safetensors of a Llama-like layout to GGUF at Q8_0, one tensor in memory at a time."""
+"""Safetensors of a Llama-like layout to GGUF at Q8_0 or Q4_0, one tensor in memory at a time."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ _ARCHITECTURES = {
     "granite": gguf.MODEL_ARCH.GRANITE,
 }
 _LLAMA3_SPLIT = r"\p{N}{1,3}"
-_Q8_BLOCK = 32
+_BLOCK = 32
 
 
 def layout_of(config: Mapping[str, Any]) -> gguf.MODEL_ARCH:
@@ -35,15 +35,16 @@ def layout_of(config: Mapping[str, Any]) -> gguf.MODEL_ARCH:
     return _ARCHITECTURES[kind]
 
 
-def convert(source: Path, target: Path) -> None:
+def convert(source: Path, target: Path, quant: str) -> None:
     config = json.loads((source / "config.json").read_text(encoding="utf-8"))
     architecture = layout_of(config)
     writer = gguf.GGUFWriter(target, gguf.MODEL_ARCH_NAMES[architecture])
     try:
+        writer.add_file_type(gguf.LlamaFileType[f"MOSTLY_{quant}"])
         _add_sizes(writer, config)
         _add_tokenizer(writer, source, config)
         names = gguf.get_tensor_name_map(architecture, config["num_hidden_layers"])
-        _write_tensors(writer, sorted(source.glob("*.safetensors")), names, config)
+        _write_tensors(writer, sorted(source.glob("*.safetensors")), names, config, quant)
     finally:
         writer.close()
 
@@ -51,7 +52,6 @@ def convert(source: Path, target: Path) -> None:
 def _add_sizes(writer: gguf.GGUFWriter, config: Mapping[str, Any]) -> None:
     heads = config["num_attention_heads"]
     head_size = config.get("head_dim") or config["hidden_size"] // heads
-    writer.add_file_type(gguf.LlamaFileType.MOSTLY_Q8_0)
     writer.add_block_count(config["num_hidden_layers"])
     writer.add_context_length(config["max_position_embeddings"])
     writer.add_embedding_length(config["hidden_size"])
@@ -109,6 +109,7 @@ def _write_tensors(
     shards: list[Path],
     names: gguf.TensorNameMap,
     config: Mapping[str, Any],
+    quant: str,
 ) -> None:
     tensors = []
     for shard in shards:
@@ -120,8 +121,10 @@ def _write_tensors(
             if name is None:
                 raise ModelAccessError(f"The tensor {key} is unknown. Choose a GGUF copy.")
             shape = tuple(weights.get_slice(key).get_shape())
-            quantised = len(shape) == 2 and shape[1] % _Q8_BLOCK == 0
-            kind = gguf.GGMLQuantizationType["Q8_0" if quantised else "F32"]
+            quantised = len(shape) == 2 and shape[1] % _BLOCK == 0
+            # The tensors that read and write tokens lose the most at 4 bits.
+            bits = quant if name.startswith("blk.") else "Q8_0"
+            kind = gguf.GGMLQuantizationType[bits if quantised else "F32"]
             size = int(np.prod(gguf.quant_shape_to_byte_shape(shape, kind)))
             writer.add_tensor_info(name, shape, np.dtype(np.float32), size, kind)
             tensors.append((weights, key, kind))

@@ -23,8 +23,8 @@ from forethought.models.local.convert import convert, layout_of
 _PREFERRED_QUANTS = ("q8_0", "q6_k", "q5_k_m", "q4_k_m", "q4_0")
 _SOURCE_FILE = re.compile(r"model[^/]*\.safetensors|[^/]*(config|tokenizer|tokens_map)\.json")
 _SHARD = re.compile(r"-\d{5}-of-\d{5}\.gguf$")
-# Q8_0 takes 8.5 bits a weight, against the source's 16 or more.
-_CONVERTED_SHARE = 0.55
+# They take 8.5 and 4.5 bits a weight, against the source's 16 or more.
+_CONVERTED_SHARE = {"q8_0": 0.55, "q4_0": 0.32}
 
 
 def cache_folder() -> Path:
@@ -38,19 +38,23 @@ def find_gguf(source: str) -> Path:
         if not path.is_file():
             raise ModelAccessError(f"There is no model file at {path}.")
         return path.resolve()
+    repo, _, quant = source.partition("@")
     try:
-        validate_repo_id(source)
+        validate_repo_id(repo)
+        if "@" in source and not re.fullmatch(r"\w+", quant):
+            raise HFValidationError
     except HFValidationError:
         raise ModelAccessError(
-            f"{source!r} is neither a .gguf file nor a Hugging Face repository (owner/name)."
+            f"{source!r} is neither a .gguf file nor a Hugging Face repository (owner/name, or "
+            "owner/name@q4_0)."
         ) from None
-    ready = cache_folder() / "models" / source.replace("/", "--")
+    ready = cache_folder() / "models" / (repo.replace("/", "--") + (quant and f"@{quant.lower()}"))
     if not _models_in(ready):
-        with _explained(source):
+        with _explained(repo):
             ready.parent.mkdir(parents=True, exist_ok=True)
             with FileLock(f"{ready}.lock"):
                 if not _models_in(ready):
-                    _install(source, ready)
+                    _install(repo, quant.lower(), ready)
     return _models_in(ready)[0]
 
 
@@ -80,12 +84,16 @@ def _explained(repo: str) -> Iterator[None]:
         ) from error
 
 
-def _install(repo: str, ready: Path) -> None:
+def _install(repo: str, quant: str, ready: Path) -> None:
     """Work in a folder of its own; `ready` appears by one rename, whole or not at all."""
     work = ready.with_name(ready.name + ".partial")
     source, made = work / "source", work / "made"
     names = hub.list_repo_files(repo)
-    ggufs = _pick_gguf(names)
+    ggufs, quant = _pick_gguf(names, quant), quant or "q8_0"
+    if not ggufs and quant not in _CONVERTED_SHARE:
+        raise ModelAccessError(
+            f"{repo} has no {quant} file. Only {' and '.join(_CONVERTED_SHARE)} can be made here."
+        )
     wanted = ggufs or _pick_safetensors(repo, names, source)
     files = hub.snapshot_download(
         repo, allow_patterns=wanted, local_dir=source, dry_run=True, tqdm_class=_Quiet
@@ -94,7 +102,7 @@ def _install(repo: str, ready: Path) -> None:
     missing = sum(file.file_size or 0 for file in files if file.will_download)
     shutil.rmtree(made, ignore_errors=True)
     made.mkdir(parents=True)
-    kept = total if ggufs else int(total * _CONVERTED_SHARE)
+    kept = total if ggufs else int(total * _CONVERTED_SHARE[quant])
     _check_space(work, missing + (0 if ggufs else kept), repo)
     _say(
         f"Downloading {repo} from Hugging Face, once: {_size(missing)}. "
@@ -106,7 +114,7 @@ def _install(repo: str, ready: Path) -> None:
     if not ggufs:
         _say("\nConverting it for llama.cpp.")  # the progress bars leave their line open
         try:
-            convert(source, made / "model-q8_0.gguf")
+            convert(source, made / f"model-{quant}.gguf", quant.upper())
         except BaseException:
             shutil.rmtree(made)
             raise
@@ -120,9 +128,10 @@ class _Quiet(hub.utils.tqdm):  # type: ignore[name-defined, misc]
         super().__init__(*args, **{**kwargs, "disable": True})
 
 
-def _pick_gguf(names: Sequence[str]) -> list[str]:
+def _pick_gguf(names: Sequence[str], wanted: str = "") -> list[str]:
     """The files of the best ready quantisation; several when it is split."""
     found = sorted(n for n in names if n.endswith(".gguf") and "mmproj" not in n.lower())
+    found = [name for name in found if wanted in name.lower()]
     if not found:
         return []
     best = next((n for quant in _PREFERRED_QUANTS for n in found if quant in n.lower()), found[0])
