@@ -115,7 +115,7 @@ def test_callbacks_see_a_named_run_for_every_call(pattern):
         return [
             run["name"]
             async for run in runs
-            if run["event"] in ("on_chat_model_end", "on_tool_end")
+            if run["event"] in ("on_chat_model_start", "on_tool_start")
         ]
 
     expected = {
