@@ -18,7 +18,7 @@ from benchmarks.workloads import PEER, QUESTION, ROOMY, build, chain, model_for
 from forethought import Price
 from forethought.testing import ScriptedModel, ScriptedRequest, tool_call
 
-RUNS = 15
+RUNS = 11
 GUARDS = {
     "limits": ROOMY.model_copy(
         update={"max_total_tokens": 10**9, "max_cost_usd": 1000.0, "max_seconds": 3600.0}

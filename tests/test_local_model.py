@@ -7,8 +7,10 @@ import httpx
 import pytest
 
 from forethought import Limits, ModelAccessError, calculator, create_react, create_rewoo
-from forethought.models import local
+from forethought.models import grammars, local
 from forethought.models.local import convert, fetch, open_local
+from forethought.models.local.cores import thread_count
+from forethought.tools.toolbox import Toolbox
 from tests.helpers import answer, run
 
 TINY = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -87,3 +89,59 @@ def test_what_cannot_be_loaded_is_named(tmp_path, monkeypatch):
     monkeypatch.setattr(local, "find_spec", lambda name: None)
     with pytest.raises(ModelAccessError, match=r"pip install .*\[local\]"):
         open_local("")
+
+
+@pytest.mark.parametrize(
+    ("cores", "quota", "threads"),
+    [(2, "max 100000", 2), (64, "max 100000", 32), (64, "250000 100000", 2), (8, "5000 100000", 1)],
+)
+def test_threads_keep_to_the_cores_and_a_containers_quota(
+    cores, quota, threads, tmp_path, monkeypatch
+):
+    (tmp_path / "cpu.max").write_text(quota)
+    monkeypatch.setattr("forethought.models.local.cores._QUOTA", tmp_path / "cpu.max")
+    monkeypatch.setattr("os.sched_getaffinity", lambda _: range(cores), raising=False)
+    monkeypatch.delenv("FORETHOUGHT_THREADS", raising=False)
+    assert thread_count() == threads
+    monkeypatch.setenv("FORETHOUGHT_THREADS", "3")
+    assert thread_count() == 3
+
+
+def test_four_bits_make_a_smaller_model_that_still_knows_things():
+    assert (
+        fetch.find_gguf(f"{TINY}@Q4_0").stat().st_size < 0.7 * fetch.find_gguf(TINY).stat().st_size
+    )
+    model = open_local(f"{TINY}@q4_0").bind(max_tokens=20)
+    assert "Paris" in model.invoke("What is the capital of France?").text
+    with pytest.raises(ModelAccessError, match="Only q8_0 and q4_0"):
+        fetch.find_gguf(f"{TINY}@q3_k")
+
+
+def test_each_roles_prompt_stays_in_the_cache_while_another_role_speaks():
+    model = open_local(TINY).bind(max_tokens=1)
+
+    def cached(role, question):
+        usage = model.invoke(
+            [("system", f"You are the {role}. " * 20), ("user", question)]
+        ).usage_metadata
+        return usage["input_token_details"]["cache_read"] / usage["input_tokens"]
+
+    shares = [cached(role, f"Question {n}?") for n, role in enumerate(["planner", "solver"] * 2)]
+    assert max(shares[:2]) < 0.2 and min(shares[2:]) > 0.8
+
+
+def test_llama_cpp_takes_every_grammar():
+    model, specs = open_local(TINY), Toolbox([calculator]).specs
+    starts = [
+        (grammars.agent_grammar(specs, ["other"], thinks=False, closing=False), "FA"),
+        (grammars.plan_grammar(specs, ["other"], may_keep=True), "{"),
+        (grammars.goals_grammar(["分析员"], optional_worker=True, may_keep=False), "{"),
+        (grammars.sentences_grammar(may_keep=False), "{"),
+        (grammars.lines_grammar(3), "-"),
+        (grammars.numbers_grammar(3, 2), "123"),
+        (grammars.verdict_grammar("Score", "01"), "R"),
+        (grammars.BLANK_FORM, "{"),
+        (grammars.schema_grammar({"type": "array", "items": {"type": "integer"}}), "["),
+    ]
+    for grammar, first in starts:
+        assert model.invoke("Hi", max_tokens=2, extra_body={"grammar": grammar}).text[0] in first

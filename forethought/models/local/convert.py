@@ -1,4 +1,4 @@
-"""Safetensors of a Llama-like layout to GGUF at Q8_0 or Q4_0, one tensor in memory at a time."""
+"""Safetensors of a Llama-like layout to a quantised GGUF file, one tensor in memory at a time."""
 
 from __future__ import annotations
 
@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from safetensors import safe_open
 
 from forethought.errors import ModelAccessError
+from forethought.models.local.quantise import kind_for, quantise
 
 _ARCHITECTURES = {
     "llama": gguf.MODEL_ARCH.LLAMA,
@@ -21,7 +22,6 @@ _ARCHITECTURES = {
     "granite": gguf.MODEL_ARCH.GRANITE,
 }
 _LLAMA3_SPLIT = r"\p{N}{1,3}"
-_BLOCK = 32
 
 
 def layout_of(config: Mapping[str, Any]) -> gguf.MODEL_ARCH:
@@ -121,10 +121,9 @@ def _write_tensors(
             if name is None:
                 raise ModelAccessError(f"The tensor {key} is unknown. Choose a GGUF copy.")
             shape = tuple(weights.get_slice(key).get_shape())
-            quantised = len(shape) == 2 and shape[1] % _BLOCK == 0
             # The tensors that read and write tokens lose the most at 4 bits.
-            bits = quant if name.startswith("blk.") else "Q8_0"
-            kind = gguf.GGMLQuantizationType[bits if quantised else "F32"]
+            finer = quant == "Q4_0" and not name.startswith("blk.")
+            kind = kind_for(shape, "Q6_K" if finer else quant)
             size = int(np.prod(gguf.quant_shape_to_byte_shape(shape, kind)))
             writer.add_tensor_info(name, shape, np.dtype(np.float32), size, kind)
             tensors.append((weights, key, kind))
@@ -138,7 +137,7 @@ def _write_tensors(
             values = _interleave_rotary(values, heads)
         elif ".k_proj." in key:
             values = _interleave_rotary(values, config.get("num_key_value_heads", heads))
-        writer.write_tensor_data(gguf.quantize(values, kind))
+        writer.write_tensor_data(quantise(values, kind))
 
 
 def _interleave_rotary(values: NDArray[np.float32], heads: int) -> NDArray[np.float32]:

@@ -23,8 +23,8 @@ from forethought.models.local.convert import convert, layout_of
 _PREFERRED_QUANTS = ("q8_0", "q6_k", "q5_k_m", "q4_k_m", "q4_0")
 _SOURCE_FILE = re.compile(r"model[^/]*\.safetensors|[^/]*(config|tokenizer|tokens_map)\.json")
 _SHARD = re.compile(r"-\d{5}-of-\d{5}\.gguf$")
-# They take 8.5 and 4.5 bits a weight, against the source's 16 or more.
-_CONVERTED_SHARE = {"q8_0": 0.55, "q4_0": 0.32}
+# They take 8.5, 6.6 and 4.5 bits a weight, against the source's 16 or more.
+_CONVERTED_SHARE = {"q8_0": 0.55, "q6_k": 0.43, "q4_0": 0.32}
 
 
 def cache_folder() -> Path:

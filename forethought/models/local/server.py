@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import atexit
-import os
 import secrets
 import threading
 from pathlib import Path
@@ -15,6 +14,7 @@ from langchain_openai import ChatOpenAI
 from pydantic import SecretStr
 
 from forethought.errors import ModelAccessError
+from forethought.models.local.cores import thread_count
 
 _CONTEXT_TOKENS = 16384
 _REPLY_TOKENS = 1024
@@ -59,7 +59,9 @@ def _start(path: Path) -> tuple[Any, str]:
     params.cors_credentials = params.ui = params.endpoint_slots = params.warmup = False
     params.n_ctx, params.cache_ram_mib = _CONTEXT_TOKENS, 2048
     params.verbosity = -1
-    params.cpuparams.n_threads = params.cpuparams_batch.n_threads = _threads()
+    params.cpuparams.n_threads = params.cpuparams_batch.n_threads = thread_count()
+    # As many layers as a GPU has room for, if the wheel has a backend for one.
+    params.n_gpu_layers, params.fit_params = -1, True
     try:
         return xllamacpp.Server(params), key
     except Exception as error:
@@ -67,9 +69,3 @@ def _start(path: Path) -> tuple[Any, str]:
             f"llama.cpp could not load {path}: {error}. If the file is damaged, delete it and "
             "fetch it again."
         ) from error
-
-
-def _threads() -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    # Beyond a few, the count is mostly hyper-threads, which slow llama.cpp down.
-    return max(min(cores or 1, 4), (cores or 1) // 2)
