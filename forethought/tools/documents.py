@@ -8,6 +8,7 @@ import threading
 from pathlib import Path
 
 from langchain_core.tools import BaseTool, ToolException, tool
+from typing_extensions import TypedDict
 
 from forethought.errors import ConfigurationError
 from forethought.tools.options import tool_options
@@ -17,6 +18,11 @@ from forethought.tools.terms import TOKENIZER, query_terms, text_terms
 _QUERY_TERMS = 200
 # A passage that scores below this share of the best one is noise, and costs tokens.
 _RELEVANCE = 0.5
+
+
+class Passage(TypedDict):
+    file: str
+    text: str
 
 
 def create_search_docs(folder: str | os.PathLike[str], *, max_results: int = 3) -> BaseTool:
@@ -31,12 +37,12 @@ def create_search_docs(folder: str | os.PathLike[str], *, max_results: int = 3) 
     index = _Index(root)
 
     @tool
-    def search_docs(query: str) -> str:
+    def search_docs(query: str) -> list[Passage]:
         """Look up any fact in the user's documents, by keywords. Gives the best passages."""
         found = index.search(query, max_results)
         if not found:
             raise ToolException(f"Nothing in the documents matches {query!r}. Try other words.")
-        return "\n\n".join(f"[{file}] {text}" for file, text in found)
+        return [Passage(file=file, text=text) for file, text in found]
 
     return tool_options(read_only=True)(search_docs)
 
