@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from forethought.graphs import PATTERNS
     from forethought.graphs.act import create_act
     from forethought.graphs.auto import create_auto
+    from forethought.graphs.builder import PatternBuilder
     from forethought.graphs.cot import create_cot
     from forethought.graphs.direct import create_direct
     from forethought.graphs.graph_tool import as_tool
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
     from forethought.graphs.self_discover import create_self_discover
     from forethought.graphs.tree_of_thoughts import create_tree_of_thoughts
     from forethought.limits import Limits, Price
+    from forethought.nodes.own import Turn
     from forethought.settings import Settings
     from forethought.tools import calculator, call_key, create_search_docs, tool_options
 
@@ -37,12 +39,14 @@ __all__ = [
     "ForethoughtError",
     "Limits",
     "ModelAccessError",
+    "PatternBuilder",
     "Price",
     "Progress",
     "ProviderError",
     "Settings",
     "Task",
     "TransientToolError",
+    "Turn",
     "as_tool",
     "calculator",
     "call_key",

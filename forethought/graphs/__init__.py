@@ -5,6 +5,7 @@ from collections.abc import Callable
 from forethought.graphs.act import create_act
 from forethought.graphs.auto import create_auto
 from forethought.graphs.blueprint import Graph
+from forethought.graphs.builder import PatternBuilder as PatternBuilder
 from forethought.graphs.cot import create_cot
 from forethought.graphs.direct import create_direct
 from forethought.graphs.graph_tool import as_tool as as_tool
@@ -16,6 +17,7 @@ from forethought.graphs.reflexion import create_reflexion
 from forethought.graphs.rewoo import create_rewoo
 from forethought.graphs.self_discover import create_self_discover
 from forethought.graphs.tree_of_thoughts import create_tree_of_thoughts
+from forethought.nodes.own import Turn as Turn
 
 PATTERNS: dict[str, Callable[..., Graph]] = {
     "react": create_react,

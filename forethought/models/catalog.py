@@ -64,6 +64,7 @@ class ModelSource:
         self._given, self._prices = given, prices
         self._lock = threading.Lock()
         self.name = given if isinstance(given, str) else _name_of(given)
+        self.is_local = isinstance(given, str) and given.partition(":")[0] == "local"
         self.opened: Model | None = None
 
     def pricing(self) -> Pricing | None:
@@ -85,10 +86,9 @@ class ModelSource:
         while isinstance(chat, RunnableBinding) and not chat.config_factories:
             options, config = {**chat.kwargs, **options}, merge_configs(chat.config, config)
             chat = chat.bound
-        is_local = isinstance(self._given, str) and self.name.partition(":")[0] == "local"
-        native = not is_local and _has_native_tools(chat)
+        native = not self.is_local and _has_native_tools(chat)
         model = Model(
-            self.name, chat, self.pricing(), native, is_local, options=options, config=config
+            self.name, chat, self.pricing(), native, self.is_local, options=options, config=config
         )
         own_retries = getattr(chat, "max_retries", None)
         if _is_openai(chat):
@@ -98,7 +98,7 @@ class ModelSource:
             model.retries = max(_RETRIES, own_retries or 0)
         elif own_retries:  # its client retries, and one layer is enough
             model.retries = 0
-        if is_local:
+        if self.is_local:
             model.timeout = None
         return model
 

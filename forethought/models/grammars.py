@@ -7,8 +7,10 @@ from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from typing import Any
 
+from forethought.plan.outline import KEEP, NO_STEPS
 from forethought.plan.tool_spec import Specs, ToolSpec
 
+_MOST_LINES = 30
 _JSON = r"""
 value ::= string | number | object | array | "true" | "false" | "null"
 string ::= "\"" ([^"\\\x00-\x1f] | "\\" ["\\/bfnrt] | "\\u" [0-9a-fA-F]{4})* "\""
@@ -16,6 +18,7 @@ number ::= "-"? ("0" | [1-9] [0-9]{0,18}) ("." [0-9]{1,18})?
 object ::= "{" (string ": " value (", " string ": " value)*)? "}"
 array ::= "[" (value (", " value)*)? "]"
 """
+NUMBER = r'root ::= "-"? [0-9] [0-9,]{0,24} ("." [0-9]{1,18})? | "CANNOT: " [^\n]{1,200}'
 BLANK_FORM = r'root ::= "{" blank (", " blank){0,7} "}"' + '\nblank ::= string ": \\"\\""' + _JSON
 
 
@@ -25,6 +28,29 @@ def agent_grammar(specs: Specs, undescribed: Sequence[str], *, thinks: bool, clo
         moves.append(_text(f"Action: {name}\nAction Input: ") + " " + arguments)
     thought = r'"Thought: " [^\n]+ "\n" ' if thinks else ""
     return f"root ::= {thought}({' | '.join(moves)}){_JSON}"
+
+
+def outline_grammar(
+    specs: Specs, undescribed: Sequence[str], *, first: int, most: int, may_keep: bool
+) -> str:
+    """Lines from the id `first` on. With no tools, they are questions alone."""
+    calls = " | ".join(f"{_text(name + ' ')} {args}" for name, args in _calls(specs, undescribed))
+    ends = " | ".join(map(_text, [NO_STEPS, *([KEEP] if may_keep else [])]))
+    last = first + min(most, _MOST_LINES) - 1
+    lines = [
+        f'line{n} ::= "E{n}: " step' + (rf' ("\n" line{n + 1})?' if n < last else "")
+        for n in range(first, last + 1)
+    ]
+    step = 'question (" -> " call)? | "-> " call' if calls else "question"
+    return "\n".join(
+        [
+            f"root ::= line{first} | {ends}",
+            *lines,
+            f"step ::= {step}",
+            r"question ::= [^\n>{-] [^\n>{]{1,300}",
+            f"call ::= {calls}{_JSON}" if calls else _JSON,
+        ]
+    )
 
 
 def plan_grammar(specs: Specs, undescribed: Sequence[str], *, may_keep: bool) -> str:

@@ -81,7 +81,7 @@ async def _request(run: NodeRun, offered: Shortlist, closing: str | None) -> tup
     role = setup.agent_role
     has_native_tools = (await run.model(role)).has_native_tools
     native = setup.protocol == "native" if setup.protocol else has_native_tools
-    briefing = [flexible(run.state["briefing"])] if run.state["briefing"] else []
+    briefing = run.briefing()
     history = [*conversation.past, fixed(conversation.request), *briefing, *conversation.since]
     if not native:
         history = list(map(as_text_protocol, history))

@@ -16,6 +16,7 @@ from forethought.state import Record
 
 # Or the briefs of a long plan would grow with the square of its length.
 _STEPS_SHOWN_AROUND = 25
+_SHORT = re.compile(r"[^\n#{\[]{1,60}")
 
 
 def brief(run: NodeRun, state: Mapping[str, Any], job: Record) -> list[dict[str, Any]]:
@@ -34,27 +35,37 @@ def brief(run: NodeRun, state: Mapping[str, Any], job: Record) -> list[dict[str,
     system = [{"role": "system", "content": text} for text in run.conversation.system]
     if "worker" in job:
         return [*system, HumanMessage(_for_worker(state["question"], job, results)).model_dump()]
-    near = steps[first : place + _STEPS_SHOWN_AROUND + 1]
+    if run.is_local("executor"):  # shown the plan, it does the other steps too
+        goal, results = with_short_results(job["goal"] or "", results)
+        before, after = [], f"Your step: {goal}"
+    else:
+        near = steps[first : place + _STEPS_SHOWN_AROUND + 1]
+        before = ["\n".join(["The plan for it:", *(f"{s['id']}: {title(s)}" for s in near)])]
+        after = f"You do only {step['id']}; others do the rest.\nYour step: {job['goal']}"
     background = [*run.transcript(), run.conversation.labelled_request()]
-    texts = [
-        "\n".join(["The plan for it:", *(f"{each['id']}: {title(each)}" for each in near)]),
-        *(f"{name} = {text}" for name, text in results.items()),
-        f"You do only {step['id']}; others do the rest.\nYour step: {job['goal']}",
-    ]
+    texts = [*before, *(f"{name} = {text}" for name, text in results.items()), after]
     messages = [*(m for part in background for m in part.messages), *map(HumanMessage, texts)]
     return system + [message.model_dump() for message in messages]
+
+
+def with_short_results(goal: str, results: Mapping[str, str]) -> tuple[str, dict[str, str]]:
+    """The goal with names and numbers in place of their references, and the other results."""
+    short = {
+        name: text for name, text in results.items() if _SHORT.fullmatch(text) and name in goal
+    }
+    return _replaced(goal, short), {n: text for n, text in results.items() if n not in short}
+
+
+def _replaced(goal: str, texts: Mapping[str, str]) -> str:
+    longest_first = "|".join(map(re.escape, sorted(texts, key=len, reverse=True)))
+    pattern = rf"(?:{longest_first})(?![0-9\[]|\.[A-Za-z_])"
+    return re.sub(pattern, lambda found: texts[found[0]], goal) if texts else goal
 
 
 def _for_worker(question: str, job: Record, results: dict[str, str]) -> str:
     """One message, with no #E1 in it: a worker that plans has an E1 of its own."""
     names = {reference: f"[input {number}]" for number, reference in enumerate(results, 1)}
-    longest_first = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
-    goal = job["goal"] or ""
-    task = (
-        re.sub(f"(?:{longest_first})(?![0-9])", lambda found: names[found[0]], goal)
-        if names
-        else goal
-    )
+    task = _replaced(job["goal"] or "", names)
     inputs = [f"{names[reference]} = {text}" for reference, text in results.items()]
     return "\n\n".join(
         [f"(Others do the rest of this request: {question})", *inputs, f"Your step: {task}"]

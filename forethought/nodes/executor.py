@@ -6,10 +6,14 @@ import re
 from functools import partial
 
 from forethought.models.door import Request
+from forethought.models.grammars import NUMBER
 from forethought.models.prompt import fixed, flexible
 from forethought.models.protocols import read_answer
+from forethought.nodes.briefs import with_short_results
 from forethought.nodes.node_run import NodeRun
-from forethought.prompts import formats
+from forethought.nodes.progress import steps_of
+from forethought.plan.references import Reference, references_in
+from forethought.prompts import examples, formats
 from forethought.runtime.budget import Stop
 from forethought.state import Record
 from forethought.text import Unreadable
@@ -22,15 +26,19 @@ _GIVES_UP = re.compile(
 
 
 async def do_goal(run: NodeRun, job: Record) -> Record:
+    goal, evidence, example = job["goal"] or "", job.get("evidence", {}), None
+    if run.is_local("executor"):
+        (goal, evidence), example = with_short_results(goal, evidence), examples.GOAL_STEP
     parts = [
-        await run.system("executor", formats.GOAL_STEP),
-        *(flexible(f"{name}:\n{text}") for name, text in job.get("evidence", {}).items()),
-        fixed(f"Your step: {job['goal']}"),
+        await run.system("executor", formats.GOAL_STEP, example=example),
+        *(flexible(f"{name}:\n{text}") for name, text in evidence.items()),
+        fixed(f"Your step: {goal}"),
     ]
+    request = Request("executor", parts, grammar=NUMBER if _is_operand(run, job) else None)
     read = partial(read_answer, specs=run.setup.toolbox.specs)
     failed: Record = {**job, "status": "failed", "attempts": 1}
     try:
-        text, attempts = await run.ask_until_usable(Request("executor", parts), read)
+        text, attempts = await run.ask_until_usable(request, read)
     except Stop as stop:
         if stop.reason != "context_overflow":
             raise
@@ -41,3 +49,10 @@ async def do_goal(run: NodeRun, job: Record) -> Record:
         why = text[signal.end() :] or "The model could not do it."
         return {**failed, "error": why, "attempts": attempts}
     return {**job, "status": "done", "result": text, "attempts": attempts}
+
+
+def _is_operand(run: NodeRun, job: Record) -> bool:
+    if not run.is_local("executor"):  # no other model takes a grammar, and plans can be long
+        return False
+    sums = (step["args"] for step in steps_of(run.state) if step.get("tool") == "calculator")
+    return any(Reference(job["id"]) in references_in(args) for args in sums)

@@ -13,7 +13,7 @@ from forethought.runtime.tasks import Records
 
 async def hand_over(run: NodeRun) -> Update:
     state, reason = run.state, run.state["stop_reason"] or "incomplete"
-    results = "\n".join(part.messages[0].text for part in results_so_far(run))
+    results = _results_as_text(run)
     left: Records = {}
     for step in pending(state):
         left |= give_up_on(run, step, "An agent took over.")
@@ -29,3 +29,17 @@ async def hand_over(run: NodeRun) -> Update:
         "stop_reason": None,
         "repair": None,
     }
+
+
+async def brief_agent(run: NodeRun) -> Update:
+    """In a pattern of the user's own, the agent may follow a plan that went well."""
+    results = _results_as_text(run)
+    told = [results and formats.ALREADY_DONE.format(results=results), run.state["briefing"]]
+    return {
+        "briefing": "\n\n".join(filter(None, told)) or None,
+        "shortfall": "incomplete" if with_status(run.state, "failed") else None,
+    }
+
+
+def _results_as_text(run: NodeRun) -> str:
+    return "\n".join(part.messages[0].text for part in results_so_far(run))

@@ -74,7 +74,7 @@ async def _request(run: NodeRun, form: AnswerFormat, report: Report, answer: str
         fixed(formats.AS_JSON_NOW),
         *repair_parts(run.state["repair"]),
     ]
-    grammar = schema_grammar(form.schema) if (await run.model("formatter")).is_local else None
+    grammar = schema_grammar(form.schema) if run.is_local("formatter") else None
     return Request("formatter", parts, grammar=grammar, closing=True)
 
 

@@ -60,10 +60,17 @@ class NodeRun(Run):
         done = [flexible(formats.DROPPED_TURN.format(steps=dropped))] if dropped else []
         return [*self.conversation.transcript(), *done]
 
+    def briefing(self) -> list[Part]:
+        return [flexible(text)] if (text := self.state.get("briefing")) else []
+
     @property
     def language(self) -> str:
         question = self.state.get("question") or self.conversation.request.text
         return "zh" if is_chinese(question) else "en"
+
+    def is_local(self, role: str) -> bool:
+        """Our small model gets simpler prompts than others, and a grammar."""
+        return self.setup.source(role, self.settings.model).is_local
 
     async def model(self, role: str) -> Model:
         source = self.setup.source(role, self.settings.model)

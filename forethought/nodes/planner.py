@@ -9,24 +9,33 @@ from functools import partial
 from langchain_core.messages import AIMessage
 
 from forethought.models.door import Request
-from forethought.models.grammars import goals_grammar, plan_grammar, sentences_grammar
+from forethought.models.grammars import (
+    goals_grammar,
+    outline_grammar,
+    plan_grammar,
+    sentences_grammar,
+)
 from forethought.models.prompt import Part, fixed, flexible
 from forethought.models.reply import Reply
 from forethought.nodes.early_start import EarlyStart
 from forethought.nodes.evidence import is_final
 from forethought.nodes.node_run import NodeRun, Update, repair_parts
 from forethought.nodes.revision import adopt, checked
-from forethought.nodes.setup import Setup
 from forethought.nodes.shortlist import Shortlist, shortlist
 from forethought.plan.checking import TooManySteps
 from forethought.plan.drafts import Drafts, find_drafts, find_sentences
 from forethought.plan.numbering import Earlier
+from forethought.plan.outline import read_outline
 from forethought.plan.saved import read_saved_plan
+from forethought.plan.steps import next_number
 from forethought.prompts import examples, formats, instructions
 from forethought.state import Plan
 from forethought.text import Unreadable
 from forethought.text.values import as_text
 from forethought.tools.arguments import fit
+
+Layout = tuple[str, dict[str, str], str]
+"""The rules of a plan, an example of them, and their grammar."""
 
 
 async def make_plan(run: NodeRun) -> Update:
@@ -39,7 +48,7 @@ async def make_plan(run: NodeRun) -> Update:
     request, early = await plan_request(run, "planner", offered, []), EarlyStart(run, offered.shown)
     try:
         reply = await run.ask(replace(request, watcher=early if early.tools else None))
-        drafts = drafts_in(run, reply)
+        drafts = drafts_in(run, "planner", reply)
         if drafts.keep:
             raise Unreadable('There is no plan to keep. Write the "steps".')
         if again := offered.second_try("planner", (draft.tool for draft in drafts.steps)):
@@ -61,21 +70,37 @@ async def plan_request(
     may_keep: bool = False,
 ) -> Request:
     setup, conversation = run.setup, run.conversation
-    rules, example, grammar = _layout(setup, offered, may_keep)
+    outlines = writes_outlines(run, role)
+    rules, example, grammar = (_outline if outlines else _layout)(run, offered, may_keep)
     purpose = instructions.PLAN_IN_WORDS if setup.in_words and role == "planner" else ""
     tools = offered.in_words(results=not setup.in_words)
     system = await run.system(
         role, f"{rules}\n{formats.PLAN_LANGUAGE}", example=example, tools=tools, purpose=purpose
     )
-    parts = [system, *run.transcript(), conversation.labelled_request(), *situation]
+    parts = [system, *run.transcript(), conversation.labelled_request(), *run.briefing()]
+    parts += situation
     if (objection := run.state["objection"]) and "message" in objection:
         rejected = AIMessage(as_text({"steps": objection["plan"]["steps"]}))
         parts += [flexible(rejected), fixed(formats.PLAN_REJECTED.format(**objection))]
     return Request(role, [*parts, *repair_parts(run.state["repair"])], grammar=grammar)
 
 
-def _layout(setup: Setup, offered: Shortlist, may_keep: bool) -> tuple[str, dict[str, str], str]:
-    """The rules of this pattern's plans, an example of them, and their grammar."""
+def writes_outlines(run: NodeRun, role: str) -> bool:
+    setup = run.setup
+    plain = not (setup.in_words or setup.workers or role in setup.examples)
+    return plain and run.is_local(role)
+
+
+def _outline(run: NodeRun, offered: Shortlist, may_keep: bool) -> Layout:
+    first, most = next_number(run.state["plan_rounds"]), run.limits.max_plan_steps
+    grammar = partial(outline_grammar, first=first, most=most, may_keep=may_keep)
+    if run.setup.delegates:
+        return formats.GOAL_OUTLINE, examples.GOAL_OUTLINE, grammar({}, [])
+    return formats.OUTLINE, examples.OUTLINE, grammar(offered.shown, offered.rest)
+
+
+def _layout(run: NodeRun, offered: Shortlist, may_keep: bool) -> Layout:
+    setup = run.setup
     if setup.in_words:
         return formats.PLAN_IN_WORDS, examples.PLAN_IN_WORDS, sentences_grammar(may_keep=may_keep)
     order = formats.WRITTEN_ORDER if setup.replan else formats.ANY_ORDER
@@ -91,8 +116,9 @@ def _layout(setup: Setup, offered: Shortlist, may_keep: bool) -> tuple[str, dict
     return rules, examples.TEAM_PLAN, grammar
 
 
-def drafts_in(run: NodeRun, reply: Reply) -> Drafts:
+def drafts_in(run: NodeRun, role: str, reply: Reply) -> Drafts:
     find = find_sentences if run.setup.in_words else find_drafts
+    find = read_outline if writes_outlines(run, role) else find
     return find(reply.text(), run.setup.toolbox.specs, cut_off=reply.cut_off)
 
 

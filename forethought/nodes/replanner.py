@@ -5,7 +5,7 @@ from __future__ import annotations
 from forethought.models.prompt import Part, fixed, flexible
 from forethought.nodes.evidence import account, is_final, items_by_step, step_of
 from forethought.nodes.node_run import NodeRun, Update
-from forethought.nodes.planner import drafts_in, plan_request, propose, send_back
+from forethought.nodes.planner import drafts_in, plan_request, propose, send_back, writes_outlines
 from forethought.nodes.progress import pending, steps_of, with_status
 from forethought.nodes.revision import checked, earlier_work, replan_reason
 from forethought.nodes.shortlist import shortlist
@@ -22,12 +22,14 @@ async def revise_plan(run: NodeRun) -> Update:
     failed, earlier = with_status(state, "failed"), earlier_work(run)
     if not state["repair"]:
         run.emit({"type": "replan", "reason": replan_reason(state)})
-    offered, situation = await shortlist(run), _situation(run, failed)
+    outlines = writes_outlines(run, "replanner")
+    replies = formats.OUTLINE_REPLIES if outlines else formats.JSON_REPLIES
+    offered, situation = await shortlist(run), _situation(run, failed, replies)
     reply = await run.ask(
         await plan_request(run, "replanner", offered, situation, may_keep=not failed)
     )
     try:
-        drafts = drafts_in(run, reply)
+        drafts = drafts_in(run, "replanner", reply)
         if drafts.keep:
             return _unchanged(run, failed)
         if again := offered.second_try("replanner", (draft.tool for draft in drafts.steps)):
@@ -51,7 +53,7 @@ def _unchanged(run: NodeRun, failed: list[Step]) -> Update:
     return {"repair": None, "stop_reason": "loop" if failed else None}
 
 
-def _situation(run: NodeRun, failed: list[Step]) -> list[Part]:
+def _situation(run: NodeRun, failed: list[Step], replies: dict[str, str]) -> list[Part]:
     state, limit = run.state, run.limits.max_observation_chars
     records = state["records"]
     items, parts = items_by_step(records), [fixed("The steps so far:")]
@@ -70,5 +72,7 @@ def _situation(run: NodeRun, failed: list[Step]) -> list[Part]:
     next_id = f"E{next_number(state['plan_rounds'])}"
     return [
         *parts,
-        fixed((formats.AFTER_FAILURE if failed else formats.REVIEW).format(next_id=next_id)),
+        fixed(
+            (formats.AFTER_FAILURE if failed else formats.REVIEW).format(next_id=next_id, **replies)
+        ),
     ]

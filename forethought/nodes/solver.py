@@ -22,7 +22,11 @@ async def write_answer(run: NodeRun) -> Update:
     reason = run.state["stop_reason"] or outcome(run.state)
     if reason == "done" and (ready := _ready_answer(run)):
         return end_turn(run, AIMessage(ready), reason)
-    if run.state["plan"] is None and reason != "max_model_calls":
+    if (
+        run.state["plan"] is None
+        and reason not in ("done", "max_model_calls")
+        and not run.briefing()
+    ):
         return end_turn(run, None, reason)
     return await answer_from(run, results_so_far(run), reason)
 
@@ -35,6 +39,7 @@ async def answer_from(run: NodeRun, results: list[Part], reason: str) -> Update:
         await run.system("solver", formats.LANGUAGE),
         *run.transcript(),
         *([fixed("Results:"), *results] if results else []),
+        *run.briefing(),
         run.conversation.labelled_request(),
     ]
     return await close_turn(run, parts, reason)
@@ -43,6 +48,8 @@ async def answer_from(run: NodeRun, results: list[Part], reason: str) -> Update:
 def _ready_answer(run: NodeRun) -> str | None:
     """The result that the plan names, or those of the `return_direct` tools at its end."""
     plan, records = run.state["plan"], run.state["records"]
+    if plan is None:
+        return None
     reference = plan.get("answer")
     if reference is None:
         direct = [tool.name for tool in run.setup.toolbox.sources if tool.return_direct]

@@ -68,6 +68,8 @@ class Drafts:
     steps: list[Draft]
     answer: Any = None
     keep: bool = False
+    renumber: bool = False
+    """The labels only tie references to steps, and make no good ids."""
 
 
 def find_drafts(text: str, specs: Specs, *, cut_off: bool = False) -> Drafts:

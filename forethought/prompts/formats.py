@@ -27,6 +27,20 @@ one name or one number out of a text.
 - "for_each": "#E1.items" repeats a step for each #item of a list.
 - "answer": "#E3" beside "steps" gives that result as the answer.
 - If no step is needed, write {"steps": []}."""
+_ONE_FACT_A_LINE = """\
+Write one step a line. Each asks a simple question about one fact of one thing.
+- #E1 stands for the answer to E1.
+- Where the request describes a thing and does not name it, first ask for its name.
+- The last step gives what the request asks for."""
+OUTLINE = f"""\
+{_ONE_FACT_A_LINE}
+- After "->" comes the tool that answers it. A step that only compares or writes has no tool.
+- "For each #item of #E1: " before a question repeats it for a list.
+- If no tool is needed at all, write: No steps."""
+GOAL_OUTLINE = f"""\
+{_ONE_FACT_A_LINE}
+- "For each #item of #E1: " before a question repeats it for a list.
+- If no tool is needed at all, write: No steps."""
 HYBRID_PLAN = """\
 Reply with one JSON object, {"steps": [...]}.
 - Each step has a "goal" with one clear result. An agent with the tools works it out.
@@ -50,14 +64,20 @@ PLAN_LANGUAGE = "Write goals and search words in the request's language."
 
 AFTER_FAILURE = (
     "A step failed. Write only the steps that remain, taking another way than the one that "
-    "failed. They can refer to finished steps, which do not run again unless a step says "
-    '"again": true. The next free id is {next_id}. If nothing can be done, write {{"steps": []}}.'
+    "failed. They can refer to finished steps, which do not run again{unless}. The next free id "
+    "is {next_id}. If nothing can be done, write {nothing}"
 )
 REVIEW = (
-    'If the remaining steps still fit, write {{"keep": true}}. Otherwise write the steps that '
-    'should remain, or {{"steps": []}} if the request can be answered now. They can refer to '
-    "finished steps, which do not run again. The next free id is {next_id}."
+    "If the remaining steps still fit, write {keep} Otherwise write the steps that should remain. "
+    "They can refer to finished steps, which do not run again. The next free id is {next_id}. If "
+    "the request can be answered now, write {nothing}"
 )
+JSON_REPLIES = {
+    "keep": '{"keep": true}.',
+    "nothing": '{"steps": []}.',
+    "unless": ' unless a step says "again": true',
+}
+OUTLINE_REPLIES = {"keep": "Keep the plan.", "nothing": "No steps.", "unless": ""}
 PLAN_REJECTED = "The user rejected that plan, and said: {message}\nWrite a new plan."
 ASK_AGAIN = "That reply cannot be used. {reason}\nReply again, in the required format."
 
@@ -82,6 +102,7 @@ TAKING_OVER = (
     "A plan for this request broke down, and you take over. Use what it found, do not repeat a "
     "call that was done, and take another way than the one that failed.\n{results}"
 )
+ALREADY_DONE = "These steps have been taken. Use their results, and repeat none.\n{results}"
 MUST_COVER = "Your answer must give all of these that can be known: {fields}."
 AS_JSON = (
     "Reply with JSON alone, valid under this JSON Schema. If a required value is not known, reply "

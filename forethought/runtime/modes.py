@@ -8,6 +8,7 @@ usual. `Blocking` blocks its thread instead, so under `invoke` the coroutines ne
 from __future__ import annotations
 
 import asyncio
+import inspect
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Coroutine, Iterator
 from concurrent import futures
@@ -24,6 +25,8 @@ from forethought.runtime.threads import background_loop, in_thread, settle
 
 T = TypeVar("T")
 Started = tuple[Future[T], Callable[[], object]]
+
+_NO_PARAMETERS = inspect.Signature()
 
 
 class TimedOut(Exception):
@@ -51,6 +54,7 @@ def run_blocking(coroutine: Coroutine[Any, Any, T]) -> T:
 
 def _submit(name: str, function: Any) -> Future[Any]:
     """`task` renames the function that it is given, so each must be a fresh one."""
+    function.__signature__ = _NO_PARAMETERS  # or LangGraph works it out for every step
     return cast(Future[Any], cast(Any, task)(name=name)(function)())
 
 

@@ -7,7 +7,10 @@ It reads each character a bounded number of times.
 
 from __future__ import annotations
 
+import json
 import re
+from contextlib import suppress
+from itertools import accumulate
 from typing import Any
 
 from forethought.text import MAX_NESTING, CutOff, Unreadable
@@ -32,6 +35,7 @@ _LITERAL = re.compile(
 _BARE_VALUE = re.compile(r"""(?:\{\{[^{}"'\n]{1,200}\}\}|\[[\w*-]{1,50}\]|[^,，{}\[\]"\n])++""")
 _BRACED_REFERENCE = re.compile(r"""\{\{[^{}"':\n]{1,200}\}\}""")
 _FENCED = re.compile(r"(`{3,}+)[\w+-]*+[ \t]*+\r?\n(.*)\n[ \t]*+\1", re.DOTALL)
+_BRACKET = re.compile(r'"(?:[^"\\]++|\\.)*+"|([{}\[\]])')
 _MAX_INT_DIGITS = 20
 
 
@@ -44,6 +48,8 @@ class Malformed(Unreadable):
 
 def read_value(text: str, start: int = 0, *, colons: str = ":：") -> tuple[Any, int]:
     """The value that begins at `start`, and where it ends."""
+    if start == 0 and ":" in colons and (strict := _strict_object(text)) is not None:
+        return strict, len(text)
     reader = _Reader(text, start, colons)
     return reader.value(0), reader.position
 
@@ -60,6 +66,23 @@ def unfence(text: str) -> str:
     """The inside of a text that is one code block; any other text as it is."""
     match = _FENCED.fullmatch(text.strip())
     return match[2] if match and f"\n{match[1]}" not in match[2] else text
+
+
+def _strict_object(text: str) -> dict[str, Any] | None:
+    """A quicker way for what needs no forgiving, which is most long plans."""
+    if not (text.startswith("{") and text.endswith("}")) or "\\u" in text or plain(text) != text:
+        return None
+    with suppress(ValueError, RecursionError):
+        found: dict[str, Any] = _STRICT.decode(text)
+        depths = accumulate(1 if mark in "{[" else -1 for mark in _BRACKET.findall(text) if mark)
+        return found if max(depths) <= MAX_NESTING else None
+    return None
+
+
+def _without_twins(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(fields := dict(pairs)) < len(pairs):
+        raise ValueError("a key comes twice")
+    return fields
 
 
 class _Reader:
@@ -144,6 +167,11 @@ def _literal(text: str) -> Any:
         return plain(int(text)) if len(text) <= _MAX_INT_DIGITS else text
     number = float(text)
     return number if abs(number) != float("inf") else text
+
+
+_STRICT = json.JSONDecoder(
+    object_pairs_hook=_without_twins, parse_int=_literal, parse_float=_literal, parse_constant=str
+)
 
 
 def _unescape(text: str) -> str:

@@ -89,7 +89,7 @@ def _install(repo: str, quant: str, ready: Path) -> None:
     work = ready.with_name(ready.name + ".partial")
     source, made = work / "source", work / "made"
     names = hub.list_repo_files(repo)
-    ggufs, quant = _pick_gguf(names, quant), quant or "q8_0"
+    ggufs, quant = _pick_gguf(names, quant), quant or "q6_k"
     if not ggufs and quant not in _CONVERTED_SHARE:
         raise ModelAccessError(
             f"{repo} has no {quant} file. Only {' and '.join(_CONVERTED_SHARE)} can be made here."

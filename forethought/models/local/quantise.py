@@ -65,6 +65,5 @@ def _largest(columns: NDArray[Any]) -> NDArray[Any]:
 
 
 def _levels(columns: NDArray[Any], scales: NDArray[Any], half: int) -> NDArray[Any]:
-    levels: NDArray[Any] = np.rint(columns / np.where(scales == 0, np.inf, scales))
-    levels.clip(-half, half - 1, out=levels)
-    return levels
+    levels = np.rint(columns / np.where(scales == 0, np.inf, scales))
+    return np.asarray(levels.clip(-half, half - 1))

@@ -1,0 +1,130 @@
+"""Wire a pattern of one's own from the library's nodes and one's own functions."""
+
+from __future__ import annotations
+
+import copy
+import inspect
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, Unpack
+
+from langgraph.graph import END
+
+from forethought.errors import ConfigurationError
+from forethought.graphs.blueprint import Blueprint, Graph, Route
+from forethought.graphs.react import wire_react
+from forethought.models.catalog import ModelLike
+from forethought.nodes import routes
+from forethought.nodes.approval import ask_person
+from forethought.nodes.fallback import brief_agent
+from forethought.nodes.node_run import NodeRun, Update
+from forethought.nodes.options import Options, check_names
+from forethought.nodes.own import Turn, as_logic
+from forethought.nodes.planner import make_plan
+from forethought.nodes.progress import was_rejected
+from forethought.nodes.setup import Setup
+from forethought.nodes.solver import write_answer
+from forethought.nodes.worker import run_plan
+from forethought.state import AnyState
+from forethought.tools.toolbox import ToolLike
+
+Decide = Callable[[dict[str, Any]], str]
+_LIBRARY_NODES = ("planner", "agent", "solver")
+_TAKEN = (*_LIBRARY_NODES, "start", "worker", "approval", "reflect", "fallback", "formatter")
+
+
+class PatternBuilder:
+    """Edges join your own nodes and three of the library's, which need no adding.
+
+    `"planner"` writes a plan and runs it, once a turn. `"agent"` is a ReAct agent, and `"solver"`
+    answers from the results; both end the turn. The graph takes every option of `create_react`.
+    """
+
+    def __init__(
+        self,
+        pattern: str,
+        model: ModelLike,
+        tools: Iterable[ToolLike] = (),
+        **options: Unpack[Options],
+    ) -> None:
+        self._setup = Setup(pattern, model, tools, options, roles=["solver"])
+        self._nodes: dict[str, Callable[[Turn], object]] = {}
+        self._edges: dict[str, tuple[Decide, Sequence[str]]] = {}
+
+    def add_node(self, name: str, function: Callable[[Turn], object]) -> None:
+        """`function` is a plain function of a `Turn`. It runs on a thread, also under `ainvoke`."""
+        if name in _TAKEN or name in self._nodes or name.startswith("react_"):
+            raise ConfigurationError(f"The name {name!r} is taken. Choose another for your node.")
+        if not callable(function) or inspect.iscoroutinefunction(function):
+            raise ConfigurationError(f"The node {name!r} must be a function that is not async.")
+        self._nodes[name] = function
+
+    def add_edge(self, source: str, target: str) -> None:
+        """After `source`, go to `target`. With no edge, a node is followed by the solver."""
+        self.add_conditional_edges(source, lambda _: target, [target])
+
+    def add_conditional_edges(self, source: str, decide: Decide, targets: Sequence[str]) -> None:
+        """`decide` is given what the nodes have noted, and returns one of `targets`."""
+        if source in self._edges:
+            raise ConfigurationError(f"{source!r} already has its edges.")
+        self._edges[source] = decide, list(targets)
+
+    def compile(self, *, start: str) -> Graph:
+        """The graph that begins each turn at the node `start`."""
+        named = {start, *(name for _, targets in self._edges.values() for name in targets)}
+        check_names("node", sorted(named), [*self._nodes, *_LIBRARY_NODES])
+        check_names("source of an edge", self._edges, [*self._nodes, "planner"])
+        plans = "planner" in named
+        setup = self._setup.planning() if plans else self._setup.acting()
+        # Only a first node sees a saved plan, so no other graph accepts one.
+        graph = Blueprint(setup if start == "planner" else setup.but(plans=False), AnyState)
+        if start != "planner":  # an edge back to a first node would begin the turn anew
+            graph.node("start", _begin, entry=True)
+            graph.edge("start", start)
+        if plans:
+            self._wire_plan(graph, entry=start == "planner")
+        if "agent" in named:
+            graph.node("agent", brief_agent)
+            graph.edge("agent", "react_agent")
+            wire_react(graph.section("react", self._setup.acting()))
+        for name, function in self._nodes.items():
+            graph.node(name, as_logic(name, function))
+            graph.route(name, self._onward(name), [*self._targets(name), END])
+        graph.node("solver", write_answer)
+        graph.route("solver", routes.after_solver, [END, "solver"])
+        return graph.compile()
+
+    def _wire_plan(self, graph: Blueprint, *, entry: bool) -> None:
+        graph.node("planner", make_plan, entry=entry)
+        graph.node("approval", ask_person)
+        graph.node("worker", run_plan)
+        inside = ["planner", "approval", "worker"]
+        decisions: list[Route] = [routes.after_planner, routes.after_plan_approval]
+        for name, decide in zip(inside, [*decisions, routes.after_worker], strict=True):
+            within = ["approval"] if name == "worker" else inside
+            graph.route(name, self._onward("planner", decide), within + self._targets("planner"))
+
+    def _targets(self, source: str) -> list[str]:
+        return [*(self._edges[source][1] if source in self._edges else ()), "solver"]
+
+    def _onward(self, source: str, first: Route | None = None) -> Route:
+        """A limit or a person's rejection leads to the solver, whatever the edges say."""
+
+        def onward(state: Any, setup: Setup) -> str:
+            if first and (within := first(state, setup)) != "solver":
+                return within
+            if not state["turn"]["open"]:
+                return END
+            if state["stop_reason"] or was_rejected(state) or source not in self._edges:
+                return "solver"
+            decide, targets = self._edges[source]
+            target = decide(copy.deepcopy(state["details"]))
+            check_names(f"target after {source!r}", [target], targets)
+            if target == "planner" and state["plan"] is not None:
+                raise ConfigurationError('The planner runs once a turn. For more, go to "agent".')
+            return target
+
+        return onward
+
+
+async def _begin(run: NodeRun) -> Update:
+    return {}

@@ -1,0 +1,70 @@
+"""A plan as a list of questions, which a small model writes far better than JSON.
+
+`E1: Who heads Fir School? -> search {"query": "Fir School"}` is two steps: the call, and a model
+that answers the question from its result. `#E1` is that answer.
+"""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+
+from forethought.plan.calls import read_args
+from forethought.plan.drafts import Draft, Drafts
+from forethought.plan.tool_spec import Specs
+from forethought.text import CutOff, Unreadable
+from forethought.text.sloppy_json import read_value
+
+KEEP, NO_STEPS = "Keep the plan.", "No steps."
+ANSWER_FROM = "From #{source}, answer: {question}"
+
+_LINE = re.compile(r"(?P<label>E[0-9]+): (?P<question>.*?)(?: ?-> (?P<tool>\S+) (?P<rest>\{.*))?")
+_EACH = re.compile(r"For each #item of (?P<source>#E[0-9]+\S*?|\[.*?\])[:：] ?(?P<question>.*)")
+_NEEDS_NO_READING = ("number", "integer", "boolean")
+# Beyond any id that a plan has, until the steps are numbered afresh.
+_FIRST_CALL_LABEL = 900_000
+
+
+def read_outline(text: str, specs: Specs, *, cut_off: bool = False) -> Drafts:
+    if cut_off:
+        raise CutOff
+    if text.strip() in (KEEP, NO_STEPS):
+        return Drafts([], keep=text.strip() == KEEP)
+    lines = [_draft(line, specs) for line in text.strip().split("\n")]
+    steps: list[Draft] = []
+    for number, line in enumerate(lines, _FIRST_CALL_LABEL):
+        if _is_read(line, text, specs):
+            goal = ANSWER_FROM.format(source=f"E{number}", question=line.goal)
+            steps += [replace(line, label=f"E{number}", goal=None), Draft(line.label, goal)]
+        else:
+            steps.append(line)
+    return Drafts(steps, renumber=len(steps) > len(lines))
+
+
+def _draft(line: str, specs: Specs) -> Draft:
+    found = _LINE.fullmatch(line.strip())
+    if found is None:
+        raise Unreadable("Write one step a line, each beginning with its id, such as E1.")
+    draft = Draft(found["label"], found["question"].strip() or None, found["tool"])
+    if each := _EACH.fullmatch(draft.goal or ""):
+        source = each["source"]
+        draft.for_each = read_value(source)[0] if source.startswith("[") else source
+        draft.goal = each["question"] or None
+    if draft.tool:
+        draft.args = read_args(read_value(found["rest"])[0], specs.get(draft.tool))
+    return draft
+
+
+def _is_read(line: Draft, outline: str, specs: Specs) -> bool:
+    """Whether a model is to answer the line's question, from what its tool gives."""
+    spec = specs.get(line.tool or "")
+    if spec is None or not line.goal or line.for_each is not None:
+        return False
+    returns = spec.returns or {}
+    is_plain = all(
+        kind.get("type") in _NEEDS_NO_READING for kind in returns.get("anyOf", [returns])
+    )
+    # A field, or a list to go through, is in the tool's own result.
+    needed_whole = re.search(rf"#{line.label}(\.[^\W\d]|\[)|#item of #{line.label}\b", outline)
+    is_used = re.search(rf"#{line.label}(?![0-9])", outline)
+    return bool(is_used) and not (is_plain or needed_whole)
