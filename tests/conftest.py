@@ -1,17 +1,32 @@
 import os
+from contextlib import suppress
 
 import pytest
 from hypothesis import settings
 
 from forethought.models import door as model_door
 from forethought.models.providers import PROVIDERS
+from forethought.runtime.folders import cache_folder
 from forethought.tools import door as tool_door
 from tests.endpoint import Endpoint
 from tests.helpers import WAYS
+from tests.website import Site
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 os.environ.update(LANGSMITH_TRACING="false", HF_HUB_DISABLE_TELEMETRY="1")
+
+
+@pytest.fixture(autouse=True, scope="session")
+def scratch_cache(tmp_path_factory):
+    """Indexes of documents go to a scratch folder. Downloaded models stay in the real cache."""
+    scratch, models = tmp_path_factory.mktemp("cache"), cache_folder().absolute() / "models"
+    with suppress(OSError):  # where links are not allowed, the test model is fetched again
+        models.mkdir(parents=True, exist_ok=True)
+        (scratch / "models").symlink_to(models, target_is_directory=True)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("FORETHOUGHT_CACHE", str(scratch))
+        yield
 
 
 @pytest.fixture(autouse=True)
@@ -21,6 +36,7 @@ def isolated(monkeypatch, tmp_path):
         for name in (*provider.key_variables, *provider.url_variables):
             monkeypatch.delenv(name, raising=False)
     monkeypatch.delenv("FORETHOUGHT_MODEL", raising=False)
+    monkeypatch.delenv("TAVILY_API_KEY", raising=False)
     monkeypatch.setenv("FORETHOUGHT_DATA", str(tmp_path / "data"))
     monkeypatch.setattr(model_door, "_FIRST_PAUSE", 0.001)
     monkeypatch.setattr(tool_door, "_FIRST_PAUSE", 0.001)
@@ -29,6 +45,13 @@ def isolated(monkeypatch, tmp_path):
 @pytest.fixture
 def endpoint():
     with Endpoint() as server:
+        yield server
+
+
+@pytest.fixture
+def site(monkeypatch):
+    monkeypatch.setenv("no_proxy", "*")
+    with Site() as server:
         yield server
 
 

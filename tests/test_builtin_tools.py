@@ -1,7 +1,7 @@
 import pytest
 from langchain_core.tools import ToolException
 
-from forethought import ConfigurationError, calculator, create_search_docs
+from forethought import calculator
 
 
 @pytest.mark.parametrize(
@@ -59,71 +59,3 @@ def test_calculator(expression, value):
 def test_the_calculator_refuses_in_words(expression):
     with pytest.raises(ToolException, match="Cannot calculate"):
         calculator.invoke(expression)
-
-
-@pytest.fixture
-def folder(tmp_path):
-    (tmp_path / "deep").mkdir()
-    files = {
-        "boats.md": "# Kestrel\n\nShe carries 215 passengers.\n\n"
-        "# Halcyon\n\nShe carries 128 passengers.",
-        "deep/茶.TXT": "青岚茶园在杭州。\n\n白鹭茶园在成都，养了一只猫。",
-        "other.txt": "The office opens at nine.",
-        "crew.md": "## Ada Lovelace\n\n## Bob Stone\n\nCook.",
-        "skipped.csv": "Kestrel,1",
-    }
-    for name, text in files.items():
-        (tmp_path / name).write_text(text, encoding="utf-8")
-    return tmp_path
-
-
-@pytest.mark.parametrize(
-    ("query", "first"),
-    [
-        ("How many passengers does the Halcyon carry?", "[boats.md] Halcyon: She carries 128"),
-        ("Lovelace", "[crew.md] Ada Lovelace"),
-        ("opening", "[other.txt]"),
-        ("成都", "[deep/茶.TXT] 白鹭"),
-        ("猫", "[deep/茶.TXT] 白鹭"),
-        ("青岚茶园在哪里？", "[deep/茶.TXT] 青岚"),
-        ('kestrel" OR NEAR(* -', "[boats.md] Kestrel"),
-    ],
-)
-def test_the_best_passage_comes_first_with_its_file(folder, query, first):
-    assert create_search_docs(folder).invoke(query).startswith(first)
-
-
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "gb18030", "cp1252"])
-def test_encodings(tmp_path, encoding):
-    text = "Le café crème coûte 3 €." if encoding == "cp1252" else "雾芽绿茶每盒 68 元。café"
-    (tmp_path / "a.txt").write_bytes(f"{text}\r\n".encode(encoding))
-    assert create_search_docs(tmp_path).invoke("cafe") == f"[a.txt] {text}"
-
-
-def test_changes_are_seen_and_nothing_found_is_a_failure(folder, caplog):
-    search = create_search_docs(folder)
-    assert "nine" in search.invoke("office")
-    (folder / "other.txt").unlink()
-    (folder / "binary.txt").write_bytes(b"office\0\1\2")
-    with pytest.raises(ToolException, match="Nothing"):
-        search.invoke("office")
-    assert "binary.txt" in caplog.text
-
-
-def test_a_long_file_is_searched_in_passages(tmp_path):
-    (tmp_path / "a.md").write_text("Filler words here. " * 3000 + "The code is 4217.")
-    found = create_search_docs(tmp_path).invoke("code")
-    assert "4217" in found and len(found) < 1000
-
-
-def test_a_wrong_folder_is_named(tmp_path):
-    with pytest.raises(ConfigurationError, match="no folder"):
-        create_search_docs(tmp_path / "missing")
-    with pytest.raises(ConfigurationError, match=r"no \.txt"):
-        create_search_docs(tmp_path)
-
-
-@pytest.mark.parametrize("data", [b"Tea costs 3.\0\0", "Tea costs 3.".encode("utf-16-le")])
-def test_zero_bytes_do_not_hide_a_text(tmp_path, data):
-    (tmp_path / "a.txt").write_bytes(data)
-    assert create_search_docs(tmp_path).invoke("tea") == "[a.txt] Tea costs 3."

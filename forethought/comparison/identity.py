@@ -31,8 +31,8 @@ from pydantic import BaseModel
 
 from forethought.errors import ModelAccessError
 from forethought.models.catalog import ModelSource
-from forethought.tools.documents import _Index
-from forethought.tools.passages import document_files
+from forethought.tools.documents.index import DocumentIndex
+from forethought.tools.documents.listing import document_files
 from forethought.tools.ranking import Ranker
 
 _PACKAGE = Path(__file__).parent.parent
@@ -181,9 +181,8 @@ class _Walk:
                 model = value.open()
                 return [model.name, model.chat, model.options]
             return [value.name]
-        if isinstance(value, _Index):
-            files = document_files(value._root)
-            return [(file.relative_to(value._root).as_posix(), _of_file(file)) for file in files]
+        if isinstance(value, DocumentIndex):
+            return [(file.key, _of_file(Path(file.path))) for file in document_files(value.root)]
         if isinstance(value, Ranker):  # its indexes are built at first use
             return [value._embeddings]
         if isinstance(value, BaseCheckpointSaver | BaseStore):

@@ -1,0 +1,110 @@
+"""The text that an HTML page shows, as blocks."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+
+from forethought.tools.documents.passages import Block, leads_on
+from forethought.tools.documents.wrapping import unwrapped
+
+_HEADINGS = {f"h{level}": level for level in range(1, 7)}
+_UNSEEN = {"script", "style", "template", "noscript", "svg", "iframe", "select", "rt", "rp"}
+_CELLS = {"td", "th"}
+_LINES = {"br", "li", "tr", "dt", "dd", "caption"}
+_GROUPS = {"ul", "ol", "dl", "table"}
+_PARAGRAPHS = {
+    *("p", "div", "pre", "hr", "blockquote", "section", "article", "main", "aside", "nav"),
+    *("header", "footer", "figure", "figcaption", "address", "details", "summary", "form"),
+    *("fieldset", "legend", "center", "body", *_GROUPS),
+}
+_HIDING_STYLE = re.compile(r"display\s*:\s*none", re.IGNORECASE)
+_ENDING = re.compile(r"</(?:body|html)\s*>", re.IGNORECASE)
+
+
+def html_blocks(html: str) -> list[Block]:
+    """A title that no heading repeats stands as the top heading."""
+    title, blocks = read_html(html)
+    if not title or any(block.level and block.text == title for block in blocks):
+        return blocks
+    has_top = any(block.level == 1 for block in blocks)
+    return [Block(title, 0 if has_top else 1), *blocks]
+
+
+def read_html(html: str) -> tuple[str, list[Block]]:
+    """The title and the body."""
+    from lxml import etree  # type: ignore[import-untyped]
+
+    page = _Page()
+    parser = etree.HTMLParser(target=page, encoding="utf-8", huge_tree=True)
+    # Browsers show what follows the closing tags, and the parser would drop it.
+    parser.feed(_ENDING.sub("", html).encode("utf-8", "replace") or b" ")
+    parser.close()
+    return page.title, page.blocks
+
+
+class _Page:
+    """Takes the parser's events. A list or a table is one paragraph, with a line for each row."""
+
+    def __init__(self) -> None:
+        self.title = ""
+        self.blocks: list[Block] = []
+        self._lines: list[str] = []
+        self._words: list[str] = []
+        self._unseen_depth = self._group_depth = self._pre_depth = self._level = 0
+
+    def start(self, tag: str, attributes: Mapping[str, str]) -> None:
+        hidden = "hidden" in attributes or _HIDING_STYLE.search(attributes.get("style", ""))
+        # A page hides its whole body only until a script has run.
+        if self._unseen_depth or tag in _UNSEEN or (hidden and tag not in ("html", "body")):
+            self._unseen_depth += 1
+            return
+        if tag in _CELLS and any(map(str.strip, self._words)):
+            self._words.append(" | ")
+        self._boundary(tag)
+        self._level = _HEADINGS.get(tag, self._level)
+        self._group_depth += tag in _GROUPS
+        self._pre_depth += tag == "pre"
+
+    def end(self, tag: str) -> None:
+        if self._unseen_depth:
+            self._unseen_depth -= 1
+        elif tag == "title":
+            self.title = self.title or unwrapped("".join(self._words))
+            self._words.clear()
+        else:
+            self._group_depth -= tag in _GROUPS
+            self._boundary(tag)
+            self._level = 0 if tag in _HEADINGS else self._level
+            self._pre_depth -= tag == "pre"
+
+    def data(self, text: str) -> None:
+        if not self._unseen_depth:
+            self._words.append(text.replace("\xad", ""))
+
+    def close(self) -> None:
+        self._end_line()
+        self._end_block()
+
+    def _boundary(self, tag: str) -> None:
+        if tag in _HEADINGS:
+            self.close()
+        elif tag in _LINES or tag in ("pre", "title"):
+            self._end_line()
+        if tag in _PARAGRAPHS and self._group_depth:
+            self._words.append(" ")
+        elif tag in _PARAGRAPHS:
+            self._end_line()
+            if self._lines and not leads_on(self._lines[-1]):
+                self._end_block()
+
+    def _end_line(self) -> None:
+        text = "".join(self._words)
+        self._words.clear()
+        if text.strip():
+            self._lines.append(text.strip("\r\n").rstrip() if self._pre_depth else unwrapped(text))
+
+    def _end_block(self) -> None:
+        if self._lines:
+            self.blocks.append(Block((" " if self._level else "\n").join(self._lines), self._level))
+        self._lines.clear()

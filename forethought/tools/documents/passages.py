@@ -1,0 +1,77 @@
+"""Cut a document into passages: short paragraphs, each under its headings."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+_PASSAGE_CHARS = 700
+_HEADING = re.compile(r"(#{1,6})[ \t]+(\S.*)")
+_SENTENCE_END = re.compile(r"\n|[.!?](?=\s)|[。！？；]")
+
+
+class Block(NamedTuple):
+    text: str
+    level: int = 0
+    """Of a heading, from 1 to 6. A paragraph has 0."""
+
+
+def leads_on(line: str) -> bool:
+    """Whether a list may follow, which belongs in the same passage."""
+    return line.endswith((":", "："))
+
+
+def markdown_blocks(text: str) -> Iterator[Block]:
+    lines: list[str] = []
+    fenced = False
+
+    def flush() -> Iterator[Block]:
+        if lines:
+            yield Block("\n".join(lines))
+        lines.clear()
+
+    for line in text.splitlines():
+        fenced ^= line.lstrip().startswith("```")
+        if not fenced and (heading := _HEADING.fullmatch(line)):
+            yield from flush()
+            yield Block(heading[2].strip(" #\t"), len(heading[1]))
+        elif line.strip():
+            lines.append(line.rstrip())
+        elif lines and not fenced and not leads_on(lines[-1]):
+            yield from flush()
+    yield from flush()
+
+
+def as_markdown(blocks: Iterable[Block]) -> str:
+    return "\n\n".join(f"{'#' * level} {text}" if level else text for text, level in blocks)
+
+
+def passages_of(blocks: Iterable[Block]) -> Iterator[str]:
+    headings: dict[int, str] = {}
+    bare_level = 0  # of the last heading, while nothing has followed it
+    for text, level in blocks:
+        title = " > ".join(headings.values())
+        if level:
+            if level <= bare_level:
+                yield title[:_PASSAGE_CHARS]
+            headings = {n: name for n, name in headings.items() if n < level}
+            headings[level] = text
+        else:
+            yield from (f"{title[:200]}: {piece}" if title else piece for piece in _pieces(text))
+        bare_level = level
+    if bare_level:
+        yield " > ".join(headings.values())[:_PASSAGE_CHARS]
+
+
+def _pieces(paragraph: str) -> Iterator[str]:
+    start = 0
+    while len(paragraph) - start > _PASSAGE_CHARS:
+        limit = start + _PASSAGE_CHARS
+        ends = [mark.end() for mark in _SENTENCE_END.finditer(paragraph, start + 100, limit)]
+        space = paragraph.rfind(" ", start + 100, limit)
+        end = ends[-1] if ends else space if space > 0 else limit
+        yield paragraph[start:end].strip()
+        start = end
+    if rest := paragraph[start:].strip():
+        yield rest

@@ -1,0 +1,138 @@
+import pytest
+from langchain_core.tools import ToolException
+
+from forethought import create_search_docs
+from forethought.tools.documents import pdf as pdf_reader
+from forethought.tools.documents import readers, word
+from forethought.tools.documents.charsets import decode_html
+from tests.documents import docx, paragraph, pdf, table, word_run
+
+
+@pytest.fixture
+def found(tmp_path):
+    def found(name, data, query):
+        (tmp_path / name).write_bytes(data.encode() if isinstance(data, str) else data)
+        return [passage["text"] for passage in create_search_docs(tmp_path).invoke(query)]
+
+    return found
+
+
+@pytest.mark.parametrize("suffix", ["txt", "html"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "gb18030", "cp1252"])
+def test_encodings(found, suffix, encoding):
+    text = "Le café crème coûte 3 €." if encoding == "cp1252" else "雾芽绿茶每盒 68 元。café"
+    assert found(f"a.{suffix}", f"{text}\r\n".encode(encoding), "cafe") == [text]
+
+
+@pytest.mark.parametrize("data", [b"Tea costs 3.\0\0", "Tea costs 3.".encode("utf-16-le")])
+def test_zero_bytes_do_not_hide_a_text(found, data):
+    assert found("a.txt", data, "tea") == ["Tea costs 3."]
+
+
+@pytest.mark.parametrize(
+    ("header", "declaration", "encoding", "text"),
+    [
+        (None, '<meta charset="gb2312">', "gb18030", "朱镕基的𠮷"),
+        (None, "<meta charset=GBK>", "gbk", "学习"),
+        (None, '<META http-equiv=Content-Type content="text/html; charset=big5">', "big5", "臺灣"),
+        (None, "<?xml version='1.0' encoding='Shift_JIS'?>", "cp932", "東京①"),
+        (None, '<meta charset="iso-2022-jp">', "iso-2022-jp", "東京"),
+        (None, '<!-- <meta charset="koi8-r"> --><meta charset="windows-1251">', "cp1251", "Чай"),
+        (None, '<meta charset="iso-8859-1">', "cp1252", "“3 €”"),
+        (None, '<meta charset="gb2312">', "utf-8", "绿茶很好"),
+        (None, '<meta charset="utf-8">', "gb18030", "绿茶很好"),
+        (None, '<meta charset="utf-16">', "utf-8", "plain"),
+        (None, '<meta charset="rot13">', "utf-8", "plain"),
+        ("iso-8859-1", '<meta charset="big5">', "big5", "臺灣"),
+        ("big5", '<meta charset="gbk">', "big5", "臺灣"),
+    ],
+)
+def test_a_declared_charset_is_used_unless_it_is_wrong(header, declaration, encoding, text):
+    assert decode_html((declaration + text).encode(encoding), header) == declaration + text
+
+
+@pytest.mark.parametrize(
+    ("html", "passage"),
+    [
+        ("<title>Shop</title><p>Te<b>a</b> &amp;\n cake<p>Other", "Shop: Tea & cake"),
+        ("<h1>A</h1><h2>B<br>C</h2><div>Tea</div><div>Other</div>", "A > B C: Tea"),
+        ("<script>tea()</script><style>tea{}</style><p hidden>tea<p>Tea<!-- tea -->", "Tea"),
+        ("<p>Sold:</p><ul><li><p>Tea<li>Cake</ul>", "Sold:\nTea\nCake"),
+        ("<table><tr><th>Item<th>Price<tr><td>Tea<td><p>3</table>", "Item | Price\nTea | 3"),
+        ("<pre># tea\n  brew()</pre>", "# tea\n  brew()"),
+        ("<p>Tea 成\n  都</p>", "Tea 成都"),
+        ("<html><body>Other</body></html><p>Tea", "Tea"),
+        ("<![if !x]><![odd]><p>Tea</i></div>", "Tea"),
+        ("<div>" * 1000 + "Tea", "Tea"),
+    ],
+    ids=range(10),
+)
+def test_html(found, html, passage):
+    assert found("a.HTM", html, "tea") == [passage]
+
+
+def test_word_headings_tables_split_runs_and_tracked_changes(found):
+    removed = "<w:del><w:r><w:delText>北京</w:delText></w:r></w:del>"
+    data = docx(
+        paragraph("茶园", style="1"),
+        paragraph("白鹭在", removed, "成", f"<w:ins>{word_run('都')}</w:ins>", "。"),
+        table(["Item", "Price"], ["Oolong", "42"]),
+    )
+    assert found("a.docx", data, "成都") == ["茶园: 白鹭在成都。"]
+    assert found("a.docx", data, "oolong") == ["茶园: Item | Price\nOolong | 42"]
+
+
+@pytest.mark.parametrize(
+    ("pages", "query", "passage"),
+    [
+        ([["白鹭茶园就在四川的成", "都，养了猫。"]], "成都", "白鹭茶园就在四川的成都，养了猫。"),
+        ([["白鹭茶园就在成", "- 1 -"], ["都附近。"]], "成都", "白鹭茶园就在成都附近。"),
+        ([["在成", "都的白鹭茶园养了一只猫"]], "成都", "在成\n都的白鹭茶园养了一只猫"),
+        (
+            [["The ferry has many passen-", "gers on all of its three", "decks.", "Other news."]],
+            "passengers",
+            "The ferry has many passengers on all of its three decks.",
+        ),
+        ([["Total to be paid", "42"]], "42", "Total to be paid 42"),
+    ],
+)
+def test_pdf_lines_are_joined(found, pages, query, passage):
+    assert found("a.pdf", pdf(*pages), query) == [passage]
+
+
+def test_radicals_and_ligatures_in_a_pdf_are_read_as_letters(found, monkeypatch):
+    monkeypatch.setattr(pdf_reader, "_pages", lambda data: ["\u2ec4\u2f2d o\ufb03ce"])
+    assert found("a.pdf", b"", "西山") == ["西山 office"]
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "reason"),
+    [
+        ("binary.txt", b"office\0\1\2", "not text"),
+        ("binary.html", bytes(range(256)), "not text"),
+        ("cut.pdf", pdf(["office"])[:60], "damaged"),
+        ("empty.pdf", b"", "damaged"),
+        ("locked.pdf", pdf(["office"], locked=True), "password"),
+        ("scan.pdf", pdf([], ["2"]), "OCR"),
+        ("cut.docx", docx(paragraph("office"))[:-30], "damaged"),
+        ("bad.docx", docx("<w:p>"), "damaged"),
+        ("blank.docx", docx(paragraph()), "no text"),
+        ("locked.docx", b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(512), "password"),
+        ("~$open.docx", bytes(162), "lock file"),
+        ("huge.docx", docx(paragraph("office " * 1000)), "unpacks"),
+        ("huge.md", b"office " * 1000, "larger"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_an_unreadable_file_is_named_once_a_run(tmp_path, caplog, monkeypatch, name, data, reason):
+    monkeypatch.setattr(word, "_MAX_XML_BYTES", 5000)
+    monkeypatch.setattr(readers, "_MAX_TEXT_BYTES", 5000)
+    (tmp_path / name).write_bytes(data)
+    (tmp_path / "good.txt").write_bytes(b"Tea.")
+    for search in (create_search_docs(tmp_path), create_search_docs(tmp_path)):
+        caplog.clear()
+        assert search.invoke("tea") == [{"file": "good.txt", "text": "Tea."}]
+        with pytest.raises(ToolException, match="Nothing") as failure:
+            search.invoke("office")
+        (warning,) = caplog.messages
+        assert name in warning and reason in warning and name in str(failure.value)
