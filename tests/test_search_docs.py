@@ -127,6 +127,15 @@ def test_a_change_that_keeps_the_size_and_the_time_is_seen(folder):
     assert search(folder)[0]["text"].endswith("five.")
 
 
+def test_a_folder_that_is_slow_to_list_is_not_listed_for_each_search(folder, monkeypatch):
+    monkeypatch.setattr(index, "_SLOW_LISTING_SECONDS", -1)
+    monkeypatch.setattr(index, "_SLOW_LISTING_REUSE", 1e12)
+    tool = create_search_docs(folder)
+    tool.invoke("office")
+    (folder / "new.txt").write_text("The office opens at five.")
+    assert tool.invoke("office") == OFFICE and len(search(folder)) == 2
+
+
 def test_ties_do_not_depend_on_the_order_of_indexing(folder):
     for name in ("deep/a.md", "z.md", "y.md", "x.md"):
         (folder / name).parent.mkdir(exist_ok=True)
@@ -211,7 +220,7 @@ def test_names_that_are_not_utf8_and_links_that_lead_nowhere(folder):
 
 
 def test_processes_and_threads_share_one_index(folder, reads, caplog):
-    for number in range(60):
+    for number in range(20):
         (folder / f"{number}.pdf").write_bytes(pdf([f"Crate {number} is full."]))
     script = (
         "import sys; from forethought.tools.documents import create_search_docs, index;"

@@ -22,6 +22,8 @@ _RELEVANCE = 0.5
 _BATCH_SECONDS = 1.0
 _PROGRESS_SECONDS = 10.0
 _CLOCK_TICK = 0.02
+_SLOW_LISTING_SECONDS = 2.0
+_SLOW_LISTING_REUSE = 10
 
 _log = logging.getLogger("forethought")
 
@@ -35,7 +37,7 @@ class DocumentIndex:
         self._lock = threading.Lock()
         self._files: list[Listed] = []
         self._unlisted: dict[str, str] = {}
-        self._listed_at = -math.inf
+        self._listing_holds_until = -math.inf
 
     def search(self, query: str, count: int) -> list[tuple[str, str]]:
         """The best passages, each with its file."""
@@ -49,12 +51,18 @@ class DocumentIndex:
 
         asked_at = time.monotonic()
         with self._lock:
-            if self._listed_at <= asked_at:  # searches that waited together share one listing
-                started, self._unlisted = time.monotonic(), {}
-                self._files = list(document_files(self.root, self._unlisted))
-                self._listed_at = started
+            if self._listing_holds_until <= asked_at:
+                self._list()
             rows = self._storage.use(updated_best)
         return [(file, text) for file, text, score in rows if score >= _RELEVANCE * rows[0][2]]
+
+    def _list(self) -> None:
+        """Searches that waited together share a listing. A slow one serves later searches too."""
+        started, self._unlisted = time.monotonic(), {}
+        self._files = list(document_files(self.root, self._unlisted))
+        took = time.monotonic() - started
+        reuse = _SLOW_LISTING_REUSE * took if took > _SLOW_LISTING_SECONDS else 0
+        self._listing_holds_until = started + reuse
 
     def _update(self, store: Store) -> None:
         stamps = store.stamps()
