@@ -51,6 +51,7 @@ def endpoint():
 @pytest.fixture
 def site(monkeypatch):
     monkeypatch.setenv("no_proxy", "*")
+    monkeypatch.delenv("SSL_CERT_FILE", raising=False)  # each client would read it
     with Site() as server:
         yield server
 
