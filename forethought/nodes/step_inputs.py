@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from forethought.plan import references
+from forethought.plan.binding import bind
 from forethought.plan.references import BadReference
 from forethought.plan.tool_spec import Specs
 from forethought.state import Step
@@ -15,8 +16,12 @@ from forethought.tools.arguments import fit
 
 
 def arguments_of(step: Step, results: Mapping[str, Any], specs: Specs) -> dict[str, Any]:
-    args = references.substitute(step["args"], results, arithmetic=step["tool"] == "calculator")
+    def fill(text: str) -> Any:
+        return references.map_strings(references.substitute(text, results), references.as_literal)
+
     spec = specs.get(step["tool"])
+    args = bind(step["args"], spec.binds if spec else {}, fill)
+    args = references.substitute(args, results, arithmetic=step["tool"] == "calculator")
     return dict(fit(args, spec and spec.parameters, from_results=True))
 
 

@@ -5,10 +5,17 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator
 from typing import Any
 
+from forethought.plan.binding import bind
 from forethought.plan.calls import NOTHING
 from forethought.plan.drafts import Drafts
 from forethought.plan.numbering import Earlier, number
-from forethought.plan.references import ITEM, references_in, substitute, whole_reference
+from forethought.plan.references import (
+    ITEM,
+    BadReference,
+    references_in,
+    substitute,
+    whole_reference,
+)
 from forethought.plan.steps import dependencies, in_dependency_order
 from forethought.plan.tool_spec import Path, Specs, ToolSpec, known_name, unknown_tool
 from forethought.state import Plan, Step
@@ -112,6 +119,10 @@ def _argument_problems(args: dict[str, Any], spec: ToolSpec) -> Iterator[str]:
             return value
         return substitute(value, {})
 
+    try:
+        bind(args, spec.binds, lambda _: {})
+    except BadReference as error:
+        yield f"{spec.name}: {error}"
     for fault in spec.faults(known(args, ())):
         if not any(fault.path[: len(path)] == path for path in open_paths):
             yield f"{spec.name}: {fault.message}."

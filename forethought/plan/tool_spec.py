@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 Path = tuple[str | int, ...]
@@ -27,6 +27,8 @@ class ToolSpec:
     returns: dict[str, Any] | None
     read_only: bool
     faults: Callable[[dict[str, Any]], list[Fault]]
+    binds: Mapping[str, str] = field(default_factory=dict)
+    """From each parameter that is a query to the one that holds its values."""
 
     @property
     def properties(self) -> dict[str, Any]:

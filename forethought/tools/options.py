@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import wraps
 from typing import Any, TypeVar, cast
 
@@ -17,7 +17,11 @@ T = TypeVar("T", bound=BaseTool | Callable[..., Any])
 
 
 def tool_options(
-    *, read_only: bool | None = None, timeout: float | None = None, returns: Any = None
+    *,
+    read_only: bool | None = None,
+    timeout: float | None = None,
+    returns: Any = None,
+    binds: Mapping[str, str] | None = None,
 ) -> Callable[[T], T]:
     """Decorate a function or a tool. The options are kept in its `metadata`.
 
@@ -25,18 +29,22 @@ def tool_options(
         read_only: The tool changes nothing, so it is safe to repeat and to run beside others.
         timeout: Seconds for one attempt, in place of `Limits.tool_timeout`.
         returns: The result's JSON Schema or type, for planners, in place of a return annotation.
+        binds: Such as `{"sql": "parameters"}`. A result that a plan writes into the first
+            argument becomes a `:name` there, and its value goes into the second.
     """
     if timeout is not None and not (isinstance(timeout, int | float) and timeout > 0):
         raise ConfigurationError(f"A tool's timeout must be a positive number, not {timeout!r}.")
     if not isinstance(read_only, bool | None):
         raise ConfigurationError(f"read_only must be True or False, not {read_only!r}.")
+    if not isinstance(binds, Mapping | None):
+        raise ConfigurationError(f'binds must be like {{"sql": "parameters"}}, not {binds!r}.')
     try:
         schema = None if returns is None else result_schema(returns)
     except Exception as error:
         raise ConfigurationError(
             f"returns must be a JSON Schema or a type that has one, not {returns!r}."
         ) from error
-    given = {"read_only": read_only, "timeout": timeout, "returns": schema}
+    given = {"read_only": read_only, "timeout": timeout, "returns": schema, "binds": binds}
 
     def decorate(target: T) -> T:
         metadata = {**metadata_of(target), **{k: v for k, v in given.items() if v is not None}}

@@ -41,7 +41,11 @@ class Tool:
             returns=_declared_result(tool, metadata),
             read_only=metadata.get("read_only") is True,
             faults=make_checker(parameters, tool.args_schema, self.injected),
+            binds=metadata.get("binds") or {},
         )
+        for name in (*self.spec.binds, *self.spec.binds.values()):
+            if name not in self.spec.properties:
+                raise ConfigurationError(f"{tool.name} binds {name!r}, but has no such parameter.")
 
 
 class Toolbox:
