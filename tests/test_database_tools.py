@@ -309,6 +309,12 @@ def test_allowed_writes_are_whole_or_nothing(given, shop):
     ]
 
 
+def test_changes_that_postgresql_does_not_count_are_unknown(pg):
+    sql = "WITH gone AS (DELETE FROM sales RETURNING id) SELECT count(*) FROM gone"
+    result = querying(pg.url, allow_writes=True)(sql)
+    assert (column(result), result["rows_changed"]) == ([2], None)
+
+
 def test_a_plain_path_opens_and_a_wrong_one_creates_nothing(tmp_path):
     path = tmp_path / "销售 #1 50%25.db"
     with closing(sqlite3.connect(path)) as connection:

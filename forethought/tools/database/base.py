@@ -58,7 +58,8 @@ class Database:
     def run(self, statement: Statement, max_rows: int) -> Rows:
         with self.connection(statement.hint) as connection:
             rows, changed = self.execute(connection, statement, max_rows)
-        return Changes(**rows, rows_changed=max(changed, 0)) if self.allow_writes else rows
+        known = changed if changed >= 0 else None
+        return Changes(**rows, rows_changed=known) if self.allow_writes else rows
 
     @contextmanager
     def guarded(self, connection: Connection) -> Iterator[None]:
@@ -68,7 +69,7 @@ class Database:
     def execute(
         self, connection: Connection, statement: Statement, max_rows: int
     ) -> tuple[Rows, int]:
-        """The rows, and how many were changed. Commits, if writes are allowed."""
+        """The rows, and how many were changed (-1 if unknown). Commits, if writes are allowed."""
         nothing = "(SELECT NULL WHERE 1 = 0)"
         sql = statement.text(
             escape=lambda part: part.replace(":", r"\:"),
@@ -76,7 +77,7 @@ class Database:
         )
         with connection.execute(text(sql), statement.values) as result:
             names, found = (result.keys(), result) if result.returns_rows else ((), ())
-            outcome = collect(names, found, max_rows), 0 if names else result.rowcount
+            outcome = collect(names, found, max_rows), -1 if names else result.rowcount
         connection.commit()
         return outcome
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from contextlib import suppress
 from difflib import get_close_matches
 
@@ -14,6 +15,9 @@ from forethought.tools.database.results import Column, Table
 
 _OVERVIEW_CHARS = 1200
 _NAMES_OFFERED = 20
+
+# A column of a type such as point or vector is still listed, and can be queried.
+warnings.filterwarnings("ignore", "Did not recognize type", module=__name__)
 
 
 def tables(connection: Connection) -> dict[str, tuple[str | None, str]]:

@@ -19,6 +19,7 @@ from forethought.tools.database.results import Rows, collect
 from forethought.tools.database.statement import Statement
 
 _MAX_INT4 = 2**31 - 1
+_WRITES = ("INSERT", "UPDATE", "DELETE", "MERGE")
 _NO_QUERY = (errors.SyntaxError, errors.FeatureNotSupported, errors.InvalidCursorDefinition)
 
 
@@ -54,6 +55,7 @@ class PostgreSQL(Database):
             raw.execute("SAVEPOINT tool_call")
             try:
                 cursor.execute(sql, values)
+                changed = 0
             except _NO_QUERY:
                 if not self.allow_writes:
                     raise
@@ -61,7 +63,7 @@ class PostgreSQL(Database):
                 cursor = psycopg.Cursor(raw, row_factory=tuple_row)
                 with raw.pipeline():  # in which the server refuses a second statement
                     cursor.execute(sql, values)
-            changed = 0 if isinstance(cursor, psycopg.ServerCursor) else cursor.rowcount
+                changed = cursor.rowcount if str(cursor.statusmessage).startswith(_WRITES) else -1
             names = [column.name for column in cursor.description or ()]
             rows = collect(names, cursor.fetchmany(max_rows + 1) if names else (), max_rows)
         if self.allow_writes:

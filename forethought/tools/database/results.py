@@ -35,7 +35,7 @@ class Rows(TypedDict):
 
 
 class Changes(Rows):
-    rows_changed: int
+    rows_changed: int | None
 
 
 def collect(names: Iterable[str], found: Iterable[Sequence[Any]], max_rows: int) -> Rows:

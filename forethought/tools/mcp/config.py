@@ -13,6 +13,7 @@ from typing import Any
 
 from forethought.errors import ConfigurationError
 from forethought.text.decoding import decode
+from forethought.text.sloppy_json import unfence
 from forethought.text.values import as_text
 
 Config = str | os.PathLike[str] | Mapping[str, Any]
@@ -71,7 +72,8 @@ def _read_file(path: Path) -> Any:
         return match[1] or re.sub(r"\S", " ", match[0])  # so that errors have the right place
 
     try:
-        text = _LAST_COMMA.sub(blank, _COMMENT.sub(blank, decode(path.read_bytes())))
+        text = unfence(decode(path.read_bytes()))
+        text = _LAST_COMMA.sub(blank, _COMMENT.sub(blank, text))
         return json.loads(text, object_pairs_hook=_without_repeats)
     except OSError as error:
         where = "" if '"' in str(path) else f" {path}"  # JSON text, with its keys, for a path
