@@ -30,7 +30,15 @@ if TYPE_CHECKING:
     from forethought.limits import Limits, Price
     from forethought.nodes.own import Turn
     from forethought.settings import Settings
-    from forethought.tools import calculator, call_key, create_search_docs, tool_options
+    from forethought.tools import calculator, call_key, tool_options
+    from forethought.tools.database import create_database_tools
+    from forethought.tools.documents import create_search_docs
+    from forethought.tools.files import create_file_tools
+    from forethought.tools.mcp import MCPTools, load_mcp_tools
+    from forethought.tools.weather import create_weather
+    from forethought.tools.web import create_read_page, create_web_search
+
+__version__ = "0.1.0"
 
 __all__ = [
     "PATTERNS",
@@ -38,6 +46,7 @@ __all__ = [
     "ConfigurationError",
     "ForethoughtError",
     "Limits",
+    "MCPTools",
     "ModelAccessError",
     "PatternBuilder",
     "Price",
@@ -54,29 +63,44 @@ __all__ = [
     "create_act",
     "create_auto",
     "create_cot",
+    "create_database_tools",
     "create_direct",
+    "create_file_tools",
     "create_hybrid",
     "create_plan_execute",
     "create_plan_solve",
     "create_react",
+    "create_read_page",
     "create_reflexion",
     "create_rewoo",
     "create_search_docs",
     "create_self_discover",
     "create_tree_of_thoughts",
+    "create_weather",
+    "create_web_search",
     "is_right",
+    "load_mcp_tools",
     "read_tasks",
     "tool_options",
 ]
 
-# Cheapest first. Names load at first use, so that `forethought --help` never imports LangGraph.
-_HOMES = ("errors", "limits", "settings", "tools", "graphs", "comparison")
+# Names load at first use, so that `forethought --help` never imports LangGraph.
+_HOMES = ("errors", "limits", "settings", "tools", "graphs", "comparison")  # the cheapest first
+_TOOL_HOMES = {
+    "create_database_tools": "tools.database",
+    "create_search_docs": "tools.documents",
+    "create_file_tools": "tools.files",
+    "create_weather": "tools.weather",
+    **dict.fromkeys(("load_mcp_tools", "MCPTools"), "tools.mcp"),
+    **dict.fromkeys(("create_read_page", "create_web_search"), "tools.web"),
+}
 
 
 def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module 'forethought' has no attribute {name!r}")
-    modules = (import_module(f"forethought.{home}") for home in _HOMES)
+    homes = [_TOOL_HOMES[name]] if name in _TOOL_HOMES else _HOMES
+    modules = (import_module(f"forethought.{home}") for home in homes)
     globals()[name] = getattr(next(module for module in modules if hasattr(module, name)), name)
     return globals()[name]
 

@@ -1,13 +1,20 @@
-"""The graphs that Studio shows. They search examples/notes, or the folder in FORETHOUGHT_DOCS."""
+"""The graphs that Studio shows. FORETHOUGHT_TOOLS holds the command line's flags for tools."""
 
+import argparse
 import os
+import shlex
 from pathlib import Path
 
-from forethought import PATTERNS, Settings, calculator, create_search_docs
+from forethought import PATTERNS, Settings
+from forethought.cli import tool_flags
+from forethought.cli.tool_choices import ToolChoices
 from forethought.models.providers import default_model
 
-DOCS = os.environ.get("FORETHOUGHT_DOCS") or Path(__file__).parent.parent / "examples" / "notes"
-TOOLS = [create_search_docs(DOCS), calculator]
+parser = argparse.ArgumentParser(prog="FORETHOUGHT_TOOLS")
+tool_flags.add_flags(parser)
+written = os.environ.get("FORETHOUGHT_TOOLS") or "--docs examples/notes"
+flags = parser.parse_args(shlex.split(written.replace("\\", "\\\\")))  # as in C:\notes
+TOOLS = ToolChoices().changed_by(flags, Path(__file__).parent.parent).toolbox().sources
 MODEL, _ = default_model()
 
 react = PATTERNS["react"](MODEL, TOOLS, context_schema=Settings)

@@ -66,7 +66,9 @@ def test_json_with_documents(cli, endpoint, tmp_path):
     status, out, _ = cli("run", "--pattern", "rewoo", "--docs", ".", "--json", "绿茶多少钱？")
     printed = json.loads(out)
     assert (status, printed["answer"]) == (0, "68 元")
-    assert printed["report"]["steps"][0]["result"] == "[茶.md] 绿茶每盒 68 元。"
+    assert printed["report"]["steps"][0]["result"] == [
+        {"file": "茶.md", "text": "绿茶每盒 68 元。"}
+    ]
 
 
 def test_a_partial_answer_and_an_error_have_their_status(cli, endpoint):

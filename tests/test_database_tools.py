@@ -423,6 +423,19 @@ def test_a_result_that_would_be_sql_goes_back_to_the_planner(sql, lite):
     assert result["report"]["usage"]["tool_calls"] <= 3  # no query was started early
 
 
+def test_a_saved_plans_inputs_are_bound(lite):
+    def replay(sql, name):
+        saved = plan(step(1, "query_database", sql=sql), version=1)
+        given = {"messages": [("user", "?")], "saved_plan": saved, "plan_inputs": {"name": name}}
+        graph = create_rewoo(ScriptedModel(["done"]), create_database_tools(lite.url))
+        return column(results(run(graph, given))["E1"])
+
+    sql = "SELECT id FROM shops WHERE name = '{{input.name}}'"
+    assert (replay(sql, "O'Hare"), replay(sql, "{{E1}}' OR '1'='1")) == ([3], [])
+    with pytest.raises(ConfigurationError, match=r'E1: #input\.name cannot be part of "sql"'):
+        replay("SELECT * FROM {{input.name}}", "shops")
+
+
 def test_one_querys_rows_feed_the_next(shop, mode):
     steps = plan(
         step(1, "query_database", sql="SELECT shop FROM sales WHERE day >= '2026-01-01'"),

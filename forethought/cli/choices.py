@@ -2,49 +2,32 @@
 
 from __future__ import annotations
 
-import argparse
-import importlib
 import json
-import os
-import sys
-from dataclasses import asdict, dataclass, field, fields, replace
-from pathlib import Path
-from typing import Any
+import re
+from dataclasses import asdict, dataclass, field, replace
 
 from langgraph.types import Checkpointer
 
+from forethought.cli.tool_choices import ToolChoices
 from forethought.errors import ConfigurationError
 from forethought.graphs import PATTERNS
 from forethought.graphs.blueprint import Graph
-from forethought.runtime.faults import describe
-from forethought.tools import calculator, create_search_docs
-from forethought.tools.toolbox import Toolbox
 
 CHOICES_VERSION = 1
+_PASSWORD = re.compile(r":.*(?=@)|(?<=[?&])(?:ssl)?password=[^&]*", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
-class Choices:
+class Choices(ToolChoices):
     pattern: str = "react"
     model: str | None = None
-    docs: str | None = None
-    tools: list[str] = field(default_factory=list)
-    tools_folder: str = "."
     approve: bool = False
     approve_tool: list[str] = field(default_factory=list)
 
-    def changed_by(self, args: argparse.Namespace) -> Choices:
-        flags = {each.name: getattr(args, each.name, None) for each in fields(self)}
-        given = {name: value for name, value in flags.items() if value is not None}
-        # A thread may be resumed from another folder.
-        if "docs" in given:
-            given["docs"] = str(Path(os.path.expanduser(given["docs"])).absolute())  # noqa: PTH111
-        if "tools" in given:
-            given["tools_folder"] = str(Path.cwd())
-        return replace(self, **given)
-
     def to_json(self) -> str:
-        return json.dumps({"version": CHOICES_VERSION, **asdict(self)})
+        """Without the database's password: this goes into checkpoints and traces."""
+        kept = replace(self, database=_without_password(self.database))
+        return json.dumps({"version": CHOICES_VERSION, **asdict(kept)})
 
     @classmethod
     def from_json(cls, text: str) -> Choices:
@@ -74,27 +57,7 @@ class Choices:
             checkpointer=checkpointer,
         )
 
-    def toolbox(self) -> Toolbox:
-        own = Toolbox([tool for name in self.tools for tool in _load(name, self.tools_folder)])
-        built_in = [*([create_search_docs(self.docs)] if self.docs else []), calculator]
-        return Toolbox([*own.sources, *(tool for tool in built_in if tool.name not in own.specs)])
 
-
-def _load(name: str, folder: str) -> list[Any]:
-    module_name, _, attribute = name.rpartition(":")
-    if not module_name or not attribute:
-        raise ConfigurationError(
-            f"--tools takes module:name, such as my_tools:TOOLS, not {name!r}."
-        )
-    if module_name.endswith(".py"):
-        file = Path(folder, module_name)
-        folder, module_name = str(file.parent), file.stem
-    sys.path.insert(0, folder)
-    try:
-        module = importlib.import_module(module_name)
-    except (Exception, SystemExit) as error:
-        raise ConfigurationError(f"Cannot import {module_name}: {describe(error)}") from error
-    if not hasattr(module, attribute):
-        raise ConfigurationError(f"The module {module_name} has no {attribute!r}.")
-    found = getattr(module, attribute)
-    return list(found) if isinstance(found, list | tuple) else [found]
+def _without_password(database: str | None) -> str | None:
+    scheme, mark, rest = (database or "").partition("://")
+    return scheme + mark + _PASSWORD.sub("", rest) if mark and "sqlite" not in scheme else database

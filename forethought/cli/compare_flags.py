@@ -9,8 +9,6 @@ def add_flags(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
     add("tasks", metavar="TASKS", help="questions and answers: JSON Lines, JSON, CSV, TSV or xlsx")
     add("--patterns", metavar="A,B", help="default: react,rewoo,plan_execute,hybrid")
-    add("--docs", metavar="DIR", help="add search_docs over this folder's text and Markdown")
-    add("--tools", metavar="MODULE:NAME", action="append", help="add a tool or a list of them")
     add("--judge", metavar="MODEL", help="have this model grade the answers that are not numbers")
     add("--repeat", metavar="N", type=int, default=1, help="runs of each task (default: 1)")
     add("--concurrency", metavar="N", type=int, default=1, help="runs at once (default: 1)")

@@ -9,7 +9,8 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from forethought.cli import compare_flags
+from forethought import __version__
+from forethought.cli import compare_flags, tool_flags
 from forethought.cli.output import Exit, say
 from forethought.errors import ConfigurationError, ForethoughtError
 
@@ -54,6 +55,7 @@ def _parser() -> argparse.ArgumentParser:
         description="Answer a question with an agent pattern, or compare patterns on your tasks.",
         epilog="Exit status: 0 done, 1 error, 2 usage, 3 partial answer, 4 paused.",
     )
+    parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
     commands = parser.add_subparsers(dest="command", required=True)
     run = commands.add_parser("run", help="answer one question")
     run.add_argument("question", nargs="+", metavar="QUESTION")
@@ -72,8 +74,6 @@ def _parser() -> argparse.ArgumentParser:
     for command in (run, chat):
         add = command.add_argument
         add("--pattern", metavar="P", help=f"one of {_PATTERN_NAMES} (default: react)")
-        add("--docs", metavar="DIR", help="add search_docs over this folder's text and Markdown")
-        add("--tools", metavar="MODULE:NAME", action="append", help="add a tool or a list of them")
         add("--thread", metavar="NAME", help="keep the conversation, and its options, by this name")
         add(
             "--approve",
@@ -81,6 +81,9 @@ def _parser() -> argparse.ArgumentParser:
             help="ask before a plan runs, and before an agent calls a tool that is not read-only",
         )
         add("--approve-tool", metavar="TOOL", action="append", help="ask before each call of TOOL")
+    for command in (run, chat, compare):
+        tool_flags.add_flags(command)
+    resume.add_argument("--database", metavar="URL", help="the thread's, with its password")
     run.add_argument("--plan", metavar="FILE", help="run this saved plan, with no planner call")
     run.add_argument("--input", metavar="NAME=VALUE", action="append", help="an input of that plan")
     run.add_argument("--save-plan", metavar="FILE", help="write the run's plan to this file")

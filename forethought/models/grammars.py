@@ -44,7 +44,7 @@ def outline_grammar(
     step = 'question (" -> " call)? | "-> " call' if calls else "question"
     return "\n".join(
         [
-            f"root ::= line{first} | {ends}",
+            rf'root ::= "Route: " [^\n]{{1,300}} "\n" line{first} | {ends}',
             *lines,
             f"step ::= {step}",
             r"question ::= [^\n>{-] [^\n>{]{1,300}",

@@ -22,7 +22,7 @@ from forethought.nodes.node_run import NodeRun, Update, repair_parts
 from forethought.nodes.report import NO_CLOSING_CALL, end_turn
 from forethought.nodes.shortlist import Shortlist, shortlist
 from forethought.plan.steps import next_number
-from forethought.prompts import examples, formats
+from forethought.prompts import dialogues, examples, formats
 from forethought.runtime.budget import Stop
 from forethought.state import Call
 from forethought.text import Unreadable
@@ -88,21 +88,24 @@ async def _request(run: NodeRun, offered: Shortlist, closing: str | None) -> tup
     parts = [await _system(run, role, offered, native), *history]
     for reflection in run.state["details"].get("reflections", [])[-1:]:
         parts.append(flexible(formats.REFLECTION.format(**reflection)))
+    repeating = is_repeating(run.state["fingerprints"])
     if closing:
         parts.append(
             fixed(formats.CLOSING.format(reason=closing) + formats.LANGUAGE_REMINDER[run.language])
         )
-    elif is_repeating(run.state["fingerprints"]):
+    elif repeating:
         parts.append(fixed(formats.REPEATING))
     elif history[-1].messages[-1].type == "ai":  # another graph has answered before us
         parts.append(fixed(conversation.request))
+    # Told that it is repeating itself, the local model does so again.
+    must_answer = bool(closing) or repeating
     request = Request(
         role,
         [*parts, *([] if closing else repair_parts(run.state["repair"]))],
         tools=offered.native() if native and not closing else (),
         grammar=None
         if native
-        else agent_grammar(offered.shown, offered.rest, thinks=setup.thinks, closing=bool(closing)),
+        else agent_grammar(offered.shown, offered.rest, thinks=setup.thinks, closing=must_answer),
         closing=bool(closing) and not setup.nested,
         stream=None if run.quiet else AnswerStream(labelled=not native),
     )
@@ -119,11 +122,16 @@ async def _system(run: NodeRun, role: str, offered: Shortlist, native: bool) -> 
         return await run.system(role, protocol, rules, tools=offered.rest_in_words())
     tools = offered.in_words(results=False)
     example = examples.STEP_AGENT if setup.fail_tool else examples.AGENT
+    dialogue = dialogues.STEP_AGENT if setup.fail_tool else dialogues.AGENT
     protocol = formats.TEXT_PROTOCOL
     if not setup.thinks:
         protocol = f"{_THOUGHT_LINE.sub('', protocol)}\n{formats.NO_THOUGHTS}"
         example = {language: _THOUGHT_LINE.sub("", text) for language, text in example.items()}
-    return await run.system(role, protocol, rules, example=example, tools=tools)
+        dialogue = {
+            language: [(said, _THOUGHT_LINE.sub("", reply)) for said, reply in turns]
+            for language, turns in dialogue.items()
+        }
+    return await run.system(role, protocol, rules, example=example, dialogue=dialogue, tools=tools)
 
 
 def _calls(run: NodeRun, actions: list[Action]) -> list[Call]:

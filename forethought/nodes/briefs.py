@@ -16,6 +16,7 @@ from forethought.state import Record
 
 # Or the briefs of a long plan would grow with the square of its length.
 _STEPS_SHOWN_AROUND = 25
+_STANDS_ALONE = re.compile(r"[?？]\Z|\d *[-+*/] *\d")  # a question, or a sum
 _SHORT = re.compile(r"[^\n#{\[]{1,60}")
 
 
@@ -35,14 +36,14 @@ def brief(run: NodeRun, state: Mapping[str, Any], job: Record) -> list[dict[str,
     system = [{"role": "system", "content": text} for text in run.conversation.system]
     if "worker" in job:
         return [*system, HumanMessage(_for_worker(state["question"], job, results)).model_dump()]
-    if run.is_local("executor"):  # shown the plan, it does the other steps too
+    background = [*run.transcript(), run.conversation.labelled_request()]
+    near = steps[first : place + _STEPS_SHOWN_AROUND + 1]
+    before = ["\n".join(["The plan for it:", *(f"{s['id']}: {title(s)}" for s in near)])]
+    after = f"You do only {step['id']}; others do the rest.\nYour step: {job['goal']}"
+    if run.is_local("executor"):  # it does whatever it is shown, other steps too
         goal, results = with_short_results(job["goal"] or "", results)
         before, after = [], f"Your step: {goal}"
-    else:
-        near = steps[first : place + _STEPS_SHOWN_AROUND + 1]
-        before = ["\n".join(["The plan for it:", *(f"{s['id']}: {title(s)}" for s in near)])]
-        after = f"You do only {step['id']}; others do the rest.\nYour step: {job['goal']}"
-    background = [*run.transcript(), run.conversation.labelled_request()]
+        background = [] if _STANDS_ALONE.search(goal) else background
     texts = [*before, *(f"{name} = {text}" for name, text in results.items()), after]
     messages = [*(m for part in background for m in part.messages), *map(HumanMessage, texts)]
     return system + [message.model_dump() for message in messages]

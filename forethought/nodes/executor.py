@@ -13,7 +13,7 @@ from forethought.nodes.briefs import with_short_results
 from forethought.nodes.node_run import NodeRun
 from forethought.nodes.progress import steps_of
 from forethought.plan.references import Reference, references_in
-from forethought.prompts import examples, formats
+from forethought.prompts import dialogues, formats
 from forethought.runtime.budget import Stop
 from forethought.state import Record
 from forethought.text import Unreadable
@@ -26,11 +26,11 @@ _GIVES_UP = re.compile(
 
 
 async def do_goal(run: NodeRun, job: Record) -> Record:
-    goal, evidence, example = job["goal"] or "", job.get("evidence", {}), None
+    goal, evidence = job["goal"] or "", job.get("evidence", {})
     if run.is_local("executor"):
-        (goal, evidence), example = with_short_results(goal, evidence), examples.GOAL_STEP
+        goal, evidence = with_short_results(goal, evidence)
     parts = [
-        await run.system("executor", formats.GOAL_STEP, example=example),
+        await run.system("executor", formats.GOAL_STEP, dialogue=dialogues.GOAL_STEP),
         *(flexible(f"{name}:\n{text}") for name, text in evidence.items()),
         fixed(f"Your step: {goal}"),
     ]

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, TypeVar
 
-from langchain_core.messages import AIMessage, BaseMessage, SystemMessage
+from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
 
 from forethought.errors import ConfigurationError
 from forethought.models.catalog import Model
@@ -18,7 +18,7 @@ from forethought.models.reply import Reply
 from forethought.models.text_protocol import answer_start
 from forethought.nodes.conversation import Conversation, read_conversation
 from forethought.nodes.setup import Setup, unknown_price
-from forethought.prompts import examples, formats, instructions
+from forethought.prompts import dialogues, examples, formats, instructions
 from forethought.runtime.budget import Budget
 from forethought.runtime.modes import signal
 from forethought.runtime.run import Run
@@ -110,12 +110,14 @@ class NodeRun(Run):
         role: str,
         *sections: str,
         example: Mapping[str, str] | None = None,
+        dialogue: dialogues.Dialogue | None = None,
         tools: str = "",
         purpose: str = "",
     ) -> Part:
         """The system message. What never changes comes first, for providers' prompt caches.
 
-        `purpose` takes the place of the role's built-in instructions.
+        `purpose` takes the place of the role's built-in instructions. The local model gets
+        `dialogue`, as turns after that message, in place of `example`.
         """
         steady, varying = ("", tools) if self.state["shown_tools"] else (tools, "")
         parts = [
@@ -126,15 +128,20 @@ class NodeRun(Run):
         if role in ("agent", "solver") and (form := self.setup.answer_format):
             fields = ", ".join(form.schema.get("properties", ()))
             parts.append(fields and formats.MUST_COVER.format(fields=fields))
+        search, turns = self.setup.toolbox.search, []
         if role in self.setup.examples:
             parts += [
                 f"Example:\nRequest: {as_text(given['input'])}\n{as_text(given['output'])}"
                 for given in self.setup.examples[role]
             ]
+        elif dialogue and self.is_local(role):
+            parts.append(dialogues.NOTICE)
+            for said, reply in dialogue[self.language]:
+                turns += [HumanMessage(said), AIMessage(examples.with_tools(reply, search))]
         elif example:
-            parts.append(examples.with_tools(example[self.language], self.setup.toolbox.search))
+            parts.append(examples.under_heading(example[self.language], search))
         parts += [await self._system_prompt(), *self.conversation.system, varying]
-        return fixed(SystemMessage("\n\n".join(filter(None, parts))))
+        return fixed(SystemMessage("\n\n".join(filter(None, parts))), *turns)
 
     def outgoing(self, messages: Sequence[BaseMessage]) -> list[Any]:
         """LangGraph streams every message object that a node returns, but no dictionary."""

@@ -21,6 +21,7 @@ from forethought.nodes.early_start import EarlyStart
 from forethought.nodes.evidence import is_final
 from forethought.nodes.node_run import NodeRun, Update, repair_parts
 from forethought.nodes.revision import adopt, checked
+from forethought.nodes.setup import Setup
 from forethought.nodes.shortlist import Shortlist, shortlist
 from forethought.plan.checking import TooManySteps
 from forethought.plan.drafts import Drafts, find_drafts, find_sentences
@@ -28,14 +29,11 @@ from forethought.plan.numbering import Earlier
 from forethought.plan.outline import read_outline
 from forethought.plan.saved import read_saved_plan
 from forethought.plan.steps import next_number
-from forethought.prompts import examples, formats, instructions
+from forethought.prompts import dialogues, examples, formats, instructions
 from forethought.state import Plan
 from forethought.text import Unreadable
 from forethought.text.values import as_text
 from forethought.tools.arguments import fit
-
-Layout = tuple[str, dict[str, str], str]
-"""The rules of a plan, an example of them, and their grammar."""
 
 
 async def make_plan(run: NodeRun) -> Update:
@@ -70,12 +68,16 @@ async def plan_request(
     may_keep: bool = False,
 ) -> Request:
     setup, conversation = run.setup, run.conversation
-    outlines = writes_outlines(run, role)
-    rules, example, grammar = (_outline if outlines else _layout)(run, offered, may_keep)
     purpose = instructions.PLAN_IN_WORDS if setup.in_words and role == "planner" else ""
     tools = offered.in_words(results=not setup.in_words)
+    example = dialogue = None
+    if writes_outlines(run, role):
+        rules, dialogue, grammar = _outline(run, offered, may_keep)
+    else:
+        rules, example, grammar = _layout(setup, offered, may_keep)
+    rules = f"{rules}\n{formats.PLAN_LANGUAGE}"
     system = await run.system(
-        role, f"{rules}\n{formats.PLAN_LANGUAGE}", example=example, tools=tools, purpose=purpose
+        role, rules, example=example, dialogue=dialogue, tools=tools, purpose=purpose
     )
     parts = [system, *run.transcript(), conversation.labelled_request(), *run.briefing()]
     parts += situation
@@ -91,16 +93,18 @@ def writes_outlines(run: NodeRun, role: str) -> bool:
     return plain and run.is_local(role)
 
 
-def _outline(run: NodeRun, offered: Shortlist, may_keep: bool) -> Layout:
+def _outline(
+    run: NodeRun, offered: Shortlist, may_keep: bool
+) -> tuple[str, dialogues.Dialogue, str]:
     first, most = next_number(run.state["plan_rounds"]), run.limits.max_plan_steps
     grammar = partial(outline_grammar, first=first, most=most, may_keep=may_keep)
     if run.setup.delegates:
-        return formats.GOAL_OUTLINE, examples.GOAL_OUTLINE, grammar({}, [])
-    return formats.OUTLINE, examples.OUTLINE, grammar(offered.shown, offered.rest)
+        return formats.GOAL_OUTLINE, dialogues.GOAL_OUTLINE, grammar({}, [])
+    return formats.OUTLINE, dialogues.OUTLINE, grammar(offered.shown, offered.rest)
 
 
-def _layout(run: NodeRun, offered: Shortlist, may_keep: bool) -> Layout:
-    setup = run.setup
+def _layout(setup: Setup, offered: Shortlist, may_keep: bool) -> tuple[str, dict[str, str], str]:
+    """The rules of this pattern's plans, an example of them, and their grammar."""
     if setup.in_words:
         return formats.PLAN_IN_WORDS, examples.PLAN_IN_WORDS, sentences_grammar(may_keep=may_keep)
     order = formats.WRITTEN_ORDER if setup.replan else formats.ANY_ORDER

@@ -26,6 +26,10 @@ _NO_VALUE_FOLLOWS = re.compile(
 _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,17})(?:\.[0-9]+)?")
 
 
+class NotBindable(BadReference):
+    """A reference stands where no parameter can."""
+
+
 def bind(args: dict[str, Any], binds: Mapping[str, str], fill: Fill) -> dict[str, Any]:
     """`args` with the values of each query's references moved to that query's parameters."""
     for query, holder in binds.items():
@@ -66,7 +70,7 @@ def _bound(args: dict[str, Any], query: str, holder: str, fill: Fill) -> dict[st
     given = args.get(holder) or {}
     given = as_container(fill(given)) if isinstance(given, str) else given
     if not isinstance(given, dict):
-        raise BadReference(f'"{holder}" must be an object, with a value for each :name.')
+        raise NotBindable(f'"{holder}" must be an object, with a value for each :name.')
     return {query: text, holder: {**given, **values}}
 
 
@@ -82,8 +86,8 @@ def _as_written(value: Any, *, quoted: bool) -> Any:
     return json.loads(value) if is_number else value
 
 
-def _not_a_value(reference: str | Reference, query: str, holder: str) -> BadReference:
-    return BadReference(
+def _not_a_value(reference: str | Reference, query: str, holder: str) -> NotBindable:
+    return NotBindable(
         f'{reference} cannot be part of "{query}" itself, such as a name or a statement. Write '
         f'"{query}" out in full, with :x for a value, and give "{holder}": {{"x": "{reference}"}}.'
     )

@@ -18,6 +18,7 @@ from forethought.text.sloppy_json import read_value
 KEEP, NO_STEPS = "Keep the plan.", "No steps."
 ANSWER_FROM = "From #{source}, answer: {question}"
 
+_ROUTE = re.compile(r"\ARoute: .*\n")  # only there to make the model think
 _LINE = re.compile(r"(?P<label>E[0-9]+): (?P<question>.*?)(?: ?-> (?P<tool>\S+) (?P<rest>\{.*))?")
 _EACH = re.compile(r"For each #item of (?P<source>#E[0-9]+\S*?|\[.*?\])[:：] ?(?P<question>.*)")
 _NEEDS_NO_READING = ("number", "integer", "boolean")
@@ -30,7 +31,8 @@ def read_outline(text: str, specs: Specs, *, cut_off: bool = False) -> Drafts:
         raise CutOff
     if text.strip() in (KEEP, NO_STEPS):
         return Drafts([], keep=text.strip() == KEEP)
-    lines = [_draft(line, specs) for line in text.strip().split("\n")]
+    text = _ROUTE.sub("", text.strip())
+    lines = [_draft(line, specs) for line in text.split("\n")]
     steps: list[Draft] = []
     for number, line in enumerate(lines, _FIRST_CALL_LABEL):
         if _is_read(line, text, specs):

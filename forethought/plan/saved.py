@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from forethought.errors import ConfigurationError
 from forethought.plan import references
+from forethought.plan.binding import NotBindable, bind
 from forethought.plan.checking import assign_workers, check
 from forethought.plan.drafts import Draft, Drafts
 from forethought.plan.numbering import Earlier, number
@@ -96,7 +97,10 @@ def _filled(step: Step, inputs: dict[str, Any], specs: Specs, fit: Fit) -> Step:
             items = references.map_strings(step["for_each"], partial(fill, arithmetic=False))
             filled["for_each"] = references.as_container(items)
         if "tool" in step:
-            filled["args"] = references.map_strings(step["args"], fill)
+            binds = specs[step["tool"]].binds if step["tool"] in specs else {}
+            filled["args"] = references.map_strings(bind(step["args"], binds, fill), fill)
+    except NotBindable as error:
+        raise Unreadable(f"{step['id']}: {error}") from None
     except BadReference as error:
         missing = str(error).replace(f"#{INPUT}", "plan_inputs", 1)
         raise Unreadable(f"{step['id']} lacks an input. {missing}") from None

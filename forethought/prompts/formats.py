@@ -28,7 +28,8 @@ one name or one number out of a text.
 - "answer": "#E3" beside "steps" gives that result as the answer.
 - If no step is needed, write {"steps": []}."""
 _ONE_FACT_A_LINE = """\
-Write one step a line. Each asks a simple question about one fact of one thing.
+First write the route from what the request names to what it asks for. Then write one step a \
+line, for each link of that route. Each asks a simple question about one fact of one thing.
 - #E1 stands for the answer to E1.
 - Where the request describes a thing and does not name it, first ask for its name.
 - The last step gives what the request asks for."""

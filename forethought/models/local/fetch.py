@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import os
 import re
 import shutil
 import sys
@@ -15,21 +14,16 @@ import huggingface_hub as hub
 from filelock import FileLock
 from huggingface_hub.errors import GatedRepoError, HFValidationError, RepositoryNotFoundError
 from huggingface_hub.utils import validate_repo_id  # type: ignore[attr-defined]
-from platformdirs import user_cache_path
 
 from forethought.errors import ForethoughtError, ModelAccessError
 from forethought.models.local.convert import convert, layout_of
+from forethought.runtime.folders import cache_folder
 
 _PREFERRED_QUANTS = ("q8_0", "q6_k", "q5_k_m", "q4_k_m", "q4_0")
 _SOURCE_FILE = re.compile(r"model[^/]*\.safetensors|[^/]*(config|tokenizer|tokens_map)\.json")
 _SHARD = re.compile(r"-\d{5}-of-\d{5}\.gguf$")
 # They take 8.5, 6.6 and 4.5 bits a weight, against the source's 16 or more.
 _CONVERTED_SHARE = {"q8_0": 0.55, "q6_k": 0.43, "q4_0": 0.32}
-
-
-def cache_folder() -> Path:
-    chosen = os.environ.get("FORETHOUGHT_CACHE")
-    return Path(chosen).expanduser() if chosen else user_cache_path("forethought")
 
 
 def find_gguf(source: str) -> Path:
@@ -92,7 +86,7 @@ def _install(repo: str, quant: str, ready: Path) -> None:
     ggufs, quant = _pick_gguf(names, quant), quant or "q6_k"
     if not ggufs and quant not in _CONVERTED_SHARE:
         raise ModelAccessError(
-            f"{repo} has no {quant} file. Only {' and '.join(_CONVERTED_SHARE)} can be made here."
+            f"{repo} has no {quant} file. Only {', '.join(_CONVERTED_SHARE)} can be made here."
         )
     wanted = ggufs or _pick_safetensors(repo, names, source)
     files = hub.snapshot_download(

@@ -61,9 +61,10 @@ def _best_scales(groups: NDArray[np.float32]) -> NDArray[np.float32]:
 def _largest(columns: NDArray[Any]) -> NDArray[Any]:
     """With its sign, so that it can be given the lowest level, which has no positive twin."""
     most, least = columns.max(axis=0), columns.min(axis=0)
-    return np.where(most > -least, most, least)
+    largest: NDArray[Any] = np.where(most > -least, most, least)
+    return largest
 
 
 def _levels(columns: NDArray[Any], scales: NDArray[Any], half: int) -> NDArray[Any]:
-    levels = np.rint(columns / np.where(scales == 0, np.inf, scales))
-    return np.asarray(levels.clip(-half, half - 1))
+    levels: NDArray[Any] = np.rint(columns / np.where(scales == 0, np.inf, scales))
+    return levels.clip(-half, half - 1)

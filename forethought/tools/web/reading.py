@@ -12,10 +12,10 @@ from typing_extensions import TypedDict
 
 from forethought.errors import ConfigurationError
 from forethought.tools import network
+from forethought.tools.factories import require_extra
 from forethought.tools.options import tool_options
 from forethought.tools.web.addresses import Allowed, host_of
 from forethought.tools.web.content import check_kind, title_and_text
-from forethought.tools.web.extra import require
 from forethought.tools.web.guard import GuardedTransport
 
 _MAX_REDIRECTS = 10
@@ -47,7 +47,7 @@ def create_read_page(
     """
     network.check_positive(max_bytes=max_bytes, timeout=timeout)
     allowed = Allowed.of(allow_private)
-    require("trafilatura", "read_page")
+    require_extra("web", "trafilatura")
     if proxy is not None:
         try:
             GuardedTransport(allowed, proxy).close()

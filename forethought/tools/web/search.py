@@ -9,9 +9,9 @@ from pydantic import SecretStr
 
 from forethought.errors import ConfigurationError
 from forethought.tools import network
+from forethought.tools.factories import require_extra
 from forethought.tools.options import tool_options
 from forethought.tools.web.engines import Hit, search_keyless, search_tavily
-from forethought.tools.web.extra import require
 
 _TAVILY = "https://api.tavily.com"
 _MOST_RESULTS = 20
@@ -39,7 +39,7 @@ def create_web_search(
     key = _key(api_key)
     base = None if base_url is None else network.checked_base("base_url", base_url)
     if key is None:
-        require("ddgs", "Web search without TAVILY_API_KEY")
+        require_extra("web", "ddgs")
 
     @tool
     def web_search(query: str) -> list[Hit]:

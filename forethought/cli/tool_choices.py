@@ -1,0 +1,91 @@
+"""The tools that the flags switch on."""
+
+from __future__ import annotations
+
+import argparse
+import importlib
+import os
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass, field, fields, replace
+from pathlib import Path
+from typing import Any, Self
+
+from langchain_core.tools import BaseTool
+
+import forethought
+from forethought.errors import ConfigurationError
+from forethought.runtime.faults import describe
+from forethought.tools.toolbox import Toolbox
+
+
+@dataclass(frozen=True)
+class ToolChoices:
+    docs: str | None = None
+    database: str | None = None
+    write_database: bool = False
+    files: str | None = None
+    write_files: bool = False
+    web: bool = False
+    weather: bool = False
+    mcp: str | None = None
+    tools: list[str] = field(default_factory=list)
+    tools_folder: str = "."
+
+    def changed_by(self, args: argparse.Namespace, folder: Path | None = None) -> Self:
+        """Paths are taken from `folder` and kept whole: a thread may be resumed from another."""
+        folder = folder or Path.cwd()
+        flags = {each.name: getattr(args, each.name, None) for each in fields(self)}
+        given = {name: value for name, value in flags.items() if value is not None}
+        for name in ("docs", "files", "mcp", "database"):
+            if given.get(name) and "://" not in given[name]:
+                given[name] = str(folder / os.path.expanduser(given[name]))  # noqa: PTH111
+        if "tools" in given:
+            given["tools_folder"] = str(folder)
+        return replace(self, **given)
+
+    def toolbox(self) -> Toolbox:
+        """A tool of the user's own takes the place of a built-in one of its name."""
+        own = Toolbox([tool for name in self.tools for tool in _load(name, self.tools_folder)])
+        tools = [*own.sources, *(tool for tool in self._built_in() if tool.name not in own.specs)]
+        if self.mcp:
+            tools += forethought.load_mcp_tools(self.mcp, reserved_names=[t.name for t in tools])
+        return Toolbox(tools)
+
+    def _built_in(self) -> Iterator[BaseTool]:
+        if self.write_database and not self.database:
+            raise ConfigurationError("--write-database needs --database URL.")
+        if self.write_files and not self.files:
+            raise ConfigurationError("--write-files needs --files DIR.")
+        if self.docs:
+            yield forethought.create_search_docs(self.docs)
+        if self.database:
+            writes = self.write_database
+            yield from forethought.create_database_tools(self.database, allow_writes=writes)
+        if self.files:
+            yield from forethought.create_file_tools(self.files, allow_writes=self.write_files)
+        if self.web:
+            yield from (forethought.create_web_search(), forethought.create_read_page())
+        if self.weather:
+            yield forethought.create_weather()
+        yield forethought.calculator
+
+
+def _load(name: str, folder: str) -> list[Any]:
+    module_name, _, attribute = name.rpartition(":")
+    if not module_name or not attribute:
+        raise ConfigurationError(
+            f"--tools takes module:name, such as my_tools:TOOLS, not {name!r}."
+        )
+    if module_name.endswith(".py"):
+        file = Path(folder, module_name)
+        folder, module_name = str(file.parent), file.stem
+    sys.path.insert(0, folder)
+    try:
+        module = importlib.import_module(module_name)
+    except (Exception, SystemExit) as error:
+        raise ConfigurationError(f"Cannot import {module_name}: {describe(error)}") from error
+    if not hasattr(module, attribute):
+        raise ConfigurationError(f"The module {module_name} has no {attribute!r}.")
+    found = getattr(module, attribute)
+    return list(found) if isinstance(found, list | tuple) else [found]

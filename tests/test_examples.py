@@ -1,0 +1,65 @@
+"""The examples' wiring, on a scripted model. Their tools really run."""
+
+from pathlib import Path
+
+from examples import (
+    failing_test,
+    own_pattern,
+    research_report,
+    sales_report,
+    support_app,
+    what_to_wear,
+)
+from forethought.testing import ScriptedModel, tool_call
+from tests.helpers import answer, goal, plan, reason, results, step
+from tests.test_weather import forecast, geocoder
+from tests.website import Site
+
+
+def test_sales_report(capsys):
+    sql = "SELECT sum(amount) AS total FROM sales WHERE month = :month"
+    months = enumerate((sales_report.MONTH_BEFORE, sales_report.LAST_MONTH), 1)
+    totals = [step(n, "query_database", sql=sql, parameters={"month": m}) for n, m in months]
+    growth = step(3, "calculator", expression="(#E2.rows[0].total / #E1.rows[0].total - 1) * 100")
+    script = [plan(*totals, growth), "Up a quarter."]
+    assert results(sales_report.main(ScriptedModel(script), ask=lambda _: "y"))["E3"] == 25
+    assert sql in capsys.readouterr().out
+    refused = sales_report.main(ScriptedModel(script), ask=lambda _: "n")
+    assert reason(refused) == "rejected" and not any(results(refused).values())
+
+
+def test_what_to_wear():
+    each = step(1, "weather", for_each=["北京", "杭州", "佛山"], place="#item")
+    with Site() as site:
+        site.pages |= {"/v1/search": geocoder, "/v1/forecast": forecast}
+        result = what_to_wear.main(ScriptedModel([plan(each), "带伞。"]), site.url)
+    assert [city["place"][:2] for city in results(result)["E1"]] == ["北京", "杭州", "佛山"]
+
+
+def test_failing_test():
+    calls = [tool_call("run_test"), tool_call("read_file", path="basket.py")]
+    result = failing_test.main(ScriptedModel([*calls, "On track.", "It subtracts 10."]))
+    assert "gave 40" in results(result)["E1"]
+    assert "- discount_percent" in results(result)["E2"]["content"]
+    assert result["report"]["details"]["reflections"] == [{"after_round": 2, "note": "On track."}]
+
+
+def test_research_report():
+    large = ScriptedModel([plan(goal(1, "Which ferry sails to Port Ansel?")), "A report."])
+    small = ScriptedModel([tool_call("search_docs", query="Port Ansel"), "The Marigold"])
+    assert answer(research_report.main(large, small)) == "A report."
+    assert "80 minutes" in small.requests[1].text and "The Marigold" in large.requests[1].text
+
+
+def test_support_app():
+    script = [plan(step(1, "search_docs", query="child ticket")), "24 euros."]
+    script += [tool_call("cancel_booking", number=71), "Done."]
+    asked, booked = support_app.main(ScriptedModel(script))
+    assert "6 euros" in results(asked)["E1"][0]["text"]
+    assert results(booked) == {"E1": "Booking 71 is cancelled."}
+
+
+def test_own_pattern():
+    model = ScriptedModel([plan(step(1, "search_docs", query="Gull Island")), "YES", "Wren"])
+    assert own_pattern.main(model)["report"]["details"] == {"enough": True}
+    assert len(Path(own_pattern.__file__).read_text(encoding="utf-8").splitlines()) < 50
