@@ -11,7 +11,7 @@ from typing_extensions import TypedDict
 
 from forethought import PATTERNS, ConfigurationError, Limits, calculator, create_react, create_rewoo
 from forethought.testing import ScriptedModel, tool_call
-from tests.helpers import THREAD, answer, no_call, one_call, reason, run
+from tests.helpers import THREAD, WITH_TOOLS, answer, no_call, one_call, reason, run
 
 
 class Ship(BaseModel):
@@ -126,12 +126,16 @@ def test_a_run_with_no_answer_makes_nothing_up():
     assert (result["structured_response"], len(model.requests)) == (None, 3)
 
 
-def test_a_paused_turn_does_not_show_the_last_turns_value():
-    model = ScriptedModel([DATA, tool_call("calculator", expression="1")])
+@pytest.mark.parametrize("pattern", WITH_TOOLS)
+def test_a_paused_turn_does_not_show_the_last_turns_value(pattern):
+    model = ScriptedModel(
+        [*no_call(pattern), DATA, *one_call(pattern, "calculator", expression="1")]
+    )
     options = {"approve_tools": ["calculator"], "checkpointer": InMemorySaver()}
-    graph = create_react(model, [calculator], response_format=Ship, **options)
+    graph = PATTERNS[pattern](model, [calculator], response_format=Ship, **options)
     run(graph, config=THREAD)
-    assert run(graph, "Another?", THREAD)["structured_response"] is None
+    paused = run(graph, "Another?", THREAD)
+    assert (paused["structured_response"], paused["report"]) == (None, None)
 
 
 def test_the_output_schema_has_the_type():

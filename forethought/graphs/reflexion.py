@@ -49,9 +49,11 @@ def create_reflexion(
     trials = Trials(agent.compile("react"), max_trials, check, namespace)
 
     graph = Blueprint(setup, State)
-    graph.node("actor", trials.attempt, entry=True, subgraph=trials.agent)
+    graph.node("recall", trials.recall, entry=True)
+    graph.node("actor", trials.attempt, subgraph=trials.agent)
     graph.node("evaluator", trials.evaluate)
     graph.node("reflector", trials.reflect)
+    graph.edge("recall", "actor")
     graph.route("actor", routes.unless_stopped("evaluator"), ["evaluator", "solver"])
     graph.route("evaluator", trials.after_evaluator, ["reflector", "solver"])
     graph.route("reflector", routes.unless_stopped("actor"), ["actor", "solver"])

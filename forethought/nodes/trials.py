@@ -50,11 +50,15 @@ class Trials:
     evaluator: Check | None
     namespace: lessons.Namespace | None
 
-    async def attempt(self, run: NodeRun) -> Update:
-        """A ReAct agent with a clean history."""
+    async def recall(self, run: NodeRun) -> Update:
+        """A node of its own: one that can pause would leave the last turn's outputs showing."""
         if not run.state["details"]:
             recalled = await lessons.recall(run, self.namespace) if self.namespace else []
             run.note(trials=[], lessons=[], recalled_lessons=recalled)
+        return {}
+
+    async def attempt(self, run: NodeRun) -> Update:
+        """A ReAct agent with a clean history."""
         number = len(run.state["records"]) + 1
         job = Record(
             id=f"E{number}", status="failed", goal=f"Attempt {number}", started=time.time()
