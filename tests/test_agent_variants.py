@@ -196,3 +196,15 @@ def test_a_wrong_argument_is_named():
         create_rewoo("local", fallback="cot")
     with pytest.raises(ConfigurationError, match="reflect_every must be"):
         create_react("local", reflect_every=0)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "follow_up"), [("reflexion", ["b", "PASS"]), ("auto", ["Pattern: react", "b"])]
+)
+def test_an_agent_knows_the_results_of_a_turn_that_added_only_its_answer(pattern, follow_up):
+    model = ScriptedModel([*one_call(pattern, "look", key="zebra"), *follow_up])
+    graph = PATTERNS[pattern](model, [look], checkpointer=InMemorySaver())
+    run(graph, config=THREAD)
+    result = run(graph, "And the second one?", THREAD)
+    assert [request.text.count("= ZEBRA") for request in model.requests[3:]] == [1, 1]
+    assert len(result["messages"]) == 4

@@ -25,10 +25,19 @@ _PAST_RESULT_CHARS = 400
 @dataclass(frozen=True)
 class Conversation:
     system: list[str]
-    past: list[Part]
+    before: list[Part]
     request: BaseMessage
     since: list[Part]
     """What has followed the request."""
+
+    @property
+    def past(self) -> list[Part]:
+        """For a role that chats: earlier messages, each recent answer after what was found."""
+        recent, parts = _with_digests(self.before), []
+        for part in self.before:
+            parts += [flexible(_found(m)) for m in part.messages if id(m) in recent]
+            parts.append(part)
+        return parts
 
     def labelled_request(self) -> Part:
         content = self.request.content
@@ -38,8 +47,8 @@ class Conversation:
 
     def transcript(self) -> list[Part]:
         """Earlier messages as quoted text, for a role that does not chat."""
-        messages = [message for part in (*self.past, *self.since) for message in part.messages]
-        recent = [id(m) for m in messages if _notes(m).get("digest")][-_DIGESTS_SHOWN:]
+        parts = [*self.before, *self.since]
+        messages, recent = [m for part in parts for m in part.messages], _with_digests(parts)
         lines = [line for m in messages for line in _quoted(m, with_digest=id(m) in recent)]
         return [fixed("The conversation so far:"), *map(flexible, lines)] if lines else []
 
@@ -53,7 +62,7 @@ def read_conversation(messages: Sequence[BaseMessage], result_chars: int) -> Con
     index = _request_index(messages)
     return Conversation(
         system=[str(message.text) for message in messages if message.type == "system"],
-        past=list(_mended(messages[:index], result_chars)),
+        before=list(_mended(messages[:index], result_chars)),
         request=HumanMessage(plain(messages[index].content)),
         since=list(_mended(messages[index + 1 :], result_chars)),
     )
@@ -119,6 +128,15 @@ def _notes(message: BaseMessage) -> dict[str, Any]:
     return dict(message.response_metadata.get(NOTES) or {})
 
 
+def _with_digests(parts: Sequence[Part]) -> list[int]:
+    found = [id(m) for part in parts for m in part.messages if _notes(m).get("digest")]
+    return found[-_DIGESTS_SHOWN:]
+
+
+def _found(answer: BaseMessage) -> str:
+    return f"(found then, and not to be referred to by id:\n{_notes(answer)['digest']})"
+
+
 def _quoted(message: BaseMessage, *, with_digest: bool) -> Iterator[str]:
     if isinstance(message, ToolMessage):
         yield f"(result: {shorten(str(message.text), _PAST_RESULT_CHARS)})"
@@ -127,5 +145,5 @@ def _quoted(message: BaseMessage, *, with_digest: bool) -> Iterator[str]:
             yield f"(called {call['name']} {shorten(as_text(call['args']), _PAST_RESULT_CHARS)})"
     else:
         if with_digest:
-            yield f"(found then, and not to be referred to by id:\n{_notes(message)['digest']})"
+            yield _found(message)
         yield f"{'Assistant' if message.type == 'ai' else 'User'}: {message.text}"

@@ -61,7 +61,7 @@ def end_turn(run: NodeRun, answer: AIMessage | None, stop_reason: str) -> Update
     """Without an `answer`, a fixed text says why the run ended and what it had found."""
     turn = {**run.state["turn"], "open": False, **({} if answer else {"unanswered": True})}
     answer = answer or _honest_answer(run, stop_reason)
-    if run.state.get("plan") and (found := digest(turn_records(run.state))):
+    if found := digest(_left_no_message(run.state)):
         answer.response_metadata = {**answer.response_metadata, NOTES: {"digest": found}}
     update: Update = {
         "messages": run.outgoing([answer]),
@@ -72,6 +72,13 @@ def end_turn(run: NodeRun, answer: AIMessage | None, stop_reason: str) -> Update
     if run.setup.nested:
         return update
     return {**update, run.setup.report_key: _report(run, stop_reason)}
+
+
+def _left_no_message(state: Mapping[str, Any]) -> list[Any]:
+    """The results that later turns cannot find in the conversation."""
+    if state.get("plan"):
+        return turn_records(state)
+    return [call for record in in_order(state["records"]) for call in record.get("steps", ())]
 
 
 def _report(run: NodeRun, stop_reason: str) -> Report:
