@@ -175,8 +175,9 @@ def test_the_agent_gets_the_results_so_far_when_the_replans_are_used_up(pattern)
     assert "fallback" not in details(run(graph, "Next.", THREAD))
 
 
-def test_an_agent_that_does_nothing_has_not_made_up_for_a_failure():
-    model = ScriptedModel([plan(step(1, "look", key="bad")), "I could not."])
+@pytest.mark.parametrize("slips", [[], [tool_call("no_such_tool")], [tool_call("look")]])
+def test_an_agent_that_does_nothing_has_not_made_up_for_a_failure(slips):
+    model = ScriptedModel([plan(step(1, "look", key="bad")), *slips, "I could not."])
     assert reason(run(create_rewoo(model, [look], fallback="react"))) == "incomplete"
 
 

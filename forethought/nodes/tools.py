@@ -90,6 +90,9 @@ def _end_round(run: NodeRun, update: Update, this_round: list[Record], records: 
     )
     # A call that never ran, for a wrong name or argument, is the agent's slip and no missing fact.
     failed = any(record["status"] == "failed" and record.get("attempts") for record in this_round)
+    # Nor does such a call make up for one that failed before.
+    made_up_for = any(record["status"] == "done" for record in this_round)
+    failed |= run.state["shortfall"] == "incomplete" and not made_up_for
     shortfall = "rejected" if rejected else "incomplete" if failed else None
     update |= {"calls": [], "rounds": rounds, "fingerprints": fingerprints, "shortfall": shortfall}
     if update["stop_reason"]:
