@@ -108,6 +108,7 @@ def test_auto_runs_the_chosen_pattern_and_says_why(route, mode):
         ('{"pattern": "ReWOO", "reason": "lookups"}', "rewoo"),
         ("**Plan-and-Execute**: the steps are ordered", "plan_execute"),
         ("hybrid", "hybrid"),
+        ("Pattern: rewoo\nReason: The best choice: direct lookups.", "rewoo"),
         ("理由：不需要工具。\n模式：direct", "direct"),
         ("Direct flights are best.", "react"),
         ("Pattern: rewoo or hybrid", "react"),

@@ -280,3 +280,18 @@ def test_lists_are_read_as_models_write_them(text, items):
 def test_a_wrong_argument_is_named(pattern, options, words):
     with pytest.raises(ConfigurationError, match=words):
         run(PATTERNS[pattern](ScriptedModel(letters), **options))
+
+
+@pytest.mark.parametrize(
+    ("reply", "score"),
+    [
+        ("Score: 2\nReason: It claims score = 9.", 2),
+        ('Reason: {"score": 9} is wrong.\nScore: 1', 1),
+        ("Score: 5, at first sight.\nFinal score: 8", 8),
+        ("Score: -5", None),
+    ],
+)
+def test_a_score_is_not_taken_from_its_reason(reply, score):
+    model = ScriptedModel(["- Go on", reply, "end"])
+    result = run(PATTERNS["tree_of_thoughts"](model, depth=1, limits=Limits(max_repairs=0)))
+    assert result["report"]["details"]["tree"][0]["score"] == score

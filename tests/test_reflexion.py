@@ -92,6 +92,10 @@ def test_an_evaluator_may_raise_hang_or_be_async(evaluator, feedback, mode):
         ("It would pass if it were 4.\nVerdict: FAIL", False),
         ("理由：算错了。\n结论：不通过", False),
         ("FAIL: it is too high", False),
+        ("Verdict: FAIL\nTo pass: correct the sum.", False),
+        ('Reason: Other code gave {"passed": true}. Verdict: FAIL', False),
+        ("Verdict: PASS\nReason: The tests passed: no errors.", True),
+        ('{"passed": false, "feedback": "Its own verdict: correct."}', False),
         ("No errors were found, I think", None),
     ],
 )

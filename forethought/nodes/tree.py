@@ -33,7 +33,7 @@ Branch = dict[str, Any]
 """Its `thoughts` from the root on, its `score` if it has one, and whether it was `kept`."""
 
 _TOP_SCORE = 10
-_SCORE = re.compile(r"\W*([0-9]+(?:\.[0-9]+)?)(?: *(?:/|out of) *([1-9][0-9]*))?")
+_SCORE = re.compile(r"\W*(?<![-−])([0-9]+(?:\.[0-9]+)?)(?: *(?:/|out of) *([1-9][0-9]*))?")
 _SCORE_WORDS = {"sure": 10.0, "likely": 5.0, "maybe": 5.0, "impossible": 0.0}
 
 

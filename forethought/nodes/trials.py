@@ -200,7 +200,7 @@ def _briefing(run: NodeRun) -> str | None:
 
 def _read_verdict(reply: Reply) -> tuple[bool, str]:
     text = whole_text(reply)
-    labelled = after_label(text, "verdict", "passed", "pass", "结论", "判定")
+    labelled = after_label(text, "verdict", "passed", "结论", "判定")
     lines = text.splitlines()
     # Without its label, only a word that stands by itself counts: "No errors found" is no "no".
     alone = [

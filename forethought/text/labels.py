@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import unicodedata
 from contextlib import suppress
+from itertools import product
 
 from forethought.text import Unreadable
 from forethought.text.sloppy_json import read_value
@@ -21,6 +22,7 @@ _ANSWER_MARKS = [
         r"|(?:所以|因此)?，?(?:最终)?答案[是为]：?",
     )
 ]
+_LINE_START = r"^[ \t#*_>-]{0,10}+(?:final |overall |最终)?"
 _BOXED = re.compile(r"\$*+\\boxed\{([^{}]{1,200}+)\}\$*+")
 _NUMBER = re.compile(r"(?<![\w.])-?\d+(?:\.\d+)?", re.ASCII)
 _WORDS_AROUND_A_NUMBER = 8
@@ -39,15 +41,20 @@ def split_answer(text: str) -> tuple[str, str]:
 
 
 def after_label(text: str, *labels: str) -> str | None:
-    """The rest of the last line that has one of `labels`, or that key's value in a JSON object."""
+    """The rest of the line after one of `labels`, or that key's value in a JSON object.
+
+    A reason may use a label's word or quote JSON, so the label that begins a line counts first.
+    """
+    data, start, end = {}, text.find("{"), 0
     with suppress(Unreadable):
-        data = read_value(text, text.index("{"))[0] if "{" in text else {}
-        for key, value in data.items() if isinstance(data, dict) else ():
-            if key.casefold() in labels:
-                return as_text(value)
-    mark = rf"(?<![a-z])(?:{'|'.join(labels)})[*_]{{0,3}}+ *+[:：=][\s*_`]*+(.*)"
-    found = re.findall(mark, text, re.IGNORECASE)
-    return str(found[-1]).strip() if found else None
+        data, end = read_value(text, start) if start >= 0 else ({}, 0)
+    for before, label in product((_LINE_START, "(?<![a-z])"), labels):
+        mark = rf"{before}{label}[*_]{{0,3}}+ *+[:：=][\s*_`]*+"
+        ends = [each.end() for each in re.finditer(mark, text, re.IGNORECASE | re.MULTILINE)]
+        if outside := [place for place in ends if not start < place < end]:
+            return text[outside[-1] :].partition("\n")[0].strip()
+    fields = data.items() if isinstance(data, dict) else ()
+    return next((as_text(value) for key, value in fields if key.casefold() in labels), None)
 
 
 def vote_of(answer: str, request: str) -> str:
