@@ -295,3 +295,16 @@ def test_a_score_is_not_taken_from_its_reason(reply, score):
     model = ScriptedModel(["- Go on", reply, "end"])
     result = run(PATTERNS["tree_of_thoughts"](model, depth=1, limits=Limits(max_repairs=0)))
     assert result["report"]["details"]["tree"][0]["score"] == score
+
+
+@pytest.mark.parametrize(
+    ("asked", "answers"),
+    [
+        ("Which is colder?", ["Riga, by 3 degrees", "Oslo, by 3 degrees", "Oslo is, by 3 degrees"]),
+        ("哪个冷？", ["里加冷3度", "奥斯陆冷3度", "奥斯陆冷3度"]),
+        ("2 heads in 3 flips?", ["2/8", "3/8", "3/8"]),
+    ],
+)
+def test_a_minority_does_not_win_by_sharing_a_number(asked, answers):
+    graph = PATTERNS["cot"](ScriptedModel(answers), samples=3, limits=Limits(max_concurrency=1))
+    assert answer(run(graph, asked)) == answers[1]

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections import Counter
+import re
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from functools import partial
 
@@ -75,8 +76,11 @@ async def vote(run: NodeRun) -> Update:
         run.note(reasoning=None, votes=[])
         return end_turn(run, None, reason or "bad_model_output")
     request = str(run.conversation.request.text)
-    votes = [vote_of(sample["answer"], request) for sample in samples]
-    ranked = [(samples[votes.index(key)], count) for key, count in Counter(votes).most_common()]
+    groups: defaultdict[str, list[dict[str, str]]] = defaultdict(list)
+    for sample in samples:
+        groups[vote_of(sample["answer"], request)].append(sample)
+    ranked = [(_typical(group), len(group)) for group in groups.values()]
+    ranked.sort(key=lambda each: -each[1])
     winner = ranked[0][0]
     tally = [{"answer": sample["answer"], "count": count} for sample, count in ranked]
     run.note(reasoning=winner["reasoning"], votes=tally)
@@ -86,6 +90,14 @@ async def vote(run: NodeRun) -> Update:
     return end_turn(
         run, AIMessage(winner["answer"]), reason or ("done" if settled else "incomplete")
     )
+
+
+def _typical(samples: list[dict[str, str]]) -> dict[str, str]:
+    """The one whose words the others share most: "Oslo, by 3" and "Riga, by 3" are one vote."""
+    words = [set(re.findall(r"\w+", sample["answer"].casefold())) for sample in samples]
+    uses = Counter(word for some in words for word in some)
+    support = [sum(2 * uses[word] - len(samples) for word in some) for some in words]
+    return samples[support.index(max(support))]
 
 
 async def _prompt(run: NodeRun, rules: str, given: str) -> list[Part]:

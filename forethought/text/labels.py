@@ -62,7 +62,8 @@ def vote_of(answer: str, request: str) -> str:
     text = re.sub(r"(?<=\d),(?=\d{3})", "", unicodedata.normalize("NFKC", answer)).casefold()
     words = re.findall(r"[+<>=%#-]|[^\W\d]++|\d++(?:\.\d++)?", text)
     numbers = {float(number) for number in _NUMBER.findall(text)}
-    if len(numbers) > 1 or len(words) > 2:
+    # In 3/8 or 10:30, a number that the request has too is still part of the answer.
+    if (len(numbers) > 1 or len(words) > 2) and not re.search(r"\d ?[/:] ?\d", text):
         numbers -= {float(number) for number in _NUMBER.findall(request)}
     is_one_number = len(numbers) == 1 and len(words) <= _WORDS_AROUND_A_NUMBER
     return repr(numbers.pop()) if is_one_number else " ".join(words)
