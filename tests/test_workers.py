@@ -1,7 +1,9 @@
 """The hybrid with a team of workers."""
 
 import itertools
+import operator
 import threading
+from typing import Annotated, TypedDict
 
 import pytest
 from langchain.agents import create_agent
@@ -202,3 +204,32 @@ def test_a_runs_model_does_not_replace_a_workers_own():
 def test_a_wrong_team_is_named(workers, words):
     with pytest.raises(ConfigurationError, match=words):
         create_hybrid("local", workers=workers)
+
+
+def test_a_worker_gets_message_objects_whatever_its_reducer():
+    class Plain(TypedDict):
+        messages: Annotated[list, operator.add]
+
+    def node(state):
+        return {"messages": [("ai", state["messages"][-1].content[-5:])]}
+
+    worker = StateGraph(Plain).add_node(node).add_edge(START, "node").compile()
+    model = ScriptedModel([plan(goal(1, "Do it", worker="w")), "end"])
+    assert results(run(create_hybrid(model, workers={"w": worker}))) == {"E1": "Do it"}
+
+
+def test_a_worker_with_a_memory_is_counted_once():
+    script = [tool_call("search", query="a"), "one", "two"]
+    workers = {"w": create_agent(ScriptedModel(script), [search], checkpointer=True)}
+    model = ScriptedModel([plan(goal(1, "A", worker="w"), goal(2, "B", worker="w")), "end"])
+    graph = create_hybrid(model, workers=workers, checkpointer=InMemorySaver())
+    report = run(graph, config=THREAD)["report"]
+    assert (report["usage"]["model_calls"], report["usage"]["tool_calls"]) == (5, 1)
+    assert [len(step["steps"]) for step in report["steps"]] == [1, 0]
+
+
+def test_a_wrapped_graph_of_ours_still_fails_its_step():
+    workers = {"w": create_react(ScriptedModel(lambda request: "")).with_retry()}
+    model = ScriptedModel([plan(goal(1, "Do it", worker="w")), "end"])
+    graph = create_hybrid(model, workers=workers, limits=Limits(max_replans=0))
+    assert statuses(run(graph)) == {"E1": "failed"}

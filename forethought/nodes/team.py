@@ -76,13 +76,18 @@ class Worker:
 
     async def _do(self, run: NodeRun, budget: Budget) -> tuple[Any, str]:
         """What goes into the step's record, and the worker's `stop_reason`."""
-        meter, given = Meter(budget, "executor", partial(_pricing, run)), run.state["messages"]
+        meter = Meter(budget, "executor", partial(_pricing, run))
+        # Not every graph has a reducer that makes messages of dictionaries.
+        given = convert_to_messages(run.state["messages"])
         call = CurrentCall("", replace(run, budget=budget), budget, is_worker=True)
         current_call.set(call if self.setup else None)
         config = merge_configs(get_config(), {} if self.setup else {"callbacks": [meter]})
-        output = await run.mode.invoke(self.graph, {"messages": given}, config)
+        output = await run.mode.invoke(self.graph, {"messages": list(given)}, config)
         output = output if isinstance(output, Mapping) else vars(output)
         messages = convert_to_messages(output.get("messages") or [])
+        # A worker with a memory of its own also returns what it did for earlier steps.
+        asked = [n for n, m in enumerate(messages) if m.content == given[-1].content]
+        messages = messages[max(asked, default=0) :]
         if self.setup:
             steps, reason = (output[self.setup.report_key][key] for key in ("steps", "stop_reason"))
         else:
@@ -127,9 +132,16 @@ def _worker(name: str, given: Any) -> Worker:
         raise ConfigurationError(
             f"The worker {name} must be a compiled graph or (graph, description), not {given!r}."
         )
-    nodes = [getattr(node, "bound", None) for node in getattr(graph, "nodes", {}).values()]
+    nodes = list(_nodes_of(graph).values())
     setup = next((node.setup for node in nodes if isinstance(node, Node)), None)
     return Worker(name, graph, " ".join((description or _described(setup, nodes)).split()), setup)
+
+
+def _nodes_of(graph: Any) -> dict[str, Any]:
+    while hasattr(graph, "bound"):  # as `with_retry` wraps it
+        graph = graph.bound
+    nodes = getattr(graph, "nodes", {})
+    return {name: getattr(node, "bound", None) for name, node in nodes.items()}
 
 
 def _described(setup: Setup | None, nodes: list[Any]) -> str:
