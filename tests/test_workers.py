@@ -233,3 +233,13 @@ def test_a_wrapped_graph_of_ours_still_fails_its_step():
     model = ScriptedModel([plan(goal(1, "Do it", worker="w")), "end"])
     graph = create_hybrid(model, workers=workers, limits=Limits(max_replans=0))
     assert statuses(run(graph)) == {"E1": "failed"}
+
+
+def test_an_agent_as_a_worker_is_no_way_around_approval():
+    def hybrid(*middleware):
+        worker = create_agent(ScriptedModel([]), [search], middleware=middleware)
+        return create_hybrid("local", [search], approve_tools=[search], workers={"w": worker})
+
+    hybrid(HumanInTheLoopMiddleware({"search": True}))
+    with pytest.raises(ConfigurationError, match="the worker w would call it unasked"):
+        hybrid()

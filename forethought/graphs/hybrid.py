@@ -17,7 +17,7 @@ from forethought.nodes import routes
 from forethought.nodes.delegation import collect, in_waves, next_wave, prepare, schedule
 from forethought.nodes.options import Fallback, Options, ReplanMode
 from forethought.nodes.setup import Setup
-from forethought.nodes.team import Worker, Workers, read_workers
+from forethought.nodes.team import Worker, Workers, check_gates, read_workers
 from forethought.state import StepAgentState, WaveState
 from forethought.tools.toolbox import ToolLike
 
@@ -43,6 +43,7 @@ def create_hybrid(
     setup = Setup("hybrid", model, tools, options, roles=ROLES).replanning(
         replan, fallback=fallback
     )
+    check_gates(team, setup.approve_tools)
     about = {worker.name: worker.description for worker in team}
     graph = planning_blueprint(setup.but(delegates=True, workers=about))
     wire_hybrid(graph, team)

@@ -110,6 +110,20 @@ class Worker:
         }, reason
 
 
+def check_gates(team: list[Worker], gated: frozenset[str]) -> None:
+    """Our own graphs are checked as they run. Of others, only `create_agent` shows if it asks."""
+    for worker in team:
+        nodes = _nodes_of(worker.graph)
+        tools = getattr(nodes.get("tools"), "tools_by_name", {}) if "model" in nodes else {}
+        asks = any(name.endswith(".after_model") for name in nodes)
+        pauses = "tools" in getattr(worker.graph, "interrupt_before_nodes", ())
+        if (unguarded := sorted(gated.intersection(tools))) and not (asks or pauses):
+            raise ConfigurationError(
+                f"{unguarded[0]} needs approval, but the worker {worker.name} would call it "
+                f"unasked. Give that agent HumanInTheLoopMiddleware({{{unguarded[0]!r}: True}})."
+            )
+
+
 def read_workers(given: Workers | None) -> list[Worker]:
     if not isinstance(given, Mapping | None):
         raise ConfigurationError('workers must map names to graphs, such as {"analyst": graph}.')
