@@ -196,6 +196,8 @@ def test_a_plan_is_saved_edited_and_run_again(cli, endpoint, tmp_path):
     assert (calls(tmp_path), len(endpoint.requests)) == (["kiwi", "a=b"], 3)
     status, _, err = cli("run", *OWN, "--plan", "plan.json", "And that?")
     assert status == 2 and "'fruit'" in err
+    _, _, err = cli("run", *OWN, "--plan", "plan.json", "--input=fruit=a", "--input=size=3", "And?")
+    assert "--input size is not used" in err and "--input fruit" not in err
 
 
 def test_help_names_every_pattern(capsys):

@@ -47,6 +47,10 @@ def test_a_saved_plan_replaces_the_planner_for_one_turn(pattern, mode):
     ("value", "words"),
     [
         (saved(step(1, "label", text="{{input.city}}"), inputs={"town": 1}), "no 'city'.*town"),
+        (saved(step(1, "label", text="{{inputs.city}}")), "Write {{input.city}}"),
+        (saved(step(1, "label", text="{{城市}}"), inputs={"城市": 1}), "Write {{input.城市}}"),
+        (saved(step(1, "label", text="{{item.id}}")), 'has no "for_each"'),
+        (saved(step(1, "label", text="{{E100}}")), "E100, a step that does not exist"),
         (saved(step(1, "print", text="a")), "Unknown tool 'print'"),
         (saved(step(1, "label", words="a")), "no argument 'words'"),
         (saved({"id": "E1", "tool": "label", "arg": {}}), r"steps\.0\.arg"),
@@ -61,3 +65,10 @@ def test_a_plan_that_cannot_run_is_named_and_does_not_linger(value, words):
     with pytest.raises(ConfigurationError, match=words):
         run(graph, value, THREAD)
     assert reason(run(graph, config=THREAD)) == "done"
+
+
+def test_a_plan_numbered_from_0_with_a_template_in_it_is_replayed():
+    steps = plan(step(0, "label", text="{{name}} {{item}} {{E100}}"), step(1, "label", text="#E0"))
+    first = run(create_rewoo(ScriptedModel([steps, "end"]), TOOLS))
+    replayed = run(create_rewoo(ScriptedModel(["end"]), TOOLS), saved(**first["report"]["plan"]))
+    assert results(replayed) == results(first)

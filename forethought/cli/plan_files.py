@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import json
 import os
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from forethought.cli.output import say
 from forethought.errors import ConfigurationError, ForethoughtError
 from forethought.text.decoding import decode
 
@@ -30,6 +32,11 @@ def plan_input(file: str | None, pairs: Sequence[str]) -> dict[str, Any]:
         raise ConfigurationError(f"Cannot read the plan {file}: {error}") from error
     if not isinstance(plan, dict):
         raise ConfigurationError(f'{file} must hold an object with "version" and "steps".')
+    # A plan that was saved and never edited still has the first run's values.
+    written = json.dumps(plan, ensure_ascii=False)
+    for name in inputs:
+        if not re.search(rf"\{{ ?input(?:\W{{1,3}}{re.escape(name)}(?!\w)| ?\}})", written):
+            say(f"--input {name} is not used: {file} has no {{{{input.{name}}}}}.")
     return {"saved_plan": plan, "plan_inputs": inputs}
 
 

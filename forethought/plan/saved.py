@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping
 from functools import partial
@@ -14,7 +15,7 @@ from forethought.plan import references
 from forethought.plan.checking import assign_workers, check
 from forethought.plan.drafts import Draft, Drafts
 from forethought.plan.numbering import Earlier, number
-from forethought.plan.references import INPUT, BadReference, Piece
+from forethought.plan.references import INPUT, ITEM, BadReference, Piece
 from forethought.plan.steps import PLAN_VERSION
 from forethought.plan.tool_spec import Specs
 from forethought.state import Plan, Step
@@ -24,11 +25,13 @@ from forethought.text.values import as_text, plain
 Fit = Callable[[dict[str, Any], dict[str, Any]], dict[str, Any]]
 """Fits arguments to a tool's parameters, as for results."""
 
+_BRACED = re.compile(r"\{\{ ?(?P<name>\w++)(?:\.(?P<field>[^{}\n]{1,100}?))? ?\}\}")
+
 
 class _SavedStep(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True)
 
-    id: str = Field(pattern=r"^E[1-9][0-9]{0,5}$")
+    id: str = Field(pattern=r"^E(?:0|[1-9][0-9]{0,5})$")
     goal: str | None = None
     worker: str | None = None
     for_each: str | list[Any] | None = None
@@ -53,6 +56,9 @@ def read_saved_plan(
         raise ConfigurationError(f"plan_inputs must be a dictionary, not {inputs!r}.")
     try:
         saved = _shape_of(plain(given))
+        ids = {step.id for step in saved.steps}
+        for step in saved.steps:
+            _check_braces(step, ids, inputs)
         steps = [
             Draft(s.id, s.goal, s.tool, s.args, s.for_each, s.needs, s.worker, loose=False)
             for s in saved.steps
@@ -84,6 +90,24 @@ def _shape_of(given: Any) -> _SavedPlan:
         if step.args and not step.tool:
             raise Unreadable(f'{step.id} has "args" but no "tool".')
     return saved
+
+
+def _check_braces(step: _SavedStep, ids: Collection[str], inputs: Collection[str]) -> None:
+    """A mistyped reference would reach the tool as text."""
+    used = as_text([step.for_each, step.args if step.tool else step.goal])
+    for found in _BRACED.finditer(re.sub(references.ESCAPE, "", used)):
+        name, field = found["name"], found["field"]
+        if name == ITEM and step.for_each is None:
+            raise Unreadable(f'{step.id} uses {found[0]}, and has no "for_each".')
+        if re.fullmatch("E[1-9][0-9]*", name) and name not in ids:
+            raise Unreadable(f"{step.id} refers to {name}, a step that does not exist.")
+        misnamed = field and name != INPUT and name.casefold() in (INPUT, "inputs", "plan_inputs")
+        if misnamed or (name in inputs and name not in (INPUT, ITEM, *ids)):
+            meant = "{{input." + (field if misnamed else name) + "}}"
+            raise Unreadable(
+                f"{step.id} has {found[0]}. Write {meant} for the input, or begin it with "
+                "{{'{{'}} to keep it as text."
+            )
 
 
 def _filled(step: Step, inputs: dict[str, Any], specs: Specs, fit: Fit) -> Step:
