@@ -202,3 +202,11 @@ def test_an_endpoint_that_cannot_stream_is_asked_for_whole_replies(endpoint, ref
     graph = create_rewoo(endpoint.model(), [read])
     assert [results(run(graph, way=mode)) for _ in range(2)] == [{"E1": 7}] * 2
     assert [bool(body.get("stream")) for body in endpoint.requests] == [True, False, False]
+
+
+def test_a_step_with_neither_tool_nor_goal_logs_no_error(caplog):
+    @tool_options(read_only=True)
+    def peek() -> None: ...
+
+    run(PATTERNS["rewoo"](ScriptedModel([plan({"id": "E1"}), plan(), "end"]), [peek]))
+    assert not caplog.records

@@ -93,11 +93,12 @@ class EarlyStart:
             self._begun = {}
 
     def _may_begin(self, step: Step) -> bool:
+        if step.get("tool") not in self.tools:  # it is unchecked, and may not even have a goal
+            return False
         mode, inputs = self._run.setup.replan, dependencies(step)
         waits_its_turn = mode and "needs" not in step and not self._only_reads_so_far
         return (
-            step.get("tool") in self.tools
-            and step["id"] not in self._begun
+            step["id"] not in self._begun
             and len(self._begun) < self._run.limits.max_plan_steps
             and all(name in self._begun for name in inputs)
             and not (waits_its_turn or (mode == "each_step" and inputs))
