@@ -1,5 +1,6 @@
 """`response_format`."""
 
+import typing
 from dataclasses import dataclass
 from datetime import date
 
@@ -73,6 +74,21 @@ class Keys(TypedDict):
     berths: int
 
 
+class Cabin(typing.TypedDict, total=False):
+    deck: int
+
+
+class Standard(typing.TypedDict):
+    berths: int
+    cabins: list[Cabin] | None
+    flag: typing.NotRequired[str]
+
+
+class Nesting(BaseModel):
+    size: int = 0
+    parts: list["Nesting"] = []
+
+
 SCHEMA = {"type": "object", "properties": {"berths": {"type": "integer"}}, "required": ["berths"]}
 
 
@@ -82,6 +98,8 @@ SCHEMA = {"type": "object", "properties": {"berths": {"type": "integer"}}, "requ
         (Plain, {"berths": 2}, Plain(2)),
         (Keys, {"berths": 2}, {"berths": 2}),
         (SCHEMA, {"berths": 2}, {"berths": 2}),
+        (Standard, {"berths": "2", "cabins": [{}]}, {"berths": 2, "cabins": [{}]}),
+        (Nesting, {"parts": [{"size": 2}]}, Nesting(parts=[Nesting(size=2)])),
         (list[int], "[]", []),
         (int, "0", 0),
     ],
@@ -143,7 +161,10 @@ def test_the_output_schema_has_the_type():
     assert "structured_response" in schema["properties"] and "Ship" in schema["$defs"]
 
 
-@pytest.mark.parametrize("form", ["Ship", SHIP, object(), {"type": "ship"}, {"berths": int}])
+@pytest.mark.parametrize(
+    "form",
+    ["Ship", SHIP, object(), {"type": "ship"}, {"berths": int}, {"name": "ship", "schema": SCHEMA}],
+)
 def test_what_is_no_type_is_named(form):
     with pytest.raises(ConfigurationError, match="response_format must be"):
         create_react("local", response_format=form)
