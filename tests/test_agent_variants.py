@@ -108,6 +108,7 @@ def test_auto_runs_the_chosen_pattern_and_says_why(route, mode):
         ('{"pattern": "ReWOO", "reason": "lookups"}', "rewoo"),
         ("**Plan-and-Execute**: the steps are ordered", "plan_execute"),
         ("hybrid", "hybrid"),
+        ("Pattern: rewoo\nReason: The best choice: direct lookups.", "rewoo"),
         ("理由：不需要工具。\n模式：direct", "direct"),
         ("Direct flights are best.", "react"),
         ("Pattern: rewoo or hybrid", "react"),
@@ -175,8 +176,9 @@ def test_the_agent_gets_the_results_so_far_when_the_replans_are_used_up(pattern)
     assert "fallback" not in details(run(graph, "Next.", THREAD))
 
 
-def test_an_agent_that_does_nothing_has_not_made_up_for_a_failure():
-    model = ScriptedModel([plan(step(1, "look", key="bad")), "I could not."])
+@pytest.mark.parametrize("slips", [[], [tool_call("no_such_tool")], [tool_call("look")]])
+def test_an_agent_that_does_nothing_has_not_made_up_for_a_failure(slips):
+    model = ScriptedModel([plan(step(1, "look", key="bad")), *slips, "I could not."])
     assert reason(run(create_rewoo(model, [look], fallback="react"))) == "incomplete"
 
 
@@ -196,3 +198,15 @@ def test_a_wrong_argument_is_named():
         create_rewoo("local", fallback="cot")
     with pytest.raises(ConfigurationError, match="reflect_every must be"):
         create_react("local", reflect_every=0)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "follow_up"), [("reflexion", ["b", "PASS"]), ("auto", ["Pattern: react", "b"])]
+)
+def test_an_agent_knows_the_results_of_a_turn_that_added_only_its_answer(pattern, follow_up):
+    model = ScriptedModel([*one_call(pattern, "look", key="zebra"), *follow_up])
+    graph = PATTERNS[pattern](model, [look], checkpointer=InMemorySaver())
+    run(graph, config=THREAD)
+    result = run(graph, "And the second one?", THREAD)
+    assert [request.text.count("= ZEBRA") for request in model.requests[3:]] == [1, 1]
+    assert len(result["messages"]) == 4

@@ -1,5 +1,6 @@
 """`response_format`."""
 
+import typing
 from dataclasses import dataclass
 from datetime import date
 
@@ -11,7 +12,7 @@ from typing_extensions import TypedDict
 
 from forethought import PATTERNS, ConfigurationError, Limits, calculator, create_react, create_rewoo
 from forethought.testing import ScriptedModel, tool_call
-from tests.helpers import THREAD, answer, no_call, one_call, reason, run
+from tests.helpers import THREAD, WITH_TOOLS, answer, no_call, one_call, reason, run
 
 
 class Ship(BaseModel):
@@ -73,6 +74,21 @@ class Keys(TypedDict):
     berths: int
 
 
+class Cabin(typing.TypedDict, total=False):
+    deck: int
+
+
+class Standard(typing.TypedDict):
+    berths: int
+    cabins: list[Cabin] | None
+    flag: typing.NotRequired[str]
+
+
+class Nesting(BaseModel):
+    size: int = 0
+    parts: list["Nesting"] = []
+
+
 SCHEMA = {"type": "object", "properties": {"berths": {"type": "integer"}}, "required": ["berths"]}
 
 
@@ -82,6 +98,8 @@ SCHEMA = {"type": "object", "properties": {"berths": {"type": "integer"}}, "requ
         (Plain, {"berths": 2}, Plain(2)),
         (Keys, {"berths": 2}, {"berths": 2}),
         (SCHEMA, {"berths": 2}, {"berths": 2}),
+        (Standard, {"berths": "2", "cabins": [{}]}, {"berths": 2, "cabins": [{}]}),
+        (Nesting, {"parts": [{"size": 2}]}, Nesting(parts=[Nesting(size=2)])),
         (list[int], "[]", []),
         (int, "0", 0),
     ],
@@ -126,12 +144,16 @@ def test_a_run_with_no_answer_makes_nothing_up():
     assert (result["structured_response"], len(model.requests)) == (None, 3)
 
 
-def test_a_paused_turn_does_not_show_the_last_turns_value():
-    model = ScriptedModel([DATA, tool_call("calculator", expression="1")])
+@pytest.mark.parametrize("pattern", WITH_TOOLS)
+def test_a_paused_turn_does_not_show_the_last_turns_value(pattern):
+    model = ScriptedModel(
+        [*no_call(pattern), DATA, *one_call(pattern, "calculator", expression="1")]
+    )
     options = {"approve_tools": ["calculator"], "checkpointer": InMemorySaver()}
-    graph = create_react(model, [calculator], response_format=Ship, **options)
+    graph = PATTERNS[pattern](model, [calculator], response_format=Ship, **options)
     run(graph, config=THREAD)
-    assert run(graph, "Another?", THREAD)["structured_response"] is None
+    paused = run(graph, "Another?", THREAD)
+    assert (paused["structured_response"], paused["report"]) == (None, None)
 
 
 def test_the_output_schema_has_the_type():
@@ -139,7 +161,10 @@ def test_the_output_schema_has_the_type():
     assert "structured_response" in schema["properties"] and "Ship" in schema["$defs"]
 
 
-@pytest.mark.parametrize("form", ["Ship", SHIP, object(), {"type": "ship"}, {"berths": int}])
+@pytest.mark.parametrize(
+    "form",
+    ["Ship", SHIP, object(), {"type": "ship"}, {"berths": int}, {"name": "ship", "schema": SCHEMA}],
+)
 def test_what_is_no_type_is_named(form):
     with pytest.raises(ConfigurationError, match="response_format must be"):
         create_react("local", response_format=form)
