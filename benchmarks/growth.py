@@ -17,7 +17,7 @@ from typing import Any
 
 from langgraph.checkpoint.sqlite import SqliteSaver
 
-from benchmarks.workloads import PEER, QUESTION, Work, build, chain, fan, model_for
+from benchmarks.workloads import PEER, QUESTION, Work, build, chain, fan, goals, model_for
 
 _BYTES = """SELECT (SELECT sum(length(checkpoint) + length(metadata)) FROM checkpoints)
     + (SELECT sum(length(value)) FROM writes)"""
@@ -66,6 +66,7 @@ def main() -> None:
     for name in ("rewoo", "plan_execute", "hybrid"):
         for shape in (chain, fan):
             print(row(name, shape, 50, 500), flush=True)
+    print(row("hybrid", goals, 50, 500), flush=True)
     # Last, since every request of theirs holds the whole history, which takes a while.
     for name in ("react", PEER):
         print(row(name, chain, 20, 200), flush=True)

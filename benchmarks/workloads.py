@@ -4,7 +4,7 @@ import json
 import multiprocessing
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from langchain.agents import create_agent
@@ -28,6 +28,8 @@ class Work:
     model_seconds: float = 0
     plan_seconds: float | None = None
     """How long a plan takes to write, where that is longer than other replies."""
+    as_goals: bool = False
+    """The plan has a goal for each call, which an agent then makes."""
 
     def critical_path(self) -> float:
         return max(self._ends(lambda args: args["seconds"]))
@@ -39,12 +41,13 @@ class Work:
         return [levels[depth] for depth in sorted(levels)]
 
     def plan(self) -> dict[str, Any]:
-        return {
-            "steps": [
-                {"id": f"E{n + 1}", "tool": "work", "args": args, "needs": _ids(needs)}
-                for n, (args, needs) in enumerate(self.calls)
-            ]
-        }
+        steps = []
+        for number, (args, needs) in enumerate(self.calls, 1):
+            work = (
+                {"goal": f"Do part {number}"} if self.as_goals else {"tool": "work", "args": args}
+            )
+            steps.append({"id": f"E{number}", **work, "needs": _ids(needs)})
+        return {"steps": steps}
 
     def _ends(self, length: Callable[[dict[str, Any]], float]) -> list[float]:
         ends: list[float] = []
@@ -59,6 +62,10 @@ def _ids(numbers: list[int]) -> list[str]:
 
 def chain(count: int) -> Work:
     return Work([({"number": n}, [n - 1] if n else []) for n in range(count)])
+
+
+def goals(count: int) -> Work:
+    return replace(chain(count), as_goals=True)
 
 
 def fan(count: int) -> Work:
@@ -86,7 +93,7 @@ def model_for(work: Work) -> Iterator[ChatOpenAI]:
 
 
 def _serve(work: Work, pipe: Any) -> None:
-    levels, plan = work.levels(), json.dumps(work.plan())
+    levels, plan = work.levels()[: 1 if work.as_goals else None], json.dumps(work.plan())
 
     def reply(body: dict[str, Any]) -> Say:
         endpoint.requests.clear()

@@ -187,6 +187,10 @@ def merge_records(
     return merged
 
 
+def latest(value: Any, updates: Sequence[Any]) -> Any:
+    return updates[-1] if updates else value
+
+
 class Input(TypedDict):
     messages: Messages
 
@@ -259,8 +263,13 @@ class Nested(TypedDict):
     question: str
 
 
-class WaveState(PlanState, Nested):
-    batch: list[str]
+class WaveState(State, Nested):
+    """There are checkpoints for each wave, and none must hold the whole plan again."""
+
+    plan: Annotated[dict[str, Any], DeltaChannel(latest, snapshot_frequency=_SNAPSHOT_EVERY)]
+    plan_rounds: Annotated[dict[str, int], DeltaChannel(latest, snapshot_frequency=_SNAPSHOT_EVERY)]
+    batch: Annotated[list[str], DeltaChannel(latest, snapshot_frequency=_SNAPSHOT_EVERY)]
+    replans: list[Replanning]
 
 
 class StepAgentState(AgentState, Nested):

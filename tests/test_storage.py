@@ -6,9 +6,9 @@ import pytest
 from langchain_core.messages import HumanMessage, RemoveMessage
 from langgraph.checkpoint.sqlite import SqliteSaver
 
-from forethought import Limits, create_react
+from forethought import Limits, create_hybrid, create_react
 from forethought.testing import ScriptedModel, tool_call
-from tests.helpers import THREAD, answer, results, run
+from tests.helpers import THREAD, answer, goal, plan, results, run
 
 
 def page(number: int) -> str:
@@ -33,6 +33,18 @@ def test_a_result_is_stored_as_often_in_a_long_run_as_in_a_short_one():
         return sum(blob.count(page(0).encode()) for (blob,) in database.execute(rows))
 
     assert 0 < copies_of_the_first_result(3) == copies_of_the_first_result(15)
+
+
+def test_a_hybrid_stores_its_plan_as_often_for_many_waves_as_for_few():
+    def copies_of_the_first_goal(count):
+        steps = [goal(n, f"Goal {n:03}") for n in range(1, count + 1)]
+        model = ScriptedModel([plan(*steps), *["done"] * (count + 1)])
+        database = sqlite3.connect(":memory:", check_same_thread=False)
+        run(create_hybrid(model, checkpointer=SqliteSaver(database)), config=THREAD)
+        rows = database.execute("SELECT checkpoint FROM checkpoints")
+        return sum(b"Goal 001" in blob and b"Goal %03d" % count in blob for (blob,) in rows)
+
+    assert 0 < copies_of_the_first_goal(28) == copies_of_the_first_goal(34)
 
 
 @pytest.mark.parametrize("durability", ["sync", "async", "exit"])

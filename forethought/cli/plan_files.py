@@ -12,6 +12,7 @@ from typing import Any
 from forethought.cli.output import say
 from forethought.errors import ConfigurationError, ForethoughtError
 from forethought.text.decoding import decode
+from forethought.text.sloppy_json import unfence
 
 
 def plan_input(file: str | None, pairs: Sequence[str]) -> dict[str, Any]:
@@ -27,7 +28,9 @@ def plan_input(file: str | None, pairs: Sequence[str]) -> dict[str, Any]:
             raise ConfigurationError(f"--input takes name=value, not {pair!r}.")
         inputs[name.strip()] = value
     try:
-        plan = json.loads(decode(Path(file).read_bytes()), strict=False)
+        plan = json.loads(unfence(decode(Path(file).read_bytes())), strict=False)
+    except json.JSONDecodeError as error:
+        raise ConfigurationError(f"Cannot read the plan {file}: it is not JSON: {error}") from error
     except (OSError, ValueError, RecursionError) as error:
         raise ConfigurationError(f"Cannot read the plan {file}: {error}") from error
     if not isinstance(plan, dict):
