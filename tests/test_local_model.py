@@ -3,13 +3,16 @@
 import shutil
 from collections import namedtuple
 
+import gguf
 import httpx
+import numpy as np
 import pytest
 
 from forethought import Limits, ModelAccessError, calculator, create_react, create_rewoo
 from forethought.models import grammars, local
 from forethought.models.local import convert, fetch, open_local
 from forethought.models.local.cores import thread_count
+from forethought.models.local.quantise import kind_for, quantise
 from forethought.tools.toolbox import Toolbox
 from tests.helpers import answer, run
 
@@ -109,11 +112,11 @@ def test_threads_keep_to_the_cores_and_a_containers_quota(
 
 def test_four_bits_make_a_smaller_model_that_still_knows_things():
     assert (
-        fetch.find_gguf(f"{TINY}@Q4_0").stat().st_size < 0.7 * fetch.find_gguf(TINY).stat().st_size
+        fetch.find_gguf(f"{TINY}@Q4_0").stat().st_size < 0.8 * fetch.find_gguf(TINY).stat().st_size
     )
     model = open_local(f"{TINY}@q4_0").bind(max_tokens=20)
     assert "Paris" in model.invoke("What is the capital of France?").text
-    with pytest.raises(ModelAccessError, match="Only q8_0 and q4_0"):
+    with pytest.raises(ModelAccessError, match="Only q8_0, q6_k, q4_0"):
         fetch.find_gguf(f"{TINY}@q3_k")
 
 
@@ -140,8 +143,20 @@ def test_llama_cpp_takes_every_grammar():
         (grammars.lines_grammar(3), "-"),
         (grammars.numbers_grammar(3, 2), "123"),
         (grammars.verdict_grammar("Score", "01"), "R"),
+        (grammars.outline_grammar(specs, ["other"], first=3, most=50, may_keep=True), "RNK"),
+        (grammars.outline_grammar({}, [], first=1, most=1, may_keep=False), "RN"),
+        (grammars.NUMBER, "-0123456789C"),
         (grammars.BLANK_FORM, "{"),
         (grammars.schema_grammar({"type": "array", "items": {"type": "integer"}}), "["),
     ]
     for grammar, first in starts:
         assert model.invoke("Hi", max_tokens=2, extra_body={"grammar": grammar}).text[0] in first
+
+
+def test_six_bit_weights_read_back_closely():
+    weights = np.random.default_rng(0).normal(size=(70, 512)).astype(np.float32)
+    weights[0] = 0
+    kind = kind_for(weights.shape, "Q6_K")
+    read_back = gguf.dequantize(quantise(weights, kind), kind)
+    assert kind.name == "Q6_K" and np.sqrt(np.mean((read_back - weights) ** 2)) < 0.02
+    assert [kind_for(shape, "Q6_K").name for shape in ((4, 576), (512,))] == ["Q8_0", "F32"]

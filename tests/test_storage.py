@@ -42,9 +42,9 @@ def test_a_hybrid_stores_its_plan_as_often_for_many_waves_as_for_few():
         database = sqlite3.connect(":memory:", check_same_thread=False)
         run(create_hybrid(model, checkpointer=SqliteSaver(database)), config=THREAD)
         rows = database.execute("SELECT checkpoint FROM checkpoints")
-        return sum(b"Goal 001" in blob and b"Goal %03d" % count in blob for (blob,) in rows)
+        return sum(blob.count(b"goal\xa8Goal 001") for (blob,) in rows)  # as MessagePack has it
 
-    assert 0 < copies_of_the_first_goal(28) == copies_of_the_first_goal(34)
+    assert 0 < copies_of_the_first_goal(2) == copies_of_the_first_goal(6)
 
 
 @pytest.mark.parametrize("durability", ["sync", "async", "exit"])

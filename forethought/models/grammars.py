@@ -47,7 +47,7 @@ def outline_grammar(
             rf'root ::= "Route: " [^\n]{{1,300}} "\n" line{first} | {ends}',
             *lines,
             f"step ::= {step}",
-            r"question ::= [^\n>{-] [^\n>{]{1,300}",
+            r'question ::= [^\n>{-] [^\n>{]{1,300} (" > " [^\n>{]{1,100})?',
             f"call ::= {calls}{_JSON}" if calls else _JSON,
         ]
     )

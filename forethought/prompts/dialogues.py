@@ -116,9 +116,9 @@ AGENT: Dialogue = {
 
 STEP_AGENT: Dialogue = {
     "en": [
-        ("Your step: Which play is Ivo Brandt's?", _search("Look.", "Ivo Brandt")),
+        ("Your step: Ivo Brandt > which play?", _search("Look.", "Ivo Brandt")),
         (_found("Ivo Brandt wrote Saltmarsh in 1998."), _finish("Found.", "Saltmarsh")),
-        ("Your step: How many pupils has Fir School?", _search("Look.", "Fir School pupils")),
+        ("Your step: Fir School > how many pupils?", _search("Look.", "Fir School pupils")),
         (
             _found("Bay School has 310 pupils.", "Fir School has 1,640 pupils, in 52 classes."),
             _finish("Found.", "1640"),
@@ -131,9 +131,9 @@ STEP_AGENT: Dialogue = {
         ("Observation: 365", _finish("Found.", "365")),
     ],
     "zh": [
-        ("Your step: 周岚的话剧叫什么？", _search("查。", "周岚")),
+        ("Your step: 周岚 > 哪部话剧？", _search("查。", "周岚")),
         (_found("周岚于 1998 年写了话剧盐沼。"), _finish("有了。", "盐沼")),
-        ("Your step: 杉木小学有多少学生？", _search("查。", "杉木小学 学生")),
+        ("Your step: 杉木小学 > 多少学生？", _search("查。", "杉木小学 学生")),
         (
             _found("海湾小学有 310 名学生。", "杉木小学有 1640 名学生，分 52 个班。"),
             _finish("有了。", "1640"),
@@ -156,7 +156,7 @@ GOAL_STEP: Dialogue = {
     "en": [
         (
             _reading(
-                "Which school is Ivo Brandt's?",
+                "Ivo Brandt > which school?",
                 "Una Holt heads Ash School.",
                 "Ivo Brandt, a keen rower, has headed Fir School since 2019.",
             ),
@@ -164,7 +164,7 @@ GOAL_STEP: Dialogue = {
         ),
         (
             _reading(
-                "How many pupils has Bay School?",
+                "Bay School > how many pupils?",
                 "Elm School has 275 pupils.",
                 "Bay School has 1,640 pupils, in 52 classes.",
             ),
@@ -176,7 +176,7 @@ GOAL_STEP: Dialogue = {
     "zh": [
         (
             _reading(
-                "周岚的学校是哪一所？",
+                "周岚 > 哪所学校？",
                 "何芸是白杨小学的校长。",
                 "周岚爱好划船，自 2019 年起任杉木小学校长。",
             ),
@@ -184,7 +184,7 @@ GOAL_STEP: Dialogue = {
         ),
         (
             _reading(
-                "海湾小学有多少学生？",
+                "海湾小学 > 多少学生？",
                 "榆树小学有 275 名学生。",
                 "海湾小学有 1640 名学生，分 52 个班。",
             ),
@@ -199,80 +199,94 @@ _OUTLINES = {
     "en": """\
 Request: Who coaches the team that plays for Ivo Brandt's school?
 Route: Ivo Brandt > school > team > coach
-E1: Which school is Ivo Brandt's? -> lookup {"query": "Ivo Brandt"}
-E2: Which team plays for #E1? -> lookup {"query": "#E1 team"}
-E3: Who coaches #E2? -> lookup {"query": "#E2 coach"}
+E1: Ivo Brandt > which school? -> lookup {"query": "Ivo Brandt"}
+E2: #E1 > which team? -> lookup {"query": "#E1 team"}
+E3: #E2 > which coach? -> lookup {"query": "#E2 coach"}
 
 Request: What do 8 Oak desks weigh?
 Route: Oak desk > weight > times 8
-E1: What does one Oak desk weigh? -> lookup {"query": "Oak desk weight"}
+E1: Oak desk > what weight? -> lookup {"query": "Oak desk weight"}
 E2: -> calculator {"expression": "8 * #E1"}
 
 Request: Who heads whichever is larger, Ash School or Yew School?
 Route: Ash School > pupils; Yew School > pupils; larger > head
-E1: How many pupils has Ash School? -> lookup {"query": "Ash School pupils"}
-E2: How many pupils has Yew School? -> lookup {"query": "Yew School pupils"}
+E1: Ash School > how many pupils? -> lookup {"query": "Ash School pupils"}
+E2: Yew School > how many pupils? -> lookup {"query": "Yew School pupils"}
 E3: Which is larger, Ash School (#E1) or Yew School (#E2)?
-E4: Who heads #E3? -> lookup {"query": "#E3 head"}
+E4: #E3 > which head? -> lookup {"query": "#E3 head"}
+
+Request: Name the taller: Bell Tower, or the tower that Ada Finch built.
+Route: Bell Tower > height; Ada Finch > tower > height; taller
+E1: Bell Tower > what height? -> lookup {"query": "Bell Tower height"}
+E2: Ada Finch > which tower? -> lookup {"query": "Ada Finch"}
+E3: #E2 > what height? -> lookup {"query": "#E2 height"}
+E4: Which is taller, Bell Tower (#E1) or #E2 (#E3)?
 
 Request: Which is lighter, 9 Pine chairs or 2 Birch benches?
 Route: Pine chair > weight > times 9; Birch bench > weight > times 2; lighter
-E1: What does one Pine chair weigh? -> lookup {"query": "Pine chair weight"}
+E1: Pine chair > what weight? -> lookup {"query": "Pine chair weight"}
 E2: -> calculator {"expression": "9 * #E1"}
-E3: What does one Birch bench weigh? -> lookup {"query": "Birch bench weight"}
+E3: Birch bench > what weight? -> lookup {"query": "Birch bench weight"}
 E4: -> calculator {"expression": "2 * #E3"}
 E5: Which is lighter, the Pine chairs (#E2) or the Birch benches (#E4)?
 
 Request: How many more pupils has the school where Una Holt teaches than Elm School?
 Route: Una Holt > school > pupils; Elm School > pupils; minus
-E1: At which school does Una Holt teach? -> lookup {"query": "Una Holt"}
-E2: How many pupils has #E1? -> lookup {"query": "#E1 pupils"}
-E3: How many pupils has Elm School? -> lookup {"query": "Elm School pupils"}
+E1: Una Holt > which school? -> lookup {"query": "Una Holt"}
+E2: #E1 > how many pupils? -> lookup {"query": "#E1 pupils"}
+E3: Elm School > how many pupils? -> lookup {"query": "Elm School pupils"}
 E4: -> calculator {"expression": "#E2 - #E3"}
 
 Request: How many people can see Mia Roth's play in 3 shows?
 Route: Mia Roth > play > seats a show > times 3
-E1: Which play is Mia Roth's? -> lookup {"query": "Mia Roth"}
-E2: How many seats has one show of #E1? -> lookup {"query": "#E1 seats"}
+E1: Mia Roth > which play? -> lookup {"query": "Mia Roth"}
+E2: #E1 > how many seats a show? -> lookup {"query": "#E1 seats"}
 E3: -> calculator {"expression": "3 * #E2"}""",
     "zh": """\
 Request: 周岚的学校所用的校车，司机是谁？
 Route: 周岚 > 学校 > 校车 > 司机
-E1: 周岚的学校是哪一所？ -> lookup {"query": "周岚"}
-E2: #E1 用的是哪辆校车？ -> lookup {"query": "#E1 校车"}
-E3: #E2 的司机是谁？ -> lookup {"query": "#E2 司机"}
+E1: 周岚 > 哪所学校？ -> lookup {"query": "周岚"}
+E2: #E1 > 哪辆校车？ -> lookup {"query": "#E1 校车"}
+E3: #E2 > 司机是谁？ -> lookup {"query": "#E2 司机"}
 
 Request: 8 张橡木课桌有多重？
 Route: 橡木课桌 > 重量 > 乘 8
-E1: 一张橡木课桌有多重？ -> lookup {"query": "橡木课桌 重量"}
+E1: 橡木课桌 > 重量是多少？ -> lookup {"query": "橡木课桌 重量"}
 E2: -> calculator {"expression": "8 * #E1"}
 
 Request: 白杨小学和红杉小学，学生较多的那所，校长是谁？
 Route: 白杨小学 > 学生; 红杉小学 > 学生; 较多 > 校长
-E1: 白杨小学有多少学生？ -> lookup {"query": "白杨小学 学生"}
-E2: 红杉小学有多少学生？ -> lookup {"query": "红杉小学 学生"}
+E1: 白杨小学 > 多少学生？ -> lookup {"query": "白杨小学 学生"}
+E2: 红杉小学 > 多少学生？ -> lookup {"query": "红杉小学 学生"}
 E3: 白杨小学（#E1）和红杉小学（#E2），哪所学生较多？
-E4: #E3 的校长是谁？ -> lookup {"query": "#E3 校长"}
+E4: #E3 > 校长是谁？ -> lookup {"query": "#E3 校长"}
+
+Request: 钟楼和方岩建的塔，哪一座更高？
+Route: 钟楼 > 高度; 方岩 > 塔 > 高度; 更高
+E1: 钟楼 > 高度是多少？ -> lookup {"query": "钟楼 高度"}
+E2: 方岩 > 哪座塔？ -> lookup {"query": "方岩"}
+E3: #E2 > 高度是多少？ -> lookup {"query": "#E2 高度"}
+E4: 钟楼（#E1）和 #E2（#E3），哪一座更高？
 
 Request: 9 把松木椅和 2 条桦木凳，哪一样更轻？
 Route: 松木椅 > 重量 > 乘 9; 桦木凳 > 重量 > 乘 2; 更轻
-E1: 一把松木椅有多重？ -> lookup {"query": "松木椅 重量"}
+E1: 松木椅 > 重量是多少？ -> lookup {"query": "松木椅 重量"}
 E2: -> calculator {"expression": "9 * #E1"}
-E3: 一条桦木凳有多重？ -> lookup {"query": "桦木凳 重量"}
+E3: 桦木凳 > 重量是多少？ -> lookup {"query": "桦木凳 重量"}
 E4: -> calculator {"expression": "2 * #E3"}
 E5: 松木椅（#E2）和桦木凳（#E4），哪一样更轻？
 
 Request: 何芸任教的学校比榆树小学多多少学生？
 Route: 何芸 > 学校 > 学生; 榆树小学 > 学生; 相减
-E1: 何芸在哪所学校任教？ -> lookup {"query": "何芸"}
-E2: #E1 有多少学生？ -> lookup {"query": "#E1 学生"}
-E3: 榆树小学有多少学生？ -> lookup {"query": "榆树小学 学生"}
+E1: 何芸 > 哪所学校？ -> lookup {"query": "何芸"}
+E2: #E1 > 多少学生？ -> lookup {"query": "#E1 学生"}
+E3: 榆树小学 > 多少学生？ -> lookup {"query": "榆树小学 学生"}
 E4: -> calculator {"expression": "#E2 - #E3"}
 
 Request: 罗敏的话剧演 3 场能坐多少观众？
 Route: 罗敏 > 话剧 > 每场观众 > 乘 3
-E1: 罗敏的话剧叫什么？ -> lookup {"query": "罗敏"}
-E2: #E1 每场能坐多少观众？ -> lookup {"query": "#E1 观众"}
+E1: 罗敏 > 哪部话剧？ -> lookup {"query": "罗敏"}
+E2: #E1 > 每场多少观众？ -> lookup {"query": "#E1 观众"}
 E3: -> calculator {"expression": "3 * #E2"}""",
 }
 
