@@ -1,6 +1,10 @@
 """What makes a stored result another graph's."""
 
+import sqlite3
+import sys
+from contextlib import closing
 from functools import partial
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -13,10 +17,12 @@ from forethought import (
     Limits,
     as_tool,
     calculator,
+    create_database_tools,
     create_hybrid,
     create_react,
     create_rewoo,
     create_search_docs,
+    load_mcp_tools,
 )
 from forethought.comparison.identity import fingerprint
 from tests.comparing import adder
@@ -118,3 +124,30 @@ def test_the_local_model_is_known_by_its_file_and_not_its_port(monkeypatch, tmp_
         return fingerprint(create_agent(server.serve(tmp_path / name)))
 
     assert served("a.gguf", 9) == served("a.gguf", 10) != served("b.gguf", 10)
+
+
+def test_two_databases_with_the_same_tables_differ(tmp_path):
+    def of(name):
+        with closing(sqlite3.connect(tmp_path / name)) as connection:
+            connection.execute("CREATE TABLE IF NOT EXISTS ships (name)")
+            own = lookup({"kiwi": connection})
+            built_in = create_database_tools(tmp_path / name)
+            return {fingerprint(create_react(chat(), tools)) for tools in (built_in, [own])}
+
+    assert of("test.db") == of("test.db")
+    assert not of("test.db") & of("live.db")
+
+
+def test_an_mcp_server_is_known_by_its_entry_and_script_and_not_its_process(tmp_path):
+    script = tmp_path / "server.py"
+    script.write_text(Path(__file__).with_name("mcp_server.py").read_text())
+    entry = {"command": sys.executable, "args": [script.name], "cwd": tmp_path}
+    with load_mcp_tools({"mcpServers": {"ships": entry}}) as tools:
+        graph, server = create_react(chat(), tools), tools[0].send.func.__self__
+        before = fingerprint(graph)
+    server._process += 1
+    assert fingerprint(graph) == before
+    script.write_text("# Other tools.")
+    edited = fingerprint(graph)
+    server._entry.env["FLEET"] = "north"
+    assert len({before, edited, fingerprint(graph)}) == 3

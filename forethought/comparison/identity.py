@@ -7,11 +7,12 @@ import dis
 import hashlib
 import json
 import re
+import sqlite3
 import sys
 import sysconfig
 from collections import deque
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
+from contextlib import closing, suppress
 from datetime import date, timedelta
 from decimal import Decimal
 from enum import Enum
@@ -40,6 +41,7 @@ _FRAMEWORKS = ("forethought", "langgraph", "langchain")
 _INSTALLED = tuple({sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")})
 _VALUES = (str, bytes, int, float, type(None), Enum, PurePath, Decimal, date, timedelta, re.Pattern)
 _NO_EFFECT = re.compile(r"callback|timeout|retries|rate_limiter|api_key|^(metadata|tags)$")
+_SCRIPTS = (".py", ".js", ".mjs", ".cjs", ".ts")
 _MAX_DEPTH = 80
 
 _began_empty: dict[int, object] = {}
@@ -93,6 +95,29 @@ def _codes(code: CodeType) -> Iterator[CodeType]:
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
             yield from _codes(constant)
+
+
+def _is_a(value: Any, module: str, name: str) -> bool:
+    """For the classes of optional packages, which are not imported for this."""
+    return isinstance(value, getattr(sys.modules.get(module), name, ()))
+
+
+def _connection(value: Any) -> list[Any] | None:
+    """Where a connection leads. Its state differs in each process, and must not count."""
+    if _is_a(value, "sqlalchemy", "Engine"):
+        url = value.url.difference_update_query(("password", "sslpassword"))
+        return [url.render_as_string(hide_password=True)]
+    if isinstance(value, sqlite3.Connection):
+        with suppress(sqlite3.Error), closing(value.cursor()) as cursor:  # it may be closed
+            cursor.row_factory = None
+            return [cursor.execute("PRAGMA database_list").fetchall()[0]]
+    if _is_a(value, "forethought.tools.mcp.server", "Server"):
+        entry = value._entry
+        # A server's script is its tools' code. Its other files are data, which a run may change.
+        scripts = [name for name in getattr(entry, "args", ()) if name.endswith(_SCRIPTS)]
+        code = [_of_file(Path(entry.cwd or "", name)) for name in scripts]
+        return [value.name, entry, value._timeout, code]
+    return None
 
 
 class _Walk:
@@ -189,6 +214,8 @@ class _Walk:
             return [kind.__qualname__]
         if kind.__name__ == "_lru_cache_wrapper":
             return [value.__wrapped__]
+        if place := _connection(value):
+            return place
         fields = _fields(value)
         if isinstance(value, BaseChatModel):
             url = str(getattr(getattr(value, "root_client", None), "base_url", "")) or None
