@@ -287,3 +287,15 @@ importlib.import_module("forethought.comparison")
 assert forethought.compare is compare
 """
     assert subprocess.run([sys.executable, "-c", program]).returncode == 0
+
+
+def test_carrying_on_after_fresh_brings_no_old_run_back(run):
+    def interrupt(progress):
+        if progress.done == 1:
+            raise KeyboardInterrupt
+
+    run(sums(3), "react,rewoo")
+    with pytest.raises(KeyboardInterrupt):
+        run(sums(3), fresh=True, progress=interrupt)
+    found = run(sums(3), "react,rewoo").by_pattern
+    assert [[r.reused for r in each] for each in found.values()] == [[1, 0, 0], [1, 1, 1]]

@@ -67,6 +67,7 @@ class Runner:
 
     def take_up(self, results: Sequence[Result]) -> None:
         """Reuse what is stored, and queue the rest."""
+        self._store.discard_stale(result.key for result in results)
         again = []
         for result in results:
             entry = self._store.get(result.key)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -27,14 +28,23 @@ class Store:
                 raise ConfigurationError(
                     f"Cannot keep results in {self.folder}: {error}. Choose another with --out."
                 ) from error
+        self._stale: set[str] = set()
         if fresh:
-            self._entries.clear()
+            self._stale, self._entries = set(self._entries), {}
+
+    def discard_stale(self, keys: Iterable[str]) -> None:
+        """Note what `fresh` replaces, or resuming after Ctrl-C would bring the old runs back."""
+        if stale := sorted(self._stale.intersection(keys)):
+            self._append({"format": FORMAT, "version": VERSION, "kind": "discard", "keys": stale})
 
     def get(self, key: str) -> dict[str, Any] | None:
         return self._entries.get(key)
 
     def put(self, key: str, entry: dict[str, Any]) -> None:
         self._entries[key] = entry = {"format": FORMAT, "version": VERSION, "key": key, **entry}
+        self._append(entry)
+
+    def _append(self, entry: dict[str, Any]) -> None:
         if self.folder is None:
             return
         line = "\n" * self._ends_torn + json.dumps(entry, ensure_ascii=False) + "\n"
@@ -69,7 +79,11 @@ class Store:
                         f"{path} was written by a newer Forethought (version "
                         f"{entry.get('version')}). Upgrade, or choose another folder with --out."
                     )
-                self._entries[entry["key"]] = entry
+                if entry.get("kind") == "discard":
+                    for key in entry["keys"]:
+                        self._entries.pop(key, None)
+                else:
+                    self._entries[entry["key"]] = entry
 
 
 def _not_ours(path: Path) -> ConfigurationError:
