@@ -299,3 +299,13 @@ def test_carrying_on_after_fresh_brings_no_old_run_back(run):
         run(sums(3), fresh=True, progress=interrupt)
     found = run(sums(3), "react,rewoo").by_pattern
     assert [[r.reused for r in each] for each in found.values()] == [[1, 0, 0], [1, 1, 1]]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="It has no lock.")
+def test_a_folder_serves_one_comparison_at_a_time(run, endpoint):
+    def start_another(progress):
+        with pytest.raises(ConfigurationError, match="Another comparison is using"):
+            run(sums(1))
+
+    assert run(sums(1), progress=start_another).complete
+    assert run(sums(1)).results[0].reused and len(endpoint.requests) == 2

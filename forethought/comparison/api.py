@@ -6,6 +6,7 @@ import math
 import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import closing
 from typing import Any, Unpack
 
 from langchain_core.runnables import Runnable
@@ -94,23 +95,25 @@ def compare(
     if max_cost_usd is not None:
         _check_prices([*sources, *([grader.judge.source] if grader.judge else [])])
 
-    store, tell = Store(out, fresh=fresh), progress or (lambda _: None)
+    tell = progress or (lambda _: None)
     results = _lay_out(task_list, contenders, repeat, prices)
-    runner = Runner(contenders, store, grader, Purse(max_cost_usd), prices, tell)
-    runner.take_up(results)
-    tell(Progress(0, runner.total, _announcement(task_list, results, runner.total, store, scorer)))
-    comparison = Comparison(task_list, results, sources[0].name if sources else None)
-    try:
-        runner.run(concurrency)
-    finally:  # what was finished before Ctrl-C is worth a report too
-        comparison.stopped = runner.stopped
-        if grader.judge:
-            comparison.judge = grader.judge.source.name
-            comparison.judge_cost_usd = runner.judge_cost
-        if store.folder is not None and any(result.run for result in results):
-            comparison.report = store.folder / REPORT
-            write_whole(comparison.report, comparison_page(comparison))
-            write_whole(store.folder / TABLE, csv_of(results))
+    with closing(Store(out, fresh=fresh)) as store:
+        runner = Runner(contenders, store, grader, Purse(max_cost_usd), prices, tell)
+        runner.take_up(results)
+        announcement = _announcement(task_list, results, runner.total, store, scorer)
+        tell(Progress(0, runner.total, announcement))
+        comparison = Comparison(task_list, results, sources[0].name if sources else None)
+        try:
+            runner.run(concurrency)
+        finally:  # what was finished before Ctrl-C is worth a report too
+            comparison.stopped = runner.stopped
+            if grader.judge:
+                comparison.judge = grader.judge.source.name
+                comparison.judge_cost_usd = runner.judge_cost
+            if store.folder is not None and any(result.run for result in results):
+                comparison.report = store.folder / REPORT
+                write_whole(comparison.report, comparison_page(comparison))
+                write_whole(store.folder / TABLE, csv_of(results))
     return comparison
 
 

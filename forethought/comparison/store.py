@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Iterable
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -15,19 +17,21 @@ FORMAT, VERSION = "forethought-compare", 1
 
 
 class Store:
-    """With no folder, nothing outlasts the call."""
+    """With no folder, nothing outlasts the call. A folder is this store's alone until `close`."""
 
     def __init__(self, folder: str | os.PathLike[str] | None, *, fresh: bool = False) -> None:
         self.folder = None if folder is None else Path(os.path.expanduser(folder))  # noqa: PTH111
         self._entries: dict[str, dict[str, Any]] = {}
         self._ends_torn = False
-        if self.folder is not None:
+        with ExitStack() as stack:
             try:
-                self._load(self.folder)
+                if self.folder is not None:
+                    self._load(self.folder, stack)
             except (OSError, UnicodeError) as error:
                 raise ConfigurationError(
                     f"Cannot keep results in {self.folder}: {error}. Choose another with --out."
                 ) from error
+            self.close = stack.pop_all().close
         self._stale: set[str] = set()
         if fresh:
             self._stale, self._entries = set(self._entries), {}
@@ -58,12 +62,13 @@ class Store:
         except OSError as error:
             raise ForethoughtError(f"Cannot save a result in {self.folder}: {error}") from error
 
-    def _load(self, folder: Path) -> None:
+    def _load(self, folder: Path, held: ExitStack) -> None:
         path = folder / RESULTS
         for name in (REPORT, TABLE):
             if (folder / name).exists() and not path.exists():
                 raise _not_ours(folder / name)
         folder.mkdir(parents=True, exist_ok=True)
+        held.enter_context(_locked(path))
         with path.open("a+b") as file:
             file.seek(0)
             for line in file:
@@ -84,6 +89,31 @@ class Store:
                         self._entries.pop(key, None)
                 else:
                     self._entries[entry["key"]] = entry
+
+
+@contextmanager
+def _locked(path: Path) -> Iterator[None]:
+    """Two comparisons would pay for each run twice. The system ends the lock after a crash."""
+    if sys.platform == "win32":
+        yield
+        return
+    import fcntl
+
+    with path.open("ab") as file:
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise ConfigurationError(
+                f"Another comparison is using {path.parent}. Wait for it, or choose another "
+                "folder with --out."
+            ) from None
+        except OSError:
+            pass  # some network drives have no locks
+        try:
+            yield
+        finally:
+            with suppress(OSError):  # closing is not enough if a tool has forked
+                fcntl.flock(file, fcntl.LOCK_UN)
 
 
 def _not_ours(path: Path) -> ConfigurationError:
