@@ -150,6 +150,8 @@ def test_an_outage_is_not_scored_and_is_made_again(run, endpoint, model):
     found = run(sums(2), graphs=own)
     assert statuses(found) == ["right"] * 3 + ["outage"] * 3 and not found.complete
     assert {(s["accuracy"], s["outages"]) for s in found.patterns.values()} == {(1, 1)}
+    error = found.results[3].run["error"]
+    assert "is unavailable" in error and "invoke(" not in error
     endpoint.script = adder
     again = run(sums(2), graphs=own)
     assert [(r.status, r.reused) for r in again.results[2:4]] == [("right", True), ("right", False)]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import logging
+import re
 import time
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -29,6 +30,7 @@ OUTAGE = "outage"
 """The stop reason of a run that the provider failed. It is not scored, and is made again."""
 
 _PROVIDER_CLIENTS = ("openai", "anthropic")
+_HOW_TO_RESUME = re.compile(r"; with a checkpointer, [^.]*")
 _NO_ACCESS = (Failure.KEY, Failure.CREDIT, Failure.UNKNOWN_MODEL)
 _STOP_REASONS = {
     Failure.OVERFLOW: "context_overflow",
@@ -114,6 +116,7 @@ class Attempt:
             if (task := asyncio.current_task()) and task.cancelling():
                 raise
             reason, error = self._reason_for(raised), shorten(faults.describe(raised), 2000)
+            error = _HOW_TO_RESUME.sub("", error)  # a comparison keeps no thread to resume
         seconds = time.monotonic() - clock
         return finished_run(self.recorder, answer, reason, report, started, seconds, error)
 
