@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from itertools import pairwise
 
 from forethought.comparison.scoring import wording
+from forethought.comparison.scoring.directions import is_opposite
 from forethought.comparison.scoring.wording import HAN, OR, Span, pattern, words
 
 _OCCURRENCES_READ = 50
@@ -21,6 +23,8 @@ _BASELINE = pattern(
 )
 _OR_BEFORE = pattern(rf"(?:{OR}|/)[ \"'“]*(?:(?:the|maybe|perhaps|possibly|可能是) ?)*$")
 _OR_AFTER = pattern(rf"[ ,(\"'”]*(?:{OR}|/)")
+_BOTH = pattern(rf"[{HAN}]{{0,4}}(?:[和与跟]| and (?:the )?)")
+_BOTH_COMPARED = pattern(f"[{HAN}]{{0,4}}?相比")
 _SEPARATOR = pattern(r" ?(?:,? ?\band\b|[,;、\n和与及])+ ?")
 _NAME = r"(?:[Tt]he )?[A-Z][\w'-]*(?: [A-Z][\w'-]*){0,3}"
 _BETWEEN_NAMES = re.compile(r"[\"']?[,;?|] ?[\"']?| \| ")
@@ -55,7 +59,7 @@ def claims_text(question: str, answer: str, expected: str) -> bool:
             places = [place for place in places if place[0] < stated[-1][1]]
     places = [place for place in places if _is_asserted(answer, place)]
     if rival := _rival(question, expected):
-        return _is_chosen(answer, places, rival)
+        return _is_chosen(question, answer, places, rival)
     return bool(places) and not _is_overruled(question, answer, places[-1])
 
 
@@ -152,20 +156,34 @@ def _rival(question: str, expected: str) -> str | None:
     return None
 
 
-def _is_chosen(text: str, places: list[Span], rival: str) -> bool:
+def _is_chosen(question: str, text: str, places: list[Span], rival: str) -> bool:
     """The choice is the first one named in the last clause that compares or concludes."""
-    theirs = [p for p in _places(text, rival)[-_OCCURRENCES_READ:] if _is_asserted(text, p)]
+    theirs = _places(text, rival)[-_OCCURRENCES_READ:]
+    # `of A and B` only repeats the question.
+    paired = {
+        place
+        for pair in pairwise(sorted(places + theirs))
+        if (pair[0] in places) != (pair[1] in places)
+        if _BOTH.fullmatch(text, pair[0][1], pair[1][0])
+        if not _BOTH_COMPARED.match(text, pair[1][1])
+        for place in pair
+    }
+    places = [place for place in places if place not in paired]
+    theirs = [place for place in theirs if place not in paired and _is_asserted(text, place)]
     by_clause: dict[Span, Span] = {}
     for place in sorted(places + theirs):
         by_clause.setdefault(wording.clause_at(text, place[0]), place)
-    verdicts = [
-        place
+    verdicts = {
+        place: is_opposite(question, text[start:end])
         for (start, end), place in by_clause.items()
         if wording.COMPARISON.search(text, start, end)
         or wording.CONCLUSION.search(text, wording.sentence_at(text, start)[0], end)
-    ]
+        or is_opposite(question, text[start:end])
+    }
+    if direct := [place for place, opposite in verdicts.items() if not opposite]:
+        return direct[-1] in places
     if verdicts:
-        return verdicts[-1] in places
+        return list(verdicts)[-1] in theirs
     if not places or not theirs:
         return bool(places)
     return wording.sentence_at(text, places[0][0])[1] < theirs[0][0] and not re.search(

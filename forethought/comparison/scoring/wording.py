@@ -53,14 +53,16 @@ DENIED_BEFORE = pattern(
 )
 DENIED_AFTER = pattern(
     r"^[\s\"'”’」]*(?:[a-z]+ )??(?:(?:is|was|would be) (?:wrong|incorrect|a mistake)"
-    r"|(?:is|was)(?: not|n't) (?:the|correct|right|it)\b)"
+    r"|(?:is|was)(?: not|n't| no longer) (?:the|correct|right|it)\b)"
     rf"|^[{HAN}]{{0,2}}?(?:是错|不对|不正确|不是|并非)|^\s*\?\s*(?:no\b|不)"
 )
 DOUBT = pattern(
     words(
         "whether|unsure|unclear|doubt|(?:not|[a-z]+n't|cannot|unable to)(?: able to)? "
-        "(?:know|think|believe|sure|certain|find|tell|say|determine|confirm|verify)",
-        "是否|不确定|不知道|不清楚|无法|找不到|没有?找到|未找到|未能",
+        "(?:know|think|believe|sure|certain|find|tell|say|determine|confirm|verify|calculate)"
+        "|(?:no|(?:not|[a-z]+n't) have|need|lack|without)(?: [a-z]+){0,2} "
+        "(?:information|data|details|access)",
+        "是否|不确定|不知道|不清楚|无法|找不到|没有?找到|未找到|未能|没有关于|请提供",
     )
 )
 
