@@ -12,6 +12,9 @@ from forethought.comparison.scoring.wording import pattern, words
 
 _RATE = pattern(words("each|per|apiece", "每|单价"))
 _BASELINE = pattern(words("than|compared (?:to|with)|versus|vs|against", "比"))
+_ASKS_AMOUNT = pattern(words("how (?:many|much)", "多少|几"))
+_ASKS_PERCENT = pattern(words("(?:what|which|many) per ?cent(?:age)?", "百分之(?:几|多少)|百分比"))
+_SHARE = pattern(words("per ?cent(?:age)?|share|rate|discount", "率|比例|占|折"))
 _MARGIN = re.compile(r"\b(by|is)\b|:|[长高快重大] ?$")
 
 
@@ -28,6 +31,7 @@ def without_asides(context: Context, choices: list[Number], expected: Number) ->
 
     kinds: list[Callable[[Number], object]] = [
         is_given,
+        lambda n: _is_another_kind(context, n, expected),
         context.is_day,
         context.is_year,
         lambda n: _is_minor_word(context, n),
@@ -62,6 +66,14 @@ def is_intermediate(context: Context, number: Number) -> bool:
     result = next(results, None)
     earlier = {n.value for n in context.numbers if n.start <= number.start}
     return result is not None and context.is_computed(result) and result.value not in earlier
+
+
+def _is_another_kind(context: Context, number: Number, expected: Number) -> bool:
+    """The 58% in `125 more, or 58% more`, where an amount was asked for, and the reverse."""
+    if expected.percent or _ASKS_PERCENT.search(context.question):
+        return not number.percent and not number.equals(expected)
+    asks_amount = _ASKS_AMOUNT.search(context.question)
+    return number.percent and bool(asks_amount) and not _SHARE.search(context.question)
 
 
 def _is_minor_word(context: Context, number: Number) -> bool:

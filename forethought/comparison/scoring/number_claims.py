@@ -31,6 +31,7 @@ _GOING_ON = pattern(
         "然后|再|加上|减去|扣除|折后|含税|实际|得到|得出",
     )
 )
+_QUALIFYING = pattern(r"\b(?:for|across|among|of the|out of|after [a-z]+ing) $")
 _CHECK = pattern(words("check(?:ing)?|verif[a-z]+", "验算|检验|验证"))
 
 
@@ -85,6 +86,9 @@ def _ends_in_its_result(context: Context, pool: Sequence[Number]) -> bool:
 def _merit(context: Context, number: Number, choices: Sequence[Number]) -> tuple[_Sign, int]:
     """With no sign, the clause that echoes most of the question counts."""
     clause = context.clause(number)
+    before = context.before(number)
+    if _QUALIFYING.search(before) and (_TOTAL.search(before) or wording.COMPARISON.search(before)):
+        return _Sign.NONE, 0  # in `a total of 96 for 8 items`, `total` says nothing of the 8
     earlier = [other for other in choices if other.start < number.start]
     lead = context.text[earlier[-1].end : number.start] if earlier else ""
     opening = number.start < 4 and context.text[context.clauses[number][1] :][:1] != ","

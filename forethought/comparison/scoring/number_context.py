@@ -18,6 +18,9 @@ _OPERATOR = pattern(
     r"(?:[-+×*/÷^]|\bx|times|plus|minus|(?:multiplied|divided) by"
     r"|加上?|减去?|乘以?|除以)[ ($€£¥]*"
 )
+_FUNCTION = pattern(r"\b(?:average|mean|sum|product|difference|ratio) (?:of|between) [$€£¥]?$")
+_AND = pattern(rf"(?:{LABEL}) and [$€£¥]?")
+_IS = pattern(rf"(?:{LABEL}) is\b")
 _EQUALS = pattern(r"(?:[=≈]|\bequals|等于)[ $€£¥]*$")
 _BOUND = pattern(
     words("than|at least|at most|over|under|above|below", "超过|至少|不足|大于|小于|多于|少于")
@@ -41,9 +44,17 @@ class Context:
         self.operands = {
             number
             for pair in pairwise(self.numbers)
-            if _OPERATOR.fullmatch(self.gap(*pair))
+            if _OPERATOR.fullmatch(self.gap(*pair)) or self._are_arguments(*pair)
             for number in pair
         }
+
+    def _are_arguments(self, first: Number, second: Number) -> bool:
+        """`The average of 48 and 43 is`."""
+        return bool(
+            _FUNCTION.search(self.before(first))
+            and _AND.fullmatch(self.gap(first, second))
+            and _IS.match(self.text, second.end)
+        )
 
     def gap(self, first: Number, second: Number) -> str:
         return self.text[min(first.end, second.end) : max(first.start, second.start)]

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import json
 import re
+from contextlib import suppress
 
 from forethought.comparison.scoring.number_claims import claimed_numbers
 from forethought.comparison.scoring.numbers import Number, numbers_in
@@ -14,6 +16,7 @@ from forethought.text.values import as_text
 _ENDS_READ = 10_000
 _CURRENCY = r"(?:[A-Z]{0,2}[$€£¥]|USD|EUR|GBP|RMB|CNY)?"
 _LABEL = re.compile(rf" ?(?:{_CURRENCY}|°|[a-z/]+(?: [a-z]+)?|[{HAN}]{{1,3}})[.。]?")
+_ANSWER_KEYS = ("final_answer", "answer", "答案")
 _APOLOGIES = tuple(text.partition("{")[0] for text in fallbacks.SORRY.values())
 
 
@@ -21,12 +24,22 @@ def is_right(answer: str, expected: str | float, question: str = "") -> bool:
     """Whether `answer` gives `expected` as its result, and not just somewhere."""
     if answer.startswith(_APOLOGIES):  # a run that gave up lists whatever it had found
         return False
+    answer = _answer_field(answer)
     if len(answer) > 2 * _ENDS_READ:
         answer = f"{answer[:_ENDS_READ]}\n{answer[-_ENDS_READ:]}"
     question, answer = tidy(question[-_ENDS_READ:]), tidy(answer)
     if number := as_number(as_text(expected)):
         return any(claim.equals(number) for claim in claimed_numbers(question, answer, number))
     return claims_text(question, answer, tidy(as_text(expected)))
+
+
+def _answer_field(answer: str) -> str:
+    """A typed answer's other fields, such as a confidence, are not its result."""
+    with suppress(ValueError, RecursionError):
+        fields = json.loads(answer)
+        if isinstance(fields, dict):
+            return next((as_text(fields[key]) for key in _ANSWER_KEYS if key in fields), answer)
+    return answer
 
 
 def as_number(expected: str) -> Number | None:

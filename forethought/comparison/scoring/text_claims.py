@@ -16,7 +16,8 @@ _FILLERS = ("the", "a", "an", "and", "和")
 _YES = words("yes|true|correct", "是的|是|对的|对|正确")
 _NO = words("no|false|incorrect", "不是|不对|否|错误|错|不")
 _VERDICT = pattern(
-    rf"(?:^|(?<=[.,:!。\n])|(?<=\bis)) ?(?:(?P<yes>{_YES})|{_NO})(?= ?(?:[.,;:!。\n—-]|$))"
+    rf"(?:^|(?<=[.,:!。\n])|(?<=\bis)) ?(?:(?P<yes>{_YES})|{_NO})"
+    r"(?= ?(?:[.,;:!。\n—-]|$)| (?:it|he|she|they|there|the)\b)"
 )
 _BASELINE = pattern(
     words("than|compared (?:to|with)", "比|[高低大小多少长短快慢早晚优]于") + r" ?(?:the )?$"
@@ -195,7 +196,10 @@ def _is_overruled(question: str, text: str, last: Span) -> bool:
     """A later conclusion names something new, so the expected name was only a step."""
     for found in wording.CONCLUSION.finditer(text, last[1]):
         rest = text[found.end() : wording.sentence_at(text, found.end())[1]]
-        names = re.findall(rf"\b[A-Z][a-z]+|(?<=[是为])[{HAN}]{{2,}}$", rest)
+        # Only as what it concludes, and not in a remark such as `so ask on Monday`.
+        named = re.findall(rf"(?:^,?|\b(?:is|was|be|by)|'s|:) ({_NAME})", rest)
+        names = re.findall(r"\b(?!The\b)[A-Z][a-z]+", " ".join(named))
+        names += re.findall(rf"(?<=[是为])[{HAN}]{{2,}}$", rest)
         if any(name not in question and name not in text[: last[1]] for name in names):
             return True
     return False

@@ -67,7 +67,9 @@ DOUBT = pattern(
 )
 
 _MARKER = pattern(
-    r"(?<![a-z])(?:final answer|answer)(?: is| would be|\s*[:=])[\s:]*"
+    r"(?<![a-z])(?<!find the )(?<!get the )(?<!calculate the )(?<!determine the )"
+    r"(?:final answer|answer)(?: is| would be|\s*[:=])[\s:]*"
+    r"|(?m:^(?:#+ )?(?:(?:final )?answer|答案)\n+)"
     r"|答案(?:是|为|\s*:)[\s:]*|(?<![回问])答\s*:\s*|^####\s*(?=[-$\d])|\n####\s*(?=[-$\d,.]+\s*$)"
 )
 _SENTENCE_END = re.compile(
@@ -79,7 +81,7 @@ _CLAUSE_END = pattern(
     + rf"|(?={REASON.pattern}|{CONCLUSION.pattern})"
 )
 _LATEX = {r"\times": "×", r"\cdot": "×", r"\div": "÷", r"\approx": "≈", "{,}": ",", r"\,": ""}
-_SAME = str.maketrans({"−": "-", "–": "-", "’": "'", "⁄": "/", "\u200b": None, "\r": None})
+_SAME = str.maketrans({**dict.fromkeys("−–‐", "-"), "’": "'", "⁄": "/", "\u200b": None, "\r": None})
 
 
 def tidy(text: str) -> str:
