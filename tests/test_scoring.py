@@ -234,3 +234,10 @@ def test_any_text_gets_a_verdict(answer, expected, question):
 )
 def test_a_judges_verdict_is_read(verdict, replies):
     assert [read_verdict(reply) for reply in replies] == [verdict] * len(replies)
+
+
+def test_a_date_in_any_spelling_that_has_one_reading():
+    same = ["2024-03-15", "2024/3/15", "15.03.2024", "3/15/2024", "15 Mar 2024", "March 15th, 2024", "2024年3月15日"]  # fmt: skip
+    assert [(a, b) for a in same for b in same if not is_right(f"It opened on {a}.", b)] == []
+    assert not any(is_right(text, "2024-03-04") for text in (*same, "03/04/2024", "04/03/2024"))
+    assert not is_right("15 March 2024 or 16 March 2024", "2024-03-15")

@@ -6,6 +6,7 @@ import json
 import re
 from contextlib import suppress
 
+from forethought.comparison.scoring.dates import is_date, with_iso_dates
 from forethought.comparison.scoring.number_claims import claimed_numbers
 from forethought.comparison.scoring.numbers import Number, numbers_in
 from forethought.comparison.scoring.text_claims import claims_text
@@ -30,7 +31,10 @@ def is_right(answer: str, expected: str | float, question: str = "") -> bool:
     question, answer = tidy(question[-_ENDS_READ:]), tidy(answer)
     if number := as_number(as_text(expected)):
         return any(claim.equals(number) for claim in claimed_numbers(question, answer, number))
-    return claims_text(question, answer, tidy(as_text(expected)))
+    wanted = tidy(as_text(expected))
+    if is_date(wanted):
+        question, answer, wanted = map(with_iso_dates, (question, answer, wanted))
+    return claims_text(question, answer, wanted)
 
 
 def _answer_field(answer: str) -> str:

@@ -1,0 +1,42 @@
+"""One spelling for dates, since neither a spreadsheet nor a model keeps the one that was typed."""
+
+from __future__ import annotations
+
+import re
+from datetime import date
+
+from forethought.comparison.scoring.wording import pattern
+
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_NAME = rf"(?P<month>{'|'.join(_MONTHS)})[a-z]{{0,6}}\.?"
+_DAY, _YEAR = r"(?P<day>\d\d?)(?:st|nd|rd|th)?", r"(?P<year>\d{4})"
+_FORMS = [
+    pattern(rf"(?<![a-z\d]){form}(?!\d)")
+    for form in (
+        rf"{_YEAR} ?[-/.年] ?(?P<month>\d\d?) ?[-/.月] ?{_DAY}(?: ?[日号])?",
+        rf"{_DAY}(?: of)?[ -]{_NAME},?[ -]{_YEAR}",
+        rf"{_NAME} {_DAY},? {_YEAR}",
+        # Only where one order is possible: 03/04/2024 stays as it is written.
+        rf"(?P<day>1[3-9]|[23]\d)[-/.](?P<month>\d\d?)[-/.]{_YEAR}",
+        rf"(?P<month>\d\d?)[-/.](?P<day>1[3-9]|[23]\d)[-/.]{_YEAR}",
+    )
+]
+
+
+def is_date(text: str) -> bool:
+    return any(form.fullmatch(text) for form in _FORMS)
+
+
+def with_iso_dates(text: str) -> str:
+    for form in _FORMS:
+        text = form.sub(_iso, text)
+    return text
+
+
+def _iso(found: re.Match[str]) -> str:
+    name = found["month"].casefold()
+    try:
+        month = int(name) if name.isdecimal() else _MONTHS.index(name) + 1
+        return date(int(found["year"]), month, int(found["day"])).isoformat()
+    except ValueError:
+        return found[0]
