@@ -66,6 +66,7 @@ RIGHT = [
     ("What is the average?", "45.5", "The average of 48 and 43 is 45.5."),
     ("", "-3", "It is \u20113°C."),
     ("", "yes", "Yes it is open."),
+    ("How many minutes does it take?", "95", "It takes 1 hour and 35 minutes, or 95 minutes."),
     (WHO, "Tomas Wren", "The captain is Tomas Wren. So if you sail on Monday, you will meet him."),
     (CARRY, "340", "The Marigold carries 340 passengers, making it the largest of the 4 ferries."),
     (CARRY, "340", "The Marigold, not the Kestrel, carries 340."),

@@ -46,6 +46,17 @@ class Context:
             for pair in pairwise(self.numbers)
             if _OPERATOR.fullmatch(self.gap(*pair)) or self._are_arguments(*pair)
             for number in pair
+        } | self._parts_of_durations()
+
+    def _parts_of_durations(self) -> set[Number]:
+        """The 1 and the 35 in `1 hour and 35 minutes, or 95 minutes`."""
+        values = {number.value for number in self.numbers}
+        return {
+            part
+            for large, small in pairwise(self.numbers)
+            if (large.unit, small.unit) in (("hour", "minute"), ("minute", "second"))
+            if large.value and 60 * large.value + small.value in values
+            for part in (large, small)
         }
 
     def _are_arguments(self, first: Number, second: Number) -> bool:
