@@ -150,6 +150,8 @@ def test_an_outage_is_not_scored_and_is_made_again(run, endpoint, model):
     found = run(sums(2), graphs=own)
     assert statuses(found) == ["right"] * 3 + ["outage"] * 3 and not found.complete
     assert {(s["accuracy"], s["outages"]) for s in found.patterns.values()} == {(1, 1)}
+    error = found.results[3].run["error"]
+    assert "is unavailable" in error and "invoke(" not in error
     endpoint.script = adder
     again = run(sums(2), graphs=own)
     assert [(r.status, r.reused) for r in again.results[2:4]] == [("right", True), ("right", False)]
@@ -287,3 +289,25 @@ importlib.import_module("forethought.comparison")
 assert forethought.compare is compare
 """
     assert subprocess.run([sys.executable, "-c", program]).returncode == 0
+
+
+def test_carrying_on_after_fresh_brings_no_old_run_back(run):
+    def interrupt(progress):
+        if progress.done == 1:
+            raise KeyboardInterrupt
+
+    run(sums(3), "react,rewoo")
+    with pytest.raises(KeyboardInterrupt):
+        run(sums(3), fresh=True, progress=interrupt)
+    found = run(sums(3), "react,rewoo").by_pattern
+    assert [[r.reused for r in each] for each in found.values()] == [[1, 0, 0], [1, 1, 1]]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="It has no lock.")
+def test_a_folder_serves_one_comparison_at_a_time(run, endpoint):
+    def start_another(progress):
+        with pytest.raises(ConfigurationError, match="Another comparison is using"):
+            run(sums(1))
+
+    assert run(sums(1), progress=start_another).complete
+    assert run(sums(1)).results[0].reused and len(endpoint.requests) == 2

@@ -55,6 +55,20 @@ RIGHT = [
     (MORE, "125", "At first I got 120. Correction: it is 125."),
     (CARRY, "340", "The Marigold carries 340 passengers, while the Kestrel carries 215."),
     (CARRY, "340", "The Marigold carries up to 340 passengers and was built in 1998."),
+    (MORE, "125", "The Marigold carries 125 more passengers than the Kestrel, about 58% more."),
+    (MORE, "125", "### Answer\n125\n\n### Working\nMarigold: 340\nKestrel: 215"),
+    (MORE, "125", "To find the answer:\n1. The Marigold carries 340.\n2. The Kestrel carries 215.\n3. The difference is 125."),
+    (MORE, "125", '{"answer": 125, "confidence": 0.9}'),
+    (DEARER, "27", "贵27元，约高出40%。"),
+    ("By what percentage did it rise?", "25", "It rose from 80 to 100, a 25% increase."),
+    ("What does the order cost?", "96", "The total cost is $96 for 8 items."),
+    ("How many are left?", "18", "She has 18 eggs left after selling 6."),
+    ("What is the average?", "45.5", "The average of 48 and 43 is 45.5."),
+    ("", "-3", "It is \u20113°C."),
+    ("", "yes", "Yes it is open."),
+    ("How many minutes does it take?", "95", "It takes 1 hour and 35 minutes, or 95 minutes."),
+    (WHO, "Tomas Wren", "The captain is Tomas Wren. So if you sail on Monday, you will meet him."),
+    (CARRY, "340", "The Marigold carries 340 passengers, making it the largest of the 4 ferries."),
     (CARRY, "340", "The Marigold, not the Kestrel, carries 340."),
     (TICKETS, "54", "3 adult tickets and 2 child tickets cost $54."),
     (TICKETS, "54", "It costs $54 for 3 adults and 2 children."),
@@ -101,6 +115,14 @@ RIGHT = [
     ("", "三星堆", "是三星堆。"),
     ("", "北京", "公司位于北京。"),
     (TEA_WHICH, "青岚茶园", "青岚茶园比白鹭茶园产量更高。"),
+    (TEA_WHICH, "青岚茶园", "青岚茶园与白鹭茶园相比产量更高。"),
+    (TEA_WHICH, "青岚茶园", "白鹭茶园的产量低于青岚茶园。"),
+    (TEA_WHICH, "白鹭茶园", "青岚茶园和白鹭茶园中产量更高的是白鹭茶园。"),
+    (WHICH, "Marigold", "The Kestrel carries fewer than the Marigold."),
+    (WHICH, "Marigold", "The Marigold does. The Kestrel is smaller."),
+    (WHICH, "Marigold", "The Marigold carries more: 340, while the Kestrel carries fewer, 215."),
+    ("Which is faster, the Marigold or the Kestrel?", "Kestrel", "The Kestrel takes less time than the Marigold."),
+    ("Which is more affordable, Oslo or Riga?", "Riga", "Riga is cheaper than Oslo."),
     (TEA_WHICH, "白鹭茶园", "青岚茶园产500公斤，白鹭茶园产540公斤，所以白鹭茶园更高。"),
 ]  # fmt: skip
 
@@ -119,6 +141,8 @@ WRONG = [
     (TICKETS, "54", "The total is 54, and after the discount you pay 50."),
     (TICKETS, "54", "The total is 54. With tax it is 60."),
     (TICKETS, "54", "The total is 54; 54 - 4 = 50."),
+    (MORE, "58", "The Marigold carries 125 more passengers than the Kestrel, about 58% more."),
+    ("What does the order cost?", "8", "The total cost is $96 for 8 items."),
     (TICKETS, "3", "3 adult tickets and 2 child tickets cost $54."),
     (TRIPS, "128", "It carries 128 passengers, so 768 in 6 trips."),
     (TEA, "540", "云杉茶园产1275公斤，白鹭茶园产540公斤，一共1815公斤。"),
@@ -149,6 +173,15 @@ WRONG = [
     (WHICH, "Marigold", "The Kestrel carries more than the Marigold."),
     (WHICH, "Marigold", "The Marigold carries 340 and the Kestrel 415, so the Kestrel."),
     (WHICH, "Marigold", WHICH),
+    (WHICH, "Marigold", "The Marigold carries fewer passengers than the Kestrel."),
+    (WHICH, "Marigold", "The Kestrel carries more. The Marigold is smaller."),
+    (WHICH, "Marigold", "I don't have information about the Marigold."),
+    *[(WHICH, name, "I would need more information about the Marigold and the Kestrel to answer.") for name in ("Marigold", "Kestrel")],
+    *[(TEA_WHICH, "青岚茶园", text) for text in (
+        "青岚茶园比白鹭茶园产量更低。", "青岚茶园的产量低于白鹭茶园。", "青岚茶园和白鹭茶园中产量更高的是白鹭茶园。", "要比较青岚茶园和白鹭茶园的产量，需要更多信息。")],
+    (TEA_WHICH, "白鹭茶园", "抱歉，我没有关于青岚茶园和白鹭茶园的产量数据。"),
+    (WHO, "Tomas Wren", "Tomas Wren is no longer the captain; Priya Anand is."),
+    (TEA, "1", "请提供一个具体的名称。"),
     ("", "沈若溪", "不是沈若溪。"),
     ("", "沈若溪", "沈若溪、陆知远、林清和"),
     ("", "沈若溪", "可能是沈若溪或者陆知远。"),
@@ -202,3 +235,10 @@ def test_any_text_gets_a_verdict(answer, expected, question):
 )
 def test_a_judges_verdict_is_read(verdict, replies):
     assert [read_verdict(reply) for reply in replies] == [verdict] * len(replies)
+
+
+def test_a_date_in_any_spelling_that_has_one_reading():
+    same = ["2024-03-15", "2024/3/15", "15.03.2024", "3/15/2024", "15 Mar 2024", "March 15th, 2024", "2024年3月15日"]  # fmt: skip
+    assert [(a, b) for a in same for b in same if not is_right(f"It opened on {a}.", b)] == []
+    assert not any(is_right(text, "2024-03-04") for text in (*same, "03/04/2024", "04/03/2024"))
+    assert not is_right("15 March 2024 or 16 March 2024", "2024-03-15")

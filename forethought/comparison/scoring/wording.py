@@ -53,19 +53,23 @@ DENIED_BEFORE = pattern(
 )
 DENIED_AFTER = pattern(
     r"^[\s\"'”’」]*(?:[a-z]+ )??(?:(?:is|was|would be) (?:wrong|incorrect|a mistake)"
-    r"|(?:is|was)(?: not|n't) (?:the|correct|right|it)\b)"
+    r"|(?:is|was)(?: not|n't| no longer) (?:the|correct|right|it)\b)"
     rf"|^[{HAN}]{{0,2}}?(?:是错|不对|不正确|不是|并非)|^\s*\?\s*(?:no\b|不)"
 )
 DOUBT = pattern(
     words(
         "whether|unsure|unclear|doubt|(?:not|[a-z]+n't|cannot|unable to)(?: able to)? "
-        "(?:know|think|believe|sure|certain|find|tell|say|determine|confirm|verify)",
-        "是否|不确定|不知道|不清楚|无法|找不到|没有?找到|未找到|未能",
+        "(?:know|think|believe|sure|certain|find|tell|say|determine|confirm|verify|calculate)"
+        "|(?:no|(?:not|[a-z]+n't) have|need|lack|without)(?: [a-z]+){0,2} "
+        "(?:information|data|details|access)",
+        "是否|不确定|不知道|不清楚|无法|找不到|没有?找到|未找到|未能|没有关于|请提供",
     )
 )
 
 _MARKER = pattern(
-    r"(?<![a-z])(?:final answer|answer)(?: is| would be|\s*[:=])[\s:]*"
+    r"(?<![a-z])(?<!find the )(?<!get the )(?<!calculate the )(?<!determine the )"
+    r"(?:final answer|answer)(?: is| would be|\s*[:=])[\s:]*"
+    r"|(?m:^(?:#+ )?(?:(?:final )?answer|答案)\n+)"
     r"|答案(?:是|为|\s*:)[\s:]*|(?<![回问])答\s*:\s*|^####\s*(?=[-$\d])|\n####\s*(?=[-$\d,.]+\s*$)"
 )
 _SENTENCE_END = re.compile(
@@ -77,7 +81,7 @@ _CLAUSE_END = pattern(
     + rf"|(?={REASON.pattern}|{CONCLUSION.pattern})"
 )
 _LATEX = {r"\times": "×", r"\cdot": "×", r"\div": "÷", r"\approx": "≈", "{,}": ",", r"\,": ""}
-_SAME = str.maketrans({"−": "-", "–": "-", "’": "'", "⁄": "/", "\u200b": None, "\r": None})
+_SAME = str.maketrans({**dict.fromkeys("−–‐", "-"), "’": "'", "⁄": "/", "\u200b": None, "\r": None})
 
 
 def tidy(text: str) -> str:
