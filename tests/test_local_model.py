@@ -146,6 +146,7 @@ def test_llama_cpp_takes_every_grammar():
         (grammars.outline_grammar(specs, ["other"], first=3, most=50, may_keep=True), "RNK"),
         (grammars.outline_grammar({}, [], first=1, most=1, may_keep=False), "RN"),
         (grammars.NUMBER, "-0123456789C"),
+        (grammars.excerpt_grammar('["Tern, Ada", "燕\\n鸥"]', without="Ada"), "T,燕n鸥C"),
         (grammars.BLANK_FORM, "{"),
         (grammars.schema_grammar({"type": "array", "items": {"type": "integer"}}), "["),
     ]

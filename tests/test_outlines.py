@@ -50,7 +50,8 @@ def test_a_question_is_a_call_and_a_reading_and_later_steps_get_the_answer(local
     result = run(create_rewoo("local", [search, calculator]))
     assert list(results(result).items())[1::3] == [("E2", "Tern"), ("E5", 2400)]
     assert model.requests[2].messages[-1].text.endswith("answer: Tern > how many seats?")
-    assert model.grammars[1] is None and "[0-9]" in model.grammars[2]
+    assert '"Tern"' in model.grammars[1] and "Ada" not in model.grammars[1]
+    assert "[0-9]" in model.grammars[2]
 
 
 @pytest.mark.parametrize(

@@ -32,7 +32,7 @@ def test_the_wheel_is_whole_and_needs_no_extra(tmp_path, endpoint):
     endpoint.script = [plan(step(1, "search_docs", query="绿茶")), "68 元"]
     env = {**os.environ, "PYTHONPATH": "unpacked", "OPENAI_BASE_URL": endpoint.url}
     env |= {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
-    flags = ["--model", "openai:m", "--pattern", "rewoo", "--docs", "notes", "--report", "run.html", "Tea?"]
+    flags = ["--model=openai:m", "--pattern=rewoo", "--docs=notes", "--report=run.html", "Tea?"]
     command = [sys.executable, "-c", RUN_WITHOUT_EXTRAS, "run", *flags]
     done = subprocess.run(command, cwd=tmp_path, env=env, capture_output=True)
     assert done.returncode == 0, done.stderr

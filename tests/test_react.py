@@ -96,6 +96,13 @@ def test_a_loop_is_told_and_then_stopped_within_six_calls(period):
     assert "repeating" in model.requests[-2].text and "repeating" not in model.requests[1].text
 
 
+@pytest.mark.parametrize("period", [3, 4])
+def test_a_longer_cycle_is_told_and_stopped_in_its_third_time_round(period):
+    model = ScriptedModel(lambda r: add(len(model.requests) % period) if r.tools else "stuck")
+    assert reason(run(create_react(model, [calculator]))) == "loop"
+    assert len(model.requests) == 2 * period + 2 and "repeating" in model.requests[-2].text
+
+
 def test_polling_whose_result_changes_is_no_loop():
     ticks = iter(range(100))
 

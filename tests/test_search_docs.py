@@ -236,3 +236,11 @@ def test_processes_and_threads_share_one_index(folder, reads, caplog):
     reads.clear()
     assert [each["file"] for each in search(folder, "17")] == ["17.pdf"]
     assert not reads and not caplog.text
+
+
+def test_passages_with_some_words_count_only_where_none_has_all(tmp_path):
+    notes = ["The Tern was built in 1990.", "The Tern is red.", "The Auk is old.", *"abcdef"]
+    (tmp_path / "ships.txt").write_text("\n\n".join(notes), encoding="utf-8")
+    search = create_search_docs(tmp_path)
+    assert [found["text"] for found in search.invoke("Tern red")] == [notes[1]]
+    assert {found["text"] for found in search.invoke("red Auk")} == set(notes[1:3])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from typing import Any
@@ -18,7 +19,11 @@ number ::= "-"? ("0" | [1-9] [0-9]{0,18}) ("." [0-9]{1,18})?
 object ::= "{" (string ": " value (", " string ": " value)*)? "}"
 array ::= "[" (value (", " value)*)? "]"
 """
-NUMBER = r'root ::= "-"? [0-9] [0-9,]{0,24} ("." [0-9]{1,18})? | "CANNOT: " [^\n]{1,200}'
+_EXCERPTED_CHARS = 2500
+_PHRASE = re.compile(r'[^"{}\[\]\\\x00-\x1f]+')
+_WORD = re.compile(r"[A-Za-z0-9]+|.")
+_CANNOT = r'"CANNOT: " [^\n]{1,200}'
+NUMBER = r'root ::= "-"? [0-9] [0-9,]{0,24} ("." [0-9]{1,18})? | ' + _CANNOT
 BLANK_FORM = r'root ::= "{" blank (", " blank){0,7} "}"' + '\nblank ::= string ": \\"\\""' + _JSON
 
 
@@ -86,6 +91,20 @@ def verdict_grammar(label: str, choices: Iterable[str]) -> str:
     """A reason in one line, and then the choice, so that the model has thought before it."""
     listed = " | ".join(map(_text, choices))
     return rf'root ::= "Reason: " [^\n]{{1,400}} "\n{label}: " ({listed})'
+
+
+def excerpt_grammar(text: str, *, without: str) -> str | None:
+    """A few words copied from `text`, that leave out `without`. None if the text is too long."""
+    if len(text) > _EXCERPTED_CHARS:
+        return None
+    starts, rules = [], []
+    for number, phrase in enumerate(_PHRASE.findall(text.replace(without, "\n"))):
+        words = _WORD.findall(phrase.strip())
+        for place, word in enumerate(words):
+            rest = f" w{number}-{place + 1}?" if place + 1 < len(words) else ""
+            rules.append(f"w{number}-{place} ::= {_text(word)}{rest}")
+            starts += [] if word.isspace() else [f"w{number}-{place}"]
+    return "\n".join([f"root ::= {' | '.join([*starts, _CANNOT])}", *rules])
 
 
 def schema_grammar(schema: dict[str, Any]) -> str | None:

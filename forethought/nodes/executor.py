@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from functools import partial
 
 from forethought.models.door import Request
-from forethought.models.grammars import NUMBER
+from forethought.models.grammars import NUMBER, excerpt_grammar
 from forethought.models.prompt import fixed, flexible
 from forethought.models.protocols import read_answer
 from forethought.nodes.briefs import with_short_results
 from forethought.nodes.node_run import NodeRun
 from forethought.nodes.progress import steps_of
+from forethought.plan.outline import subject_of
 from forethought.plan.references import Reference, references_in
 from forethought.prompts import dialogues, formats
 from forethought.runtime.budget import Stop
@@ -26,15 +28,16 @@ _GIVES_UP = re.compile(
 
 
 async def do_goal(run: NodeRun, job: Record) -> Record:
-    goal, evidence = job["goal"] or "", job.get("evidence", {})
+    goal, evidence, grammar = job["goal"] or "", job.get("evidence", {}), None
     if run.is_local("executor"):
         goal, evidence = with_short_results(goal, evidence)
+        grammar = _grammar(run, job["id"], goal, evidence.values())
     parts = [
         await run.system("executor", formats.GOAL_STEP, dialogue=dialogues.GOAL_STEP),
         *(flexible(f"{name}:\n{text}") for name, text in evidence.items()),
         fixed(f"Your step: {goal}"),
     ]
-    request = Request("executor", parts, grammar=NUMBER if _is_operand(run, job) else None)
+    request = Request("executor", parts, grammar=grammar)
     read = partial(read_answer, specs=run.setup.toolbox.specs)
     failed: Record = {**job, "status": "failed", "attempts": 1}
     try:
@@ -51,8 +54,12 @@ async def do_goal(run: NodeRun, job: Record) -> Record:
     return {**job, "status": "done", "result": text, "attempts": attempts}
 
 
-def _is_operand(run: NodeRun, job: Record) -> bool:
-    if not run.is_local("executor"):  # no other model takes a grammar, and plans can be long
-        return False
-    sums = (step["args"] for step in steps_of(run.state) if step.get("tool") == "calculator")
-    return any(Reference(job["id"]) in references_in(args) for args in sums)
+def _grammar(run: NodeRun, name: str, goal: str, evidence: Iterable[str]) -> str | None:
+    """A result for the calculator is a number. One to search for is a name that was just found."""
+    steps = steps_of(run.state)
+    users = {s.get("tool") for s in steps if Reference(name) in references_in(s.get("args"))}
+    if "calculator" in users:
+        return NUMBER
+    if run.setup.toolbox.search in users and (subject := subject_of(goal)):
+        return excerpt_grammar("\n".join(evidence), without=subject)
+    return None

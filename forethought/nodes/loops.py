@@ -1,4 +1,4 @@
-"""Notice an agent that repeats one round, or alternates between two, with the same results."""
+"""Notice an agent that repeats one round, or goes round a few, with the same results."""
 
 from __future__ import annotations
 
@@ -8,9 +8,9 @@ from collections.abc import Sequence
 
 from forethought.state import Record
 
-_PERIODS = (1, 2)
+_PERIODS = (1, 2, 3, 4)
 _REPEATS_ALLOWED = 2
-_ROUNDS_KEPT = max(_PERIODS) + _REPEATS_ALLOWED + 1
+_ROUNDS_KEPT = 2 * max(_PERIODS) + 1
 
 
 def with_round(rounds: Sequence[str], records: Sequence[Record]) -> list[str]:
@@ -29,7 +29,7 @@ def is_repeating(rounds: Sequence[str]) -> bool:
 
 
 def is_stuck(rounds: Sequence[str]) -> bool:
-    return any(_repeats(rounds, period) > _REPEATS_ALLOWED for period in _PERIODS)
+    return any(_repeats(rounds, period) > max(period, _REPEATS_ALLOWED) for period in _PERIODS)
 
 
 def _repeats(rounds: Sequence[str], period: int) -> int:

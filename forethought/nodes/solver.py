@@ -34,6 +34,8 @@ async def write_answer(run: NodeRun) -> Update:
 async def answer_from(run: NodeRun, results: list[Part], reason: str) -> Update:
     why = "" if reason == "incomplete" else f" ({reason})"
     notice = formats.UNFINISHED.format(reason=why) + formats.LANGUAGE_REMINDER[run.language]
+    if run.is_local("solver"):  # it would retell every step
+        notice += f" {formats.BRIEFLY}"
     results = results if reason == "done" else [*results, fixed(notice)]
     parts = [
         await run.system("solver", formats.LANGUAGE),

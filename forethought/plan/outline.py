@@ -1,6 +1,6 @@
 """A plan as a list of questions, which a small model writes far better than JSON.
 
-`E1: Who heads Fir School? -> search {"query": "Fir School"}` is two steps: the call, and a model
+`E1: Fir School > which head? -> search {"query": "Fir School"}` is two steps: the call, and a model
 that answers the question from its result. `#E1` is that answer.
 """
 
@@ -21,6 +21,7 @@ ANSWER_FROM = "From #{source}, answer: {question}"
 _ROUTE = re.compile(r"\ARoute: .*\n")  # only there to make the model think
 _LINE = re.compile(r"(?P<label>E[0-9]+): (?P<question>.*?)(?: ?-> (?P<tool>\S+) (?P<rest>\{.*))?")
 _EACH = re.compile(r"For each #item of (?P<source>#E[0-9]+\S*?|\[.*?\])[:：] ?(?P<question>.*)")
+_SUBJECT = re.compile(ANSWER_FROM.format(source="E[0-9]+", question="(.+?) > "))
 _NEEDS_NO_READING = ("number", "integer", "boolean")
 # Beyond any id that a plan has, until the steps are numbered afresh.
 _FIRST_CALL_LABEL = 900_000
@@ -41,6 +42,12 @@ def read_outline(text: str, specs: Specs, *, cut_off: bool = False) -> Drafts:
         else:
             steps.append(line)
     return Drafts(steps, renumber=len(steps) > len(lines))
+
+
+def subject_of(goal: str) -> str | None:
+    """What a step that reads a result asks about."""
+    found = _SUBJECT.match(goal)
+    return found[1] if found else None
 
 
 def _draft(line: str, specs: Specs) -> Draft:

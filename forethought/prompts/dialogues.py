@@ -37,80 +37,125 @@ AGENT: Dialogue = {
     "en": [
         (
             "Who heads the older of Ash School and Yew School?",
-            _search("When was Ash School founded?", "Ash School founded"),
+            _search(
+                "Route: Ash School > founded; Yew School > founded; older > head. "
+                "Next: Ash School > founded when?",
+                "Ash School founded",
+            ),
         ),
         (
             _found("Ash School was founded in 1961.", "Elm School was founded in 1890."),
-            _search("In 1961. When was Yew School founded?", "Yew School founded"),
+            _search(
+                "Ash School founded = 1961. Next: Yew School > founded when?", "Yew School founded"
+            ),
         ),
         (
             _found("Yew School was founded in 1924."),
-            _search("1924 < 1961, so Yew School is older. Who heads it?", "Yew School head"),
+            _search(
+                "Yew School founded = 1924, so older = Yew School. Next: Yew School > which head?",
+                "Yew School head",
+            ),
         ),
-        (_found("Mia Roth heads Yew School."), _finish("That is what was asked.", "Mia Roth")),
+        (
+            _found("Mia Roth heads Yew School."),
+            _finish("head = Mia Roth. The route is done.", "Mia Roth"),
+        ),
         (
             "What would 3 tickets to Ivo Brandt's play cost?",
-            _search("Which play is Ivo Brandt's?", "Ivo Brandt"),
+            _search(
+                "Route: Ivo Brandt > play > ticket price > times 3. Next: Ivo Brandt > which play?",
+                "Ivo Brandt",
+            ),
         ),
         (
             _found("Ivo Brandt wrote Saltmarsh in 1998."),
-            _search("Saltmarsh. What does one ticket to it cost?", "Saltmarsh ticket"),
+            _search("play = Saltmarsh. Next: Saltmarsh > what ticket price?", "Saltmarsh ticket"),
         ),
         (
             _found("A ticket to Saltmarsh is 12.5 marks.", "A ticket to Fogbank is 9 marks."),
-            _calculate("12.5. What do 3 cost?", "3 * 12.5"),
+            _calculate("ticket price = 12.5. Next: times 3.", "3 * 12.5"),
         ),
-        ("Observation: 37.5", _finish("That is what was asked.", "37.5 marks")),
+        ("Observation: 37.5", _finish("The route is done.", "37.5 marks")),
         (
             "How many more pupils has the school where Una Holt teaches than Oak School?",
-            _search("At which school does Una Holt teach?", "Una Holt"),
+            _search(
+                "Route: Una Holt > school > pupils; Oak School > pupils; minus. "
+                "Next: Una Holt > which school?",
+                "Una Holt",
+            ),
         ),
         (
             _found("Una Holt, aged 41, teaches at Fir School."),
-            _search("Fir School. How many pupils has it?", "Fir School pupils"),
+            _search(
+                "school = Fir School. Next: Fir School > how many pupils?", "Fir School pupils"
+            ),
         ),
         (
             _found("Fir School has 640 pupils.", "Bay School has 310 pupils."),
-            _search("640. How many pupils has Oak School?", "Oak School pupils"),
+            _search(
+                "Fir School pupils = 640. Next: Oak School > how many pupils?", "Oak School pupils"
+            ),
         ),
-        (_found("Oak School has 275 pupils."), _calculate("275. How many more?", "640 - 275")),
-        ("Observation: 365", _finish("That is what was asked.", "365 more pupils")),
+        (
+            _found("Oak School has 275 pupils."),
+            _calculate("Oak School pupils = 275. Next: minus.", "640 - 275"),
+        ),
+        ("Observation: 365", _finish("The route is done.", "365 more pupils")),
     ],
     "zh": [
         (
             "白杨小学和红杉小学，建校较早的那所，校长是谁？",
-            _search("白杨小学哪年建校？", "白杨小学 建校"),
+            _search(
+                "路线：白杨小学 > 建校; 红杉小学 > 建校; 较早 > 校长。"
+                "下一步：白杨小学 > 哪年建校？",
+                "白杨小学 建校",
+            ),
         ),
         (
             _found("白杨小学建于 1961 年。", "榆树小学建于 1890 年。"),
-            _search("1961 年。红杉小学哪年建校？", "红杉小学 建校"),
+            _search("白杨小学建校 = 1961。下一步：红杉小学 > 哪年建校？", "红杉小学 建校"),
         ),
         (
             _found("红杉小学建于 1924 年。"),
-            _search("1924 < 1961，红杉小学较早。它的校长是谁？", "红杉小学 校长"),
+            _search(
+                "红杉小学建校 = 1924，较早 = 红杉小学。下一步：红杉小学 > 校长是谁？",
+                "红杉小学 校长",
+            ),
         ),
-        (_found("红杉小学的校长是罗敏。"), _finish("这就是所问的。", "罗敏")),
-        ("看周岚的话剧，3 张票要多少钱？", _search("周岚的话剧叫什么？", "周岚")),
+        (_found("红杉小学的校长是罗敏。"), _finish("校长 = 罗敏。路线走完了。", "罗敏")),
+        (
+            "看周岚的话剧，3 张票要多少钱？",
+            _search("路线：周岚 > 话剧 > 票价 > 乘 3。下一步：周岚 > 话剧是哪个？", "周岚"),
+        ),
         (
             _found("周岚于 1998 年写了话剧盐沼。"),
-            _search("盐沼。它的一张票多少钱？", "盐沼 票价"),
+            _search("话剧 = 盐沼。下一步：盐沼 > 票价是多少？", "盐沼 票价"),
         ),
         (
             _found("盐沼的票价是 12.5 元。", "雾堤的票价是 9 元。"),
-            _calculate("12.5 元。3 张多少钱？", "3 * 12.5"),
+            _calculate("票价 = 12.5。下一步：乘 3。", "3 * 12.5"),
         ),
-        ("Observation: 37.5", _finish("这就是所问的。", "37.5 元")),
-        ("何芸任教的学校比橡树小学多多少学生？", _search("何芸在哪所学校任教？", "何芸")),
+        ("Observation: 37.5", _finish("路线走完了。", "37.5 元")),
+        (
+            "何芸任教的学校比橡树小学多多少学生？",
+            _search(
+                "路线：何芸 > 学校 > 学生; 橡树小学 > 学生; 相减。下一步：何芸 > 学校是哪个？",
+                "何芸",
+            ),
+        ),
         (
             _found("何芸今年 41 岁，在杉木小学任教。"),
-            _search("杉木小学。它有多少学生？", "杉木小学 学生"),
+            _search("学校 = 杉木小学。下一步：杉木小学 > 多少学生？", "杉木小学 学生"),
         ),
         (
             _found("杉木小学有 640 名学生。", "海湾小学有 310 名学生。"),
-            _search("640 名。橡树小学有多少学生？", "橡树小学 学生"),
+            _search("杉木小学学生 = 640。下一步：橡树小学 > 多少学生？", "橡树小学 学生"),
         ),
-        (_found("橡树小学有 275 名学生。"), _calculate("275 名。多多少？", "640 - 275")),
-        ("Observation: 365", _finish("这就是所问的。", "多 365 名学生")),
+        (
+            _found("橡树小学有 275 名学生。"),
+            _calculate("橡树小学学生 = 275。下一步：相减。", "640 - 275"),
+        ),
+        ("Observation: 365", _finish("路线走完了。", "多 365 名学生")),
     ],
 }
 
@@ -131,7 +176,7 @@ STEP_AGENT: Dialogue = {
         ("Observation: 365", _finish("Found.", "365")),
     ],
     "zh": [
-        ("Your step: 周岚 > 哪部话剧？", _search("查。", "周岚")),
+        ("Your step: 周岚 > 话剧是哪个？", _search("查。", "周岚")),
         (_found("周岚于 1998 年写了话剧盐沼。"), _finish("有了。", "盐沼")),
         ("Your step: 杉木小学 > 多少学生？", _search("查。", "杉木小学 学生")),
         (
@@ -176,9 +221,9 @@ GOAL_STEP: Dialogue = {
     "zh": [
         (
             _reading(
-                "周岚 > 哪所学校？",
-                "何芸是白杨小学的校长。",
-                "周岚爱好划船，自 2019 年起任杉木小学校长。",
+                "周岚 > 学校是哪个？",
+                "学校 > 校长: 白杨小学的校长是何芸。",
+                "学校 > 校长: 杉木小学的校长是周岚，2019 年上任。",
             ),
             "杉木小学",
         ),
@@ -245,8 +290,8 @@ E3: -> calculator {"expression": "3 * #E2"}""",
     "zh": """\
 Request: 周岚的学校所用的校车，司机是谁？
 Route: 周岚 > 学校 > 校车 > 司机
-E1: 周岚 > 哪所学校？ -> lookup {"query": "周岚"}
-E2: #E1 > 哪辆校车？ -> lookup {"query": "#E1 校车"}
+E1: 周岚 > 学校是哪个？ -> lookup {"query": "周岚"}
+E2: #E1 > 校车是哪个？ -> lookup {"query": "#E1 校车"}
 E3: #E2 > 司机是谁？ -> lookup {"query": "#E2 司机"}
 
 Request: 8 张橡木课桌有多重？
@@ -264,7 +309,7 @@ E4: #E3 > 校长是谁？ -> lookup {"query": "#E3 校长"}
 Request: 钟楼和方岩建的塔，哪一座更高？
 Route: 钟楼 > 高度; 方岩 > 塔 > 高度; 更高
 E1: 钟楼 > 高度是多少？ -> lookup {"query": "钟楼 高度"}
-E2: 方岩 > 哪座塔？ -> lookup {"query": "方岩"}
+E2: 方岩 > 塔是哪个？ -> lookup {"query": "方岩"}
 E3: #E2 > 高度是多少？ -> lookup {"query": "#E2 高度"}
 E4: 钟楼（#E1）和 #E2（#E3），哪一座更高？
 
@@ -276,18 +321,24 @@ E3: 桦木凳 > 重量是多少？ -> lookup {"query": "桦木凳 重量"}
 E4: -> calculator {"expression": "2 * #E3"}
 E5: 松木椅（#E2）和桦木凳（#E4），哪一样更轻？
 
-Request: 何芸任教的学校比榆树小学多多少学生？
+Request: 何芸当老师的那所学校，比榆树小学多多少学生？
 Route: 何芸 > 学校 > 学生; 榆树小学 > 学生; 相减
-E1: 何芸 > 哪所学校？ -> lookup {"query": "何芸"}
+E1: 何芸 > 学校是哪个？ -> lookup {"query": "何芸"}
 E2: #E1 > 多少学生？ -> lookup {"query": "#E1 学生"}
 E3: 榆树小学 > 多少学生？ -> lookup {"query": "榆树小学 学生"}
 E4: -> calculator {"expression": "#E2 - #E3"}
 
 Request: 罗敏的话剧演 3 场能坐多少观众？
 Route: 罗敏 > 话剧 > 每场观众 > 乘 3
-E1: 罗敏 > 哪部话剧？ -> lookup {"query": "罗敏"}
+E1: 罗敏 > 话剧是哪个？ -> lookup {"query": "罗敏"}
 E2: #E1 > 每场多少观众？ -> lookup {"query": "#E1 观众"}
-E3: -> calculator {"expression": "3 * #E2"}""",
+E3: -> calculator {"expression": "3 * #E2"}
+
+Request: 孙禾带的那支球队，主场在哪个区？
+Route: 孙禾 > 球队 > 主场 > 区
+E1: 孙禾 > 球队是哪个？ -> lookup {"query": "孙禾"}
+E2: #E1 > 主场是哪个？ -> lookup {"query": "#E1 主场"}
+E3: #E2 > 区是哪个？ -> lookup {"query": "#E2 区"}""",
 }
 
 

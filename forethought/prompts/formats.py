@@ -117,5 +117,6 @@ CLOSING = (
 UNFINISHED = (
     "Not every step was done{reason}. Say what was done, and what could not be done or found out."
 )
+BRIEFLY = "Write two sentences at most."
 DROPPED_TURN = "(the last request was left unfinished, but this was already done:\n{steps})"
 NO_RESULT = "No result was recorded: the run was cut off or paused, and this call may not have run."

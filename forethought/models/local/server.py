@@ -62,6 +62,9 @@ def _start(path: Path) -> tuple[Any, str]:
     params.cpuparams.n_threads = params.cpuparams_batch.n_threads = thread_count()
     # As many layers as a GPU has room for, if the wheel has a backend for one.
     params.n_gpu_layers, params.fit_params = -1, True
+    if all(device["name"] in ("CPU", "BLAS") for device in xllamacpp.get_device_info()):
+        # On a CPU, flash attention slows each token far more as the prompt grows.
+        params.flash_attn_type = xllamacpp.llama_flash_attn_type.LLAMA_FLASH_ATTN_TYPE_DISABLED
     try:
         return xllamacpp.Server(params), key
     except Exception as error:

@@ -71,7 +71,15 @@ class Store:
             found.append(row)
         rows.close()
         found.sort(key=lambda row: (row[2], listing_order(row[0]), row[3]))
+        # Beside a passage with every term, one with only some is about something else.
+        if whole := [row for row in found[:count] if self._has_all(row[3], terms)]:
+            found = whole if whole[0] == found[0] else found
         return [(name_of(key), text, -rank) for key, text, rank, _ in found[:count]]
+
+    def _has_all(self, row: int, terms: Sequence[str]) -> bool:
+        query = "SELECT 1 FROM passages WHERE passages MATCH ? AND rowid = ?"
+        wanted = " AND ".join(f'"{term}"' for term in terms)
+        return bool(self._database.execute(query, (wanted, row)).fetchall())
 
     def _remove(self, key: bytes) -> None:
         """By row numbers: finding passages by their file would read the whole table."""
