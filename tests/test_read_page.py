@@ -1,6 +1,7 @@
 import gzip
 import socket
 import ssl
+import sys
 import tracemalloc
 
 import pytest
@@ -8,7 +9,7 @@ import trustme
 from langchain_core.tools import ToolException
 
 from forethought import ConfigurationError, TransientToolError
-from forethought.tools.web import create_read_page, extra, guard
+from forethought.tools.web import create_read_page, guard
 from forethought.tools.web.addresses import is_public
 from tests.documents import docx, paragraph, pdf
 from tests.website import Drip, Reply, Site, redirect
@@ -241,6 +242,6 @@ def test_a_wrong_option_is_named(options):
 
 
 def test_a_missing_extra_is_named(monkeypatch):
-    monkeypatch.setattr(extra, "find_spec", lambda name: None)
+    monkeypatch.setitem(sys.modules, "trafilatura", None)
     with pytest.raises(ConfigurationError, match=r"forethought\[web\]"):
         create_read_page()

@@ -1,4 +1,5 @@
 import json
+import sys
 
 import pytest
 from ddgs.engines import ENGINES
@@ -11,7 +12,7 @@ from forethought.runtime.faults import retry_after
 from forethought.testing import ScriptedModel
 from forethought.tools.toolbox import Tool
 from forethought.tools.weather import create_weather
-from forethought.tools.web import create_read_page, create_web_search, extra
+from forethought.tools.web import create_read_page, create_web_search
 from tests.helpers import plan, results, run, step
 from tests.website import Drip, Reply
 
@@ -108,7 +109,7 @@ def test_a_wrong_option_is_named(options, words):
 
 
 def test_only_the_keyless_engine_needs_the_extra(monkeypatch):
-    monkeypatch.setattr(extra, "find_spec", lambda name: None)
+    monkeypatch.setitem(sys.modules, "ddgs", None)
     assert create_web_search(api_key=KEY).name == "web_search"
     with pytest.raises(ConfigurationError, match=r"forethought\[web\]"):
         create_web_search()
