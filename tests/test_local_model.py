@@ -66,7 +66,7 @@ def test_an_interrupted_conversion_leaves_no_model(empty_cache, monkeypatch, cap
 
 def test_disk_space_is_checked_first(empty_cache, monkeypatch):
     monkeypatch.setattr(shutil, "disk_usage", lambda path: namedtuple("Usage", "free")(10**8))
-    with pytest.raises(ModelAccessError, match=r"needs 42\d MB.*100 MB is free"):
+    with pytest.raises(ModelAccessError, match=r"needs 38\d MB.*100 MB is free"):
         fetch.find_gguf(TINY)
     assert list(empty_cache.rglob("*.safetensors")) == []
 

@@ -215,7 +215,7 @@ def test_a_tool_call_written_by_the_caller_does_not_run(server):
 def test_langgraphs_client_streams_a_run(server):
     token = (server.folder / "state" / "token").read_text()
     with get_sync_client(url=str(server.api.base_url), api_key=token) as client:
-        assert {each["graph_id"] for each in client.assistants.search()} == set(PATTERNS)
+        assert {each["graph_id"] for each in client.assistants.search(limit=99)} == set(PATTERNS)
         question, modes = asking(errand(("look", "first"))), ["custom", "messages-tuple"]
         parts = list(client.runs.stream(None, "react", input=question, stream_mode=modes))
     assert "step_finished" in [part.data["type"] for part in parts if part.event == "custom"]

@@ -51,9 +51,8 @@ def brief(run: NodeRun, state: Mapping[str, Any], job: Record) -> list[dict[str,
 
 def with_short_results(goal: str, results: Mapping[str, str]) -> tuple[str, dict[str, str]]:
     """The goal with names and numbers in place of their references, and the other results."""
-    short = {
-        name: text for name, text in results.items() if _SHORT.fullmatch(text) and name in goal
-    }
+    named = [name for name in results if name in goal and not goal.startswith(f"From {name},")]
+    short = {name: results[name] for name in named if _SHORT.fullmatch(results[name])}
     return _replaced(goal, short), {n: text for n, text in results.items() if n not in short}
 
 
