@@ -21,6 +21,8 @@ PENS_IN_CHINESE = "我买 3 支笔，每支 4 元，付了 20 元，应找回多
 SEATS = "How many more passengers does the Marigold carry than the Kestrel?", "125"
 FARE = "What do 17 adult tickets cost?", "238"
 
+NO_ROOM_TO_PLAN = ft.Limits(max_plan_steps=1, max_repairs=0)
+
 
 class Fare(BaseModel):
     tickets: int
@@ -48,7 +50,7 @@ def cases(model: str) -> dict[str, tuple[Any, tuple[str, str]]]:
         "plan_solve": (ft.create_plan_solve(model, TOOLS), FARE),
         "workers": (ft.create_hybrid(model, workers=team), FARE),
         "fallback": (
-            ft.create_rewoo(model, TOOLS, fallback="react", limits=ft.Limits(max_plan_steps=1)),
+            ft.create_rewoo(model, TOOLS, fallback="react", limits=NO_ROOM_TO_PLAN),
             SEATS,
         ),
     }

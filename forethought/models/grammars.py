@@ -11,7 +11,7 @@ from typing import Any
 from forethought.plan.outline import KEEP, NO_STEPS
 from forethought.plan.tool_spec import Specs, ToolSpec
 
-_MOST_LINES = 30
+_MOST_LINES = 150  # more than a reply has room for, so that no plan ends early unnoticed
 _JSON = r"""
 value ::= string | number | object | array | "true" | "false" | "null"
 string ::= "\"" ([^"\\\x00-\x1f] | "\\" ["\\/bfnrt] | "\\u" [0-9a-fA-F]{4})* "\""
@@ -35,13 +35,11 @@ def agent_grammar(specs: Specs, undescribed: Sequence[str], *, thinks: bool, clo
     return f"root ::= {thought}({' | '.join(moves)}){_JSON}"
 
 
-def outline_grammar(
-    specs: Specs, undescribed: Sequence[str], *, first: int, most: int, may_keep: bool
-) -> str:
+def outline_grammar(specs: Specs, undescribed: Sequence[str], *, first: int, may_keep: bool) -> str:
     """Lines from the id `first` on. With no tools, they are questions alone."""
     calls = " | ".join(f"{_text(name + ' ')} {args}" for name, args in _calls(specs, undescribed))
     ends = " | ".join(map(_text, [NO_STEPS, *([KEEP] if may_keep else [])]))
-    last = first + min(most, _MOST_LINES) - 1
+    last = first + _MOST_LINES - 1
     lines = [
         f'line{n} ::= "E{n}: " step' + (rf' ("\n" line{n + 1})?' if n < last else "")
         for n in range(first, last + 1)
@@ -79,7 +77,9 @@ def sentences_grammar(*, may_keep: bool) -> str:
 
 
 def lines_grammar(most: int) -> str:
-    return rf'root ::= ("- " [^\n]{{1,300}} "\n"){{1,{most}}}'
+    """A model that must end its last line, where it would stop, rambles on instead."""
+    lines = rf'line ("\n" line){{0,{most - 1}}} "\n"?'
+    return f"root ::= {lines}\n" + r'line ::= "- " [^\n]{1,300}'
 
 
 def numbers_grammar(highest: int, most: int) -> str:

@@ -34,13 +34,15 @@ def brief(run: NodeRun, state: Mapping[str, Any], job: Record) -> list[dict[str,
     results = {f"#{n}": shown_result(records[n], limit) for n in needed if is_final(records.get(n))}
     results |= job.get("evidence", {})
     system = [{"role": "system", "content": text} for text in run.conversation.system]
+    is_small = run.is_local("executor")  # it does whatever it is shown, other steps too
     if "worker" in job:
-        return [*system, HumanMessage(_for_worker(state["question"], job, results)).model_dump()]
+        question = None if is_small else state["question"]
+        return [*system, HumanMessage(_for_worker(question, job, results)).model_dump()]
     background = [*run.transcript(), run.conversation.labelled_request()]
     near = steps[first : place + _STEPS_SHOWN_AROUND + 1]
     before = ["\n".join(["The plan for it:", *(f"{s['id']}: {title(s)}" for s in near)])]
     after = f"You do only {step['id']}; others do the rest.\nYour step: {job['goal']}"
-    if run.is_local("executor"):  # it does whatever it is shown, other steps too
+    if is_small:
         goal, results = with_short_results(job["goal"] or "", results)
         before, after = [], f"Your step: {goal}"
         background = [] if _STANDS_ALONE.search(goal) else background
@@ -62,11 +64,10 @@ def _replaced(goal: str, texts: Mapping[str, str]) -> str:
     return re.sub(pattern, lambda found: texts[found[0]], goal) if texts else goal
 
 
-def _for_worker(question: str, job: Record, results: dict[str, str]) -> str:
+def _for_worker(question: str | None, job: Record, results: dict[str, str]) -> str:
     """One message, with no #E1 in it: a worker that plans has an E1 of its own."""
     names = {reference: f"[input {number}]" for number, reference in enumerate(results, 1)}
     task = _replaced(job["goal"] or "", names)
     inputs = [f"{names[reference]} = {text}" for reference, text in results.items()]
-    return "\n\n".join(
-        [f"(Others do the rest of this request: {question})", *inputs, f"Your step: {task}"]
-    )
+    background = [f"(Others do the rest of this request: {question})"] if question else []
+    return "\n\n".join([*background, *inputs, f"Your step: {task}"])

@@ -96,8 +96,8 @@ def writes_outlines(run: NodeRun, role: str) -> bool:
 def _outline(
     run: NodeRun, offered: Shortlist, may_keep: bool
 ) -> tuple[str, dialogues.Dialogue, str]:
-    first, most = next_number(run.state["plan_rounds"]), run.limits.max_plan_steps
-    grammar = partial(outline_grammar, first=first, most=most, may_keep=may_keep)
+    first = next_number(run.state["plan_rounds"])
+    grammar = partial(outline_grammar, first=first, may_keep=may_keep)
     if run.setup.delegates:
         return formats.GOAL_OUTLINE, dialogues.GOAL_OUTLINE, grammar({}, [])
     return formats.OUTLINE, dialogues.OUTLINE, grammar(offered.shown, offered.rest)

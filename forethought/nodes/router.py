@@ -11,7 +11,7 @@ from forethought.nodes.node_run import NodeRun, Update
 from forethought.nodes.setup import Setup
 from forethought.nodes.shortlist import shortlist
 from forethought.plan.tool_spec import known_name
-from forethought.prompts import reasoning
+from forethought.prompts import dialogues, reasoning
 from forethought.runtime.budget import Stop
 from forethought.state import State
 from forethought.text import Unreadable
@@ -36,7 +36,7 @@ async def choose_pattern(run: NodeRun) -> Update:
         for name, spec in offered.shown.items()
     ]
     tools = "\n".join(["Tools:", *(lines or ["none"]), *(f"- {name}" for name in offered.rest)])
-    system = await run.system("router", reasoning.ROUTE, tools=tools)
+    system = await run.system("router", reasoning.ROUTE, dialogue=dialogues.ROUTER, tools=tools)
     parts = [system, *run.transcript(), run.conversation.labelled_request()]
     try:
         reply = await run.ask(

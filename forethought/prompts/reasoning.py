@@ -64,7 +64,7 @@ SIDE_EFFECTS = (
 )
 
 ROUTES = {
-    "direct": "no tool is needed",
+    "direct": "no tool is needed, as every fact is given or is common knowledge",
     "react": "it needs exploring, as each step depends on what the last one finds; or in doubt",
     "rewoo": "all the tool calls can be foreseen, and are independent or only pass values on",
     "plan_execute": "the steps can be foreseen, but must run in order, change things or may fail",
