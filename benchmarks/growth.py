@@ -66,7 +66,7 @@ def main() -> None:
     for name in ("rewoo", "plan_execute", "hybrid"):
         for shape in (chain, fan):
             print(row(name, shape, 50, 500), flush=True)
-    print(row("hybrid", goals, 50, 500), flush=True)
+    print(row("hybrid", goals, 15, 150), flush=True)
     # Last, since every request of theirs holds the whole history, which takes a while.
     for name in ("react", PEER):
         print(row(name, chain, 20, 200), flush=True)
