@@ -1,6 +1,7 @@
 import threading
 
 from forethought import Limits, calculator, create_hybrid
+from forethought.nodes import scheduler
 from forethought.testing import ScriptedModel, tool_call
 from tests.helpers import goal, has_called, own_step, plan, reason, results, run, statuses, step
 
@@ -113,3 +114,23 @@ def test_an_agent_that_outgrows_its_share_goes_on_with_what_is_left(mode):
 def test_xray_shows_the_nested_agent():
     nodes = create_hybrid("local").get_graph(xray=True).nodes
     assert {"worker:executor:agent", "worker:executor:tools"} <= set(nodes)
+
+
+def test_a_chain_of_goals_takes_a_task_for_each_step_and_no_more(mode, monkeypatch):
+    launched, launch = [], scheduler.launch
+
+    def counting(run, name, *rest):
+        launched.append(name)
+        return launch(run, name, *rest)
+
+    monkeypatch.setattr(scheduler, "launch", counting)
+    steps = [goal(1, "Begin"), *(goal(n, f"Go on from #E{n - 1}") for n in range(2, 9))]
+    graph, _, _ = hybrid([plan(*steps)], lambda request: "next")
+    assert reason(run(graph, way=mode)) == "done"
+    assert launched == [f"E{n}" for n in range(1, 9)]
+
+
+def test_steps_behind_a_goal_that_needs_no_agent_still_run(mode):
+    each = {**goal(1, "Read #item"), "for_each": []}
+    graph, _, _ = hybrid([plan(each, goal(2, "Count #E1"))], lambda request: "none")
+    assert results(run(graph, way=mode)) == {"E1": [], "E2": "none"}

@@ -15,18 +15,19 @@ from langgraph.constants import END
 from langgraph.types import Send
 
 from forethought.nodes.briefs import brief
-from forethought.nodes.evidence import step_of
+from forethought.nodes.evidence import is_final, step_of
 from forethought.nodes.jobs import announce, conclude, halts
 from forethought.nodes.node import Logic, outermost_run
 from forethought.nodes.node_run import NodeRun, Update
 from forethought.nodes.progress import open_jobs
 from forethought.nodes.report import agent_steps
-from forethought.nodes.scheduler import run_steps
+from forethought.nodes.scheduler import run_steps, unfinished_steps
 from forethought.nodes.worker import head_start, next_batch, verdict
+from forethought.plan.steps import dependencies
 from forethought.runtime.budget import SHARED_LIMITS, share_out
 from forethought.runtime.pauses import stores_in_background
 from forethought.runtime.tasks import ROOMY
-from forethought.state import Record, add_spent, blank_turn
+from forethought.state import Record, Step, add_spent, blank_turn
 from forethought.text.shorten import shorten
 
 GAVE_UP = "gave_up"
@@ -59,7 +60,25 @@ def in_waves(waves: Runnable[Any, Any]) -> Logic:
 
 async def schedule(run: NodeRun) -> Update:
     """Run the tool steps that are ready, and mark the goal steps that are."""
-    return {"records": await run_steps(run, run.state["batch"])}
+    steps = unfinished_steps(run, run.state["batch"])
+    goals = {step["id"] for step in steps if "tool" not in step}
+    while True:
+        records = await run_steps(run, run.state["batch"], held=_behind(goals, steps))
+        run.add_records(records)
+        # A goal that was skipped, or whose items are all done, frees the steps behind it.
+        settled = {name for name in goals if is_final(records.get(name))}
+        goals -= settled
+        if not settled:
+            return {}
+
+
+def _behind(goals: set[str], steps: list[Step]) -> set[str]:
+    """The steps that wait for an agent. A task for each, in each wave, would be quadratic."""
+    behind: set[str] = set()
+    for step in steps:
+        if any(name in goals or name in behind for name in dependencies(step)):
+            behind.add(step["id"])
+    return behind
 
 
 def next_wave(state: Mapping[str, Any]) -> list[Send] | str:

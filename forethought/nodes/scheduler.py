@@ -30,13 +30,17 @@ def as_run(plan: Plan, setup: Setup) -> Plan:
     return with_order_as_needs(plan, setup.toolbox.read_only) if setup.replan else plan
 
 
-async def run_steps(run: NodeRun, batch: Collection[str]) -> Records:
-    """Take the steps named in `batch` as far as they can go."""
-    records, batch = run.state["records"], set(batch)
+def unfinished_steps(run: NodeRun, names: Collection[str]) -> list[Step]:
+    """Each after those that it waits for."""
+    records, names = run.state["records"], set(names)
     steps = in_dependency_order(as_run(run.state["plan"], run.setup)["steps"])
-    steps = [
-        step for step in steps if step["id"] in batch and not is_final(records.get(step["id"]))
-    ]
+    return [step for step in steps if step["id"] in names and not is_final(records.get(step["id"]))]
+
+
+async def run_steps(run: NodeRun, batch: Collection[str], held: Collection[str] = ()) -> Records:
+    """Take the steps named in `batch`, but for those `held`, as far as they can go."""
+    records, batch = run.state["records"], set(batch)
+    steps = unfinished_steps(run, batch.difference(held))
     if not steps:
         return {}
     if any(halts(run, record) for key, record in records.items() if step_of(key) in batch):
