@@ -86,8 +86,9 @@ def test_a_long_file_is_searched_in_passages(folder):
 
 
 def test_a_wrong_folder_is_named(tmp_path, folder):
-    with pytest.raises(ConfigurationError, match="no folder"):
-        create_search_docs(tmp_path / "missing")
+    for wrong in (tmp_path / "missing", ""):
+        with pytest.raises(ConfigurationError, match="no folder"):
+            create_search_docs(wrong)
     (tmp_path / "empty").mkdir()
     with pytest.raises(ConfigurationError, match=r"no \.txt.*\.pdf"):
         create_search_docs(tmp_path / "empty")

@@ -1,4 +1,4 @@
-"""The checks that the factories of built-in tools make before anything else."""
+"""The checks that a factory makes of its arguments before anything else."""
 
 from __future__ import annotations
 
@@ -20,13 +20,13 @@ def require_extra(extra: str, module: str) -> None:
 
 def require_counts(**values: object) -> None:
     for name, value in values.items():
-        if type(value) is not int or value < 1:
-            raise ConfigurationError(f"{name} must be a whole number above 0, not {value!r}.")
+        if not isinstance(value, int) or isinstance(value, bool) or value < 1:
+            raise ConfigurationError(f"{name} must be a whole number of 1 or more, not {value!r}.")
 
 
 def require_seconds(**values: object) -> None:
     for name, value in values.items():
-        if not (isinstance(value, int | float) and 0 < value < math.inf):
+        if isinstance(value, bool) or not (isinstance(value, int | float) and 0 < value < math.inf):
             raise ConfigurationError(f"{name} must be a positive number of seconds, not {value!r}.")
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import math
 import socket
 import ssl
 from collections.abc import Callable, Iterator, Mapping
@@ -33,13 +32,6 @@ class _Busy(TransientToolError):
     def __init__(self, message: str, headers: Mapping[str, str]) -> None:
         super().__init__(message)
         self.headers = headers
-
-
-def check_positive(**options: object) -> None:
-    for name, value in options.items():
-        is_number = isinstance(value, int | float) and not isinstance(value, bool)
-        if not (is_number and 0 < value < math.inf):  # type: ignore[operator]
-            raise ConfigurationError(f"{name} must be a positive number, not {value!r}.")
 
 
 def checked_base(name: str, url: str) -> str:

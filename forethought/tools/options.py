@@ -11,6 +11,7 @@ from langchain_core.tools import BaseTool
 from pydantic import TypeAdapter
 
 from forethought.errors import ConfigurationError
+from forethought.tools.factories import require_flags, require_seconds
 from forethought.tools.schemas import Schema, standardized
 
 T = TypeVar("T", bound=BaseTool | Callable[..., Any])
@@ -32,10 +33,10 @@ def tool_options(
         binds: Such as `{"sql": "parameters"}`. A result that a plan writes into the first
             argument becomes a `:name` there, and its value goes into the second.
     """
-    if timeout is not None and not (isinstance(timeout, int | float) and timeout > 0):
-        raise ConfigurationError(f"A tool's timeout must be a positive number, not {timeout!r}.")
-    if not isinstance(read_only, bool | None):
-        raise ConfigurationError(f"read_only must be True or False, not {read_only!r}.")
+    if timeout is not None:
+        require_seconds(timeout=timeout)
+    if read_only is not None:
+        require_flags(read_only=read_only)
     if not isinstance(binds, Mapping | None):
         raise ConfigurationError(f'binds must be like {{"sql": "parameters"}}, not {binds!r}.')
     try:

@@ -12,6 +12,7 @@ from forethought.errors import ConfigurationError
 from forethought.tools.documents.index import DocumentIndex
 from forethought.tools.documents.listing import document_files
 from forethought.tools.documents.readers import READERS
+from forethought.tools.factories import require_counts
 from forethought.tools.options import tool_options
 
 # The first search of a large folder reads all of it, which the usual timeout would cut short.
@@ -26,13 +27,12 @@ class Passage(TypedDict):
 
 def create_search_docs(folder: str | os.PathLike[str], *, max_results: int = 3) -> BaseTool:
     """Make the tool `search_docs(query)` for the files in `folder` and below it."""
+    require_counts(max_results=max_results)
     root = Path(os.path.expanduser(folder)).resolve()  # noqa: PTH111  (Path's raises on ~nobody)
-    if not root.is_dir():
-        raise ConfigurationError(f"There is no folder at {os.fspath(folder)}.")
+    if not os.fspath(folder) or not root.is_dir():  # "" would be the current folder
+        raise ConfigurationError(f"There is no folder at {os.fspath(folder)!r}.")
     if next(document_files(root), None) is None:
         raise ConfigurationError(f"{os.fspath(folder)} has no {', '.join(READERS)} files.")
-    if not isinstance(max_results, int) or max_results < 1:
-        raise ConfigurationError(f"max_results must be 1 or more, not {max_results!r}.")
     index = DocumentIndex(root)
 
     @tool

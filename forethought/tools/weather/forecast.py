@@ -12,6 +12,7 @@ from typing_extensions import TypedDict
 
 from forethought.errors import ConfigurationError
 from forethought.tools import network
+from forethought.tools.factories import require_seconds
 from forethought.tools.options import tool_options
 from forethought.tools.weather.codes import in_words
 from forethought.tools.weather.places import Place, find_place, language_of
@@ -69,7 +70,7 @@ def create_weather(
         base_url: Where Open-Meteo's API is, in place of its own address.
         geocoding_url: Where its geocoder is. The default is `base_url`, if that is given.
     """
-    network.check_positive(timeout=timeout)
+    require_seconds(timeout=timeout)
     if not (isinstance(language, str) and language.isalpha() and len(language) in (2, 3)):
         raise ConfigurationError(f"language must be a code such as 'en', not {language!r}.")
     forecasts = network.checked_base("base_url", base_url or "https://api.open-meteo.com")

@@ -12,7 +12,7 @@ from typing_extensions import TypedDict
 
 from forethought.errors import ConfigurationError
 from forethought.tools import network
-from forethought.tools.factories import require_extra
+from forethought.tools.factories import require_counts, require_extra, require_seconds
 from forethought.tools.options import tool_options
 from forethought.tools.web.addresses import Allowed, host_of
 from forethought.tools.web.content import check_kind, title_and_text
@@ -45,7 +45,8 @@ def create_read_page(
         timeout: Seconds for the whole of one page, redirects included.
         proxy: A proxy's URL. The environment's is not used, as a proxy looks names up itself.
     """
-    network.check_positive(max_bytes=max_bytes, timeout=timeout)
+    require_counts(max_bytes=max_bytes)
+    require_seconds(timeout=timeout)
     allowed = Allowed.of(allow_private)
     require_extra("web", "trafilatura")
     if proxy is not None:

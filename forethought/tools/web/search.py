@@ -9,7 +9,7 @@ from pydantic import SecretStr
 
 from forethought.errors import ConfigurationError
 from forethought.tools import network
-from forethought.tools.factories import require_extra
+from forethought.tools.factories import require_counts, require_extra, require_seconds
 from forethought.tools.options import tool_options
 from forethought.tools.web.engines import Hit, search_keyless, search_tavily
 
@@ -33,8 +33,9 @@ def create_web_search(
         base_url: A server that answers as Tavily's API does or, with no key, as DuckDuckGo's
             HTML page does.
     """
-    network.check_positive(timeout=timeout)
-    if type(max_results) is not int or not 1 <= max_results <= _MOST_RESULTS:
+    require_counts(max_results=max_results)
+    require_seconds(timeout=timeout)
+    if max_results > _MOST_RESULTS:
         raise ConfigurationError(f"max_results must be 1 to {_MOST_RESULTS}, not {max_results!r}.")
     key = _key(api_key)
     base = None if base_url is None else network.checked_base("base_url", base_url)
