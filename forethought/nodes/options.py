@@ -16,6 +16,7 @@ from forethought.errors import ConfigurationError
 from forethought.limits import Limits, Price
 from forethought.models.catalog import ModelLike
 from forethought.prompts import instructions
+from forethought.tools.factories import require_counts
 from forethought.tools.toolbox import ToolLike
 
 ROLES = tuple(instructions.BY_ROLE)
@@ -64,8 +65,7 @@ class Options(TypedDict, total=False):
 
 
 def check_count(name: str, value: object) -> None:
-    if not isinstance(value, int) or isinstance(value, bool) or value < 1:
-        raise ConfigurationError(f"{name} must be a whole number of 1 or more, not {value!r}.")
+    require_counts(**{name: value})
 
 
 def check_choice(name: str, value: object, choices: Sequence[str | None]) -> None:
