@@ -177,6 +177,7 @@ def test_errors_say_what_to_do(shop):
         ("SELECT ':x'", {"x": 1}, "outside quotes"),
         ("SELECT 1 WHERE 1 = ?", {"x": 1}, "Write :x"),
         ("SELECT :x", {"x": [1, 2]}, "Write IN :x"),
+        ("SELECT :x", {"x": {"rows": [], "truncated": False}}, "has no rows"),
         ("SELECT :x", {"x": {"a": 1, "b": 2}}, "fields a, b"),
         ("SELECT 1 IN :x", {"x": {"rows": [], "truncated": True}}, "cut short"),
         ("DELETE FROM sales", {}, "read-only"),
@@ -313,6 +314,26 @@ def test_changes_that_postgresql_does_not_count_are_unknown(pg):
     sql = "WITH gone AS (DELETE FROM sales RETURNING id) SELECT count(*) FROM gone"
     result = querying(pg.url, allow_writes=True)(sql)
     assert (column(result), result["rows_changed"]) == ([2], None)
+
+
+def test_the_row_limit_does_not_cut_a_querys_writes_short(pg):
+    body = "UPDATE shops SET name = 'closed' WHERE id = $1 RETURNING id"
+    pg.do(f"CREATE OR REPLACE FUNCTION shut(int) RETURNS int LANGUAGE sql AS $$ {body} $$")
+    result = querying(pg.url, allow_writes=True, max_rows=1)("SELECT shut(id) FROM shops")
+    assert (result["truncated"], result["rows_changed"]) == (True, None)
+    assert pg.do("SELECT DISTINCT name FROM shops") == [("closed",)]
+
+
+def test_no_call_pretends_to_begin_or_undo_a_transaction(shop):
+    query = querying(shop.url, allow_writes=True)
+    for sql in ("BEGIN", "start transaction;", "-- undo\nROLLBACK ;", "SAVEPOINT a", "COMMIT"):
+        with pytest.raises(ToolException, match="cannot be rolled back"):
+            query(sql)
+
+
+def test_an_interval_keeps_its_years_and_months(pg):
+    sql = "SELECT age(date '2026-03-01', date '2024-01-01') AS a, interval '-1 hour' AS b"
+    assert querying(pg.url)(sql)["rows"] == [{"a": "2 years 2 mons", "b": "-01:00:00"}]
 
 
 def test_a_plain_path_opens_and_a_wrong_one_creates_nothing(tmp_path):

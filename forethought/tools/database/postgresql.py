@@ -12,6 +12,7 @@ import psycopg
 from psycopg import errors
 from psycopg.rows import tuple_row
 from psycopg.types.numeric import Int4
+from psycopg.types.string import TextLoader
 from sqlalchemy import Connection
 
 from forethought.tools.database.base import Database
@@ -49,6 +50,7 @@ class PostgreSQL(Database):
             "%({})s", lambda part: part.replace("%", "%%"), ("= ANY('{}')", "<> ALL('{}')")
         )
         values = {key: _typed(value) for key, value in statement.values.items()}
+        raw.adapters.register_loader("interval", TextLoader)  # a timedelta has no months or years
         cursor: psycopg.Cursor[Any]
         # The server takes one query and nothing else as a cursor, and works out only what is read.
         with psycopg.ServerCursor(raw, "tool_call", row_factory=tuple_row) as cursor:
@@ -66,6 +68,10 @@ class PostgreSQL(Database):
                 changed = cursor.rowcount if str(cursor.statusmessage).startswith(_WRITES) else -1
             names = [column.name for column in cursor.description or ()]
             rows = collect(names, cursor.fetchmany(max_rows + 1) if names else (), max_rows)
+            if self.allow_writes and isinstance(cursor, psycopg.ServerCursor) and _has_written(raw):
+                # A function that the query calls would else change only the rows that were read.
+                raw.execute("MOVE ALL IN tool_call")
+                changed = -1
         if self.allow_writes:
             raw.commit()
         return rows, changed
@@ -86,6 +92,10 @@ class PostgreSQL(Database):
 
 def _driver(connection: Connection) -> psycopg.Connection[Any]:
     return cast(psycopg.Connection[Any], connection.connection.driver_connection)
+
+
+def _has_written(raw: psycopg.Connection[Any]) -> bool:
+    return raw.execute("SELECT 1 WHERE txid_current_if_assigned() IS NOT NULL").rowcount == 1
 
 
 def _typed(value: Any) -> Any:

@@ -27,6 +27,10 @@ _TOKEN = re.compile(
     rf"|(?<![:\w]):(?P<single>{_NAME})",
     re.IGNORECASE,
 )
+_TRANSACTION_CONTROL = re.compile(
+    r"\s*+(?:BEGIN|START|COMMIT|END|ROLLBACK|ABORT|SAVEPOINT|RELEASE)\b[\w\s,\"]*+[;\s]*+",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -105,6 +109,15 @@ def prepare(sql: str, parameters: Mapping[str, Any]) -> Statement:
     return statement
 
 
+def refuse_transaction_control(sql: str) -> None:
+    """A ROLLBACK would succeed, and a model would believe that its earlier writes were undone."""
+    if _TRANSACTION_CONTROL.fullmatch(re.sub(COMMENT, " ", sql)):
+        raise ToolException(
+            "Each call is a transaction of its own, and is committed at once. "
+            "None can be begun, and earlier calls cannot be rolled back."
+        )
+
+
 def _several(name: str, value: Any) -> list[Any]:
     value = _rows_in(name, as_container(value))
     return [_one(name, item) for item in (value if isinstance(value, list) else [value])]
@@ -114,6 +127,8 @@ def _one(name: str, value: Any) -> Any:
     """An earlier result with one row and one column is its value."""
     value = _rows_in(name, value)
     if isinstance(value, list):
+        if not value:
+            raise ToolException(f":{name} has no value: it is an empty list, or has no rows.")
         if len(value) != 1:
             raise ToolException(f":{name} is a list of {len(value)}. Write IN :{name} for a list.")
         return _one(name, value[0])

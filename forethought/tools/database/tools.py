@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from langchain_core.tools import BaseTool, tool
 
 from forethought.tools.database.results import Changes, Rows, Table
-from forethought.tools.database.statement import prepare
+from forethought.tools.database.statement import prepare, refuse_transaction_control
 from forethought.tools.factories import (
     require_counts,
     require_extra,
@@ -67,6 +67,8 @@ def create_database_tools(
         f"computed columns with AS. Write :x in sql for a value in parameters. {overview}".strip()
     )
     def query_database(sql: str, parameters: dict[str, Any] | None = None) -> Rows:
+        if allow_writes:
+            refuse_transaction_control(sql)
         return database.run(prepare(sql, parameters or {}), max_rows)
 
     patience = 2 * timeout + _SECONDS_TO_SPARE  # a query is planned and then run
