@@ -1,7 +1,10 @@
 import os
+import sqlite3
 import subprocess
 import sys
+import tarfile
 import unicodedata
+from contextlib import closing
 
 import pytest
 from langchain_core.tools import ToolException
@@ -9,6 +12,7 @@ from langchain_core.tools import ToolException
 from forethought import ConfigurationError, create_rewoo
 from forethought.testing import ScriptedModel
 from forethought.tools.files import create_file_tools
+from tests.documents import pdf
 from tests.helpers import plan, reason, results, run, step
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs links, pipes and modes")
@@ -181,6 +185,7 @@ def test_a_listing_has_pages_and_patterns(folder):
         ("read", "n" * 5000, {}, "Cannot read"),
         ("list", "none", {}, "no 'none'"),
         ("list", "big.txt", {}, "Cannot list"),
+        ("list", ".", {"pattern": "*.{md,txt}"}, "one call for each"),
         ("write", "notes", {"content": ""}, "is a folder"),
         ("write", "", {"content": ""}, "is a folder"),
         ("write", "new/", {"content": ""}, "no file name"),
@@ -195,6 +200,23 @@ def test_a_failure_says_why_and_not_where_the_folder_is(action, path, args, caus
     with pytest.raises(ToolException, match=cause) as raised:
         getattr(Files(folder, max_bytes=100), action)(path, **args)
     assert str(folder) not in str(raised.value)
+
+
+def test_binary_files_that_look_like_text_are_refused(files, folder):
+    (folder / "a.pdf").write_bytes(pdf(["Tea"]))
+    with closing(sqlite3.connect(folder / "a.db")) as database:
+        database.execute("CREATE TABLE sales AS SELECT 120 AS amount")
+    with tarfile.open(folder / "a.tar", "w") as archive:
+        archive.add(folder / "notes")
+    for name in ("a.pdf", "a.db", "a.tar"):
+        with pytest.raises(ToolException, match="not text"):
+            files.read(name)
+
+
+@pytest.mark.parametrize("path", ["~", "~/a.txt", "~\\a.txt"])
+def test_the_home_folder_is_outside(path, files, folder):
+    assert_no_way_to(path, files, folder)
+    assert files.write("~a.txt", content="x")["path"] == "~a.txt"
 
 
 def test_a_failed_write_leaves_the_old_file_and_nothing_else(files, folder, monkeypatch):

@@ -29,7 +29,8 @@ class Folder:
         tops = (Path(os.path.normpath(self._as_given)), self._root)
         top = next((top for top in tops if path.is_relative_to(top)), None)
         foreign = PureWindowsPath(written).is_absolute() and not Path(written).is_absolute()
-        if top is None or foreign:
+        at_home = written.replace("\\", "/").partition("/")[0] == "~"  # not a folder of that name
+        if top is None or foreign or at_home:
             raise _outside(written)
         found = self._root
         for name in path.relative_to(top).parts:

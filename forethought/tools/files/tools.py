@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from fnmatch import fnmatchcase
@@ -19,6 +20,8 @@ from forethought.tools.factories import require_counts, require_flags, require_s
 from forethought.tools.files.disk import read_bytes, write_bytes
 from forethought.tools.files.folder import Folder
 from forethought.tools.options import tool_options
+
+_ALTERNATIVES = re.compile(r"\{[^{},]*,[^{}]*\}")
 
 
 class Page(TypedDict):
@@ -66,12 +69,14 @@ def create_file_tools(
     def read_file(path: str, offset: NonNegativeInt = 0, length: PositiveInt = max_chars) -> Page:
         """Read a text file. If next_offset is set, there is more: give it as offset."""
         with _explained("read", path):
-            return _page(decode(read_bytes(inside.locate(path), max_bytes)), offset, length)
+            return _page(_text(read_bytes(inside.locate(path), max_bytes)), offset, length)
 
     @tool
     def list_files(path: str = ".", pattern: str = "*", offset: NonNegativeInt = 0) -> Listing:
         """List the files in a folder and below it, or those that match a pattern like *.csv."""
         with _explained("list", path):
+            if _ALTERNATIVES.search(pattern):  # it would match nothing, as if no file were there
+                raise ValueError("a pattern cannot have {a,b}. Make one call for each")
             start = inside.locate(path)
             top = PurePosixPath(inside.name_of(start))
             every = (File(path=inside.name_of(p), bytes=size) for p, size in inside.files(start))
@@ -106,15 +111,23 @@ def _explained(action: str, path: str) -> Iterator[None]:
         raise ToolException(f"Cannot {action} {path!r}: {cause}.") from None
 
 
+def _text(data: bytes) -> str:
+    """A PDF can pass for ASCII, and a database or an archive with many zero bytes for UTF-16."""
+    if data.startswith(b"%PDF-"):
+        raise ValueError("it is a PDF, not text")
+    if "\0" in (text := decode(data)).rstrip("\0"):
+        raise ValueError("it is not text")
+    return text
+
+
 def _page(text: str, offset: int, length: int) -> Page:
     if offset > len(text):
         raise ValueError(f"it has only {len(text)} characters")
     end = offset + length
     if end >= len(text):
         return Page(content=text[offset:], next_offset=None)
-    end = (
-        text.rfind("\n", offset + length // 2, end) + 1 or end
-    )  # whole lines, where they are short
+    # Whole lines, where they are short.
+    end = text.rfind("\n", offset + length // 2, end) + 1 or end
     return Page(content=text[offset:end], next_offset=end)
 
 
