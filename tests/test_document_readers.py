@@ -71,6 +71,22 @@ def test_html(found, html, passage):
     assert found("a.HTM", html, "tea") == [passage]
 
 
+def test_a_raised_number_stays_apart(found):
+    html = "<p>Tea: 10<sup>3</sup> kg, <b>2</b><sup>-4</sup> t, 5 m<sup>2</sup>, 1<sup>st</sup>"
+    assert found("a.html", html, "tea") == ["Tea: 10^3 kg, 2^-4 t, 5 m2, 1st"]
+    raised = '<w:r><w:rPr><w:vertAlign w:val="superscript"/></w:rPr><w:t>6</w:t></w:r>'
+    assert found("a.docx", docx(paragraph("Rice: 10", raised)), "rice") == ["Rice: 10^6"]
+
+
+def test_empty_cells_keep_their_columns(found):
+    data = docx(table(["", "2024", "2025"], ["Tea", "", "7"], ["", "", ""], ["", "", "9"]))
+    assert found("a.docx", data, "tea") == ["| 2024 | 2025\nTea | | 7\n| | 9"]
+
+
+def test_a_heading_loses_only_its_closing_marks(found):
+    assert found("a.md", "# Tips ##\n## Using C#\nTea.", "tea") == ["Tips > Using C#: Tea."]
+
+
 def test_word_headings_tables_split_runs_and_tracked_changes(found):
     removed = "<w:del><w:r><w:delText>北京</w:delText></w:r></w:del>"
     data = docx(

@@ -245,3 +245,8 @@ def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "trafilatura", None)
     with pytest.raises(ConfigurationError, match=r"forethought\[web\]"):
         create_read_page()
+
+
+def test_a_raised_number_stays_apart_in_a_long_page(site):
+    site.pages["/tea"] = f"<html><body><article>{ARTICLE}<p>年产 10<sup>3</sup> 吨。</p></article>"
+    assert "10^3" in create_read_page(allow_private=True).invoke(f"{site.url}/tea")["text"]

@@ -20,6 +20,15 @@ _PARAGRAPHS = {
 }
 _HIDING_STYLE = re.compile(r"display\s*:\s*none", re.IGNORECASE)
 _ENDING = re.compile(r"</(?:body|html)\s*>", re.IGNORECASE)
+_STYLING = r"(?:</?(?:a|b|i|em|strong|span|font)\b[^<>]*+>)*+"
+_BEFORE_RAISED_NUMBER = re.compile(
+    rf"\d(?={_STYLING}<sup\b[^<>]*+>{_STYLING}(?:[-−–+]|&minus;)?\d)", re.IGNORECASE
+)
+
+
+def with_powers_marked(html: str) -> str:
+    """As plain text, 10<sup>3</sup> would be 103."""
+    return _BEFORE_RAISED_NUMBER.sub(r"\g<0>^", html)
 
 
 def html_blocks(html: str) -> list[Block]:
@@ -38,7 +47,7 @@ def read_html(html: str) -> tuple[str, list[Block]]:
     page = _Page()
     parser = etree.HTMLParser(target=page, encoding="utf-8", huge_tree=True)
     # Browsers show what follows the closing tags, and the parser would drop it.
-    parser.feed(_ENDING.sub("", html).encode("utf-8", "replace") or b" ")
+    parser.feed(with_powers_marked(_ENDING.sub("", html)).encode("utf-8", "replace") or b" ")
     parser.close()
     return page.title, page.blocks
 
@@ -52,6 +61,7 @@ class _Page:
         self._lines: list[str] = []
         self._words: list[str] = []
         self._unseen_depth = self._group_depth = self._pre_depth = self._level = 0
+        self._cells_in_row = self._empty_first_cells = 0
 
     def start(self, tag: str, attributes: Mapping[str, str]) -> None:
         hidden = "hidden" in attributes or _HIDING_STYLE.search(attributes.get("style", ""))
@@ -59,8 +69,8 @@ class _Page:
         if self._unseen_depth or tag in _UNSEEN or (hidden and tag not in ("html", "body")):
             self._unseen_depth += 1
             return
-        if tag in _CELLS and any(map(str.strip, self._words)):
-            self._words.append(" | ")
+        if tag in _CELLS:
+            self._start_cell()
         self._boundary(tag)
         self._level = _HEADINGS.get(tag, self._level)
         self._group_depth += tag in _GROUPS
@@ -86,7 +96,17 @@ class _Page:
         self._end_line()
         self._end_block()
 
+    def _start_cell(self) -> None:
+        """Empty cells keep their places, or a figure would stand under the wrong column."""
+        if any(map(str.strip, self._words)):
+            self._words.append(" | ")
+        elif self._cells_in_row:
+            self._empty_first_cells += 1
+        self._cells_in_row += 1
+
     def _boundary(self, tag: str) -> None:
+        if tag == "tr":
+            self._cells_in_row = 0
         if tag in _HEADINGS:
             self.close()
         elif tag in _LINES or tag in ("pre", "title"):
@@ -99,9 +119,11 @@ class _Page:
                 self._end_block()
 
     def _end_line(self) -> None:
-        text = "".join(self._words)
+        text, bars = "".join(self._words), "| " * self._empty_first_cells
         self._words.clear()
+        self._empty_first_cells = 0
         if text.strip():
+            text = bars + text
             self._lines.append(text.strip("\r\n").rstrip() if self._pre_depth else unwrapped(text))
 
     def _end_block(self) -> None:

@@ -35,12 +35,19 @@ def markdown_blocks(text: str) -> Iterator[Block]:
         fenced ^= line.lstrip().startswith("```")
         if not fenced and (heading := _HEADING.fullmatch(line)):
             yield from flush()
-            yield Block(heading[2].strip(" #\t"), len(heading[1]))
+            yield Block(_heading_text(heading[2]), len(heading[1]))
         elif line.strip():
             lines.append(line.rstrip())
         elif lines and not fenced and not leads_on(lines[-1]):
             yield from flush()
     yield from flush()
+
+
+def _heading_text(written: str) -> str:
+    """Without closing marks, but with the sign in C#."""
+    text = written.strip(" \t")
+    is_sharp = re.search(r"\b[A-G]#$", text)
+    return (text if is_sharp else text.rstrip("# \t")).lstrip("# \t")
 
 
 def as_markdown(blocks: Iterable[Block]) -> str:

@@ -75,9 +75,8 @@ def _paragraphs(pages: list[list[str]]) -> Iterator[str]:
     kept: list[str] = []
     running: list[str] = []
     for lines in pages:
-        widths = [
-            len(line.encode("gb18030", "replace")) for line in lines
-        ]  # Chinese is twice as wide
+        # In these bytes, as on the page, Chinese is twice as wide.
+        widths = [len(line.encode("gb18030", "replace")) for line in lines]
         full = _FULL_LINE * max(widths, default=0)
         for line, width in zip(lines, widths, strict=True):
             running.append(line)

@@ -7,7 +7,7 @@ import re
 from contextlib import suppress
 
 from forethought.tools.documents.charsets import decode_declared, decode_html
-from forethought.tools.documents.html import read_html
+from forethought.tools.documents.html import read_html, with_powers_marked
 from forethought.tools.documents.passages import as_markdown
 from forethought.tools.documents.pdf import pdf_blocks
 from forethought.tools.documents.word import word_blocks
@@ -49,7 +49,7 @@ def _main_text(html: str) -> tuple[str, str]:
     title, blocks = read_html(html)
     text = as_markdown(blocks)
     if len(text) > _SHORT_PAGE_CHARS:
-        text = trafilatura.extract(html, include_comments=False) or text
+        text = trafilatura.extract(with_powers_marked(html), include_comments=False) or text
     if not text:
         raise ValueError("it has no text, and may need JavaScript to show any")
     return title, text
