@@ -1,11 +1,12 @@
 import json
 import sqlite3
 import sys
+from argparse import Namespace
 from contextlib import closing
 
 import pytest
 
-from forethought import __version__
+from forethought import ConfigurationError, __version__
 from forethought.cli.choices import Choices
 from forethought.cli.main import main
 from tests.endpoint import Say
@@ -81,6 +82,27 @@ def test_a_permission_needs_its_tool(cli, flag):
 )
 def test_no_password_is_kept_with_a_thread(given, kept):
     assert Choices.from_json(Choices(database=given).to_json()).database == kept
+
+
+@pytest.mark.parametrize("given", ["shop.db", "sqlite:///shop.db", "sqlite:///shop.db?mode=ro"])
+def test_a_thread_finds_its_database_from_another_folder(given, shop, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    choices = Choices().changed_by(Namespace(database=given))
+    monkeypatch.chdir(tmp_path / "out")
+    assert choices.toolbox().sources[0].invoke({}) == ["sales"]
+
+
+def test_a_file_of_tools_is_not_taken_for_a_module_of_its_name(tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "path", [*sys.path])
+    for name in ("tea", "rice"):
+        (tmp_path / name).mkdir()
+        source = f"def {name}() -> str: ...\nALL = [{name}]"
+        (tmp_path / name / "json.py").write_text(source, encoding="utf-8")
+    both = Choices(tools=["tea/json.py:ALL", "rice/json.py:ALL"], tools_folder=str(tmp_path))
+    assert list(both.toolbox().specs) == ["tea", "rice", "calculator"]
+    assert sys.modules["json"] is json
+    with pytest.raises(ConfigurationError, match=r"Cannot import json\.py: FileNotFound"):
+        Choices(tools=["json.py:loads"], tools_folder=str(tmp_path)).toolbox()
 
 
 def test_version(capsys):

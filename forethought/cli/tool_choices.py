@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import argparse
-import importlib
+import importlib.util
 import os
+import re
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
+from types import ModuleType
 from typing import Any, Self
 
 from langchain_core.tools import BaseTool
@@ -17,6 +19,8 @@ import forethought
 from forethought.errors import ConfigurationError
 from forethought.runtime.faults import describe
 from forethought.tools.toolbox import Toolbox
+
+_SQLITE_URL = re.compile(r"(sqlite(?:\+\w+)?:///)(?!file:|:memory:)([^?]+)(.*)")
 
 
 @dataclass(frozen=True)
@@ -38,8 +42,8 @@ class ToolChoices:
         flags = {each.name: getattr(args, each.name, None) for each in fields(self)}
         given = {name: value for name, value in flags.items() if value is not None}
         for name in ("docs", "files", "mcp", "database"):
-            if given.get(name) and "://" not in given[name]:
-                given[name] = str(folder / os.path.expanduser(given[name]))  # noqa: PTH111
+            if given.get(name):
+                given[name] = _from_folder(folder, given[name])
         if "tools" in given:
             given["tools_folder"] = str(folder)
         return replace(self, **given)
@@ -71,21 +75,43 @@ class ToolChoices:
         yield forethought.calculator
 
 
+def _from_folder(folder: Path, place: str) -> str:
+    if url := _SQLITE_URL.fullmatch(place):
+        return url[1] + _from_folder(folder, url[2]) + url[3]
+    return place if "://" in place else str(folder / os.path.expanduser(place))  # noqa: PTH111
+
+
 def _load(name: str, folder: str) -> list[Any]:
     module_name, _, attribute = name.rpartition(":")
     if not module_name or not attribute:
         raise ConfigurationError(
             f"--tools takes module:name, such as my_tools:TOOLS, not {name!r}."
         )
-    if module_name.endswith(".py"):
-        file = Path(folder, module_name)
-        folder, module_name = str(file.parent), file.stem
-    sys.path.insert(0, folder)
+    file = Path(folder, module_name) if module_name.endswith(".py") else None
+    sys.path.insert(0, str(file.parent) if file else folder)
     try:
-        module = importlib.import_module(module_name)
+        module = _import_file(file) if file else importlib.import_module(module_name)
     except (Exception, SystemExit) as error:
         raise ConfigurationError(f"Cannot import {module_name}: {describe(error)}") from error
     if not hasattr(module, attribute):
         raise ConfigurationError(f"The module {module_name} has no {attribute!r}.")
     found = getattr(module, attribute)
     return list(found) if isinstance(found, list | tuple) else [found]
+
+
+def _import_file(file: Path) -> ModuleType:
+    """Its name may be taken, by the standard library's calendar or by another tools.py."""
+    real, name = file.resolve(strict=True), file.stem
+    while name in sys.modules:
+        if Path(getattr(sys.modules[name], "__file__", None) or "").resolve() == real:
+            return sys.modules[name]
+        name += "_"
+    spec = importlib.util.spec_from_file_location(name, file)
+    assert spec and spec.loader
+    module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    try:
+        spec.loader.exec_module(module)
+    except BaseException:
+        del sys.modules[name]
+        raise
+    return module
