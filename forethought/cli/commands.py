@@ -66,12 +66,11 @@ async def _execute(args: argparse.Namespace, out: TextIO) -> Exit:
 
 def open_model(model: str, why: str) -> None:
     """Before the live view starts, which a download's progress bars would run through."""
-    is_local = model.partition(":")[0] == "local"
-    line = f"Model: {model} ({why})."
-    if is_local:
+    source, line = ModelSource(model, {}), f"Model: {model} ({why})."
+    if source.is_local:
         say(line)
-    ModelSource(model, {}).open()
-    if not is_local:
+    source.open()
+    if not source.is_local:
         say(line)
 
 
