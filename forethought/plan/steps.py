@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import heapq
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any
 
 from forethought.plan.references import ITEM, Reference, join, map_strings, references_in, split
@@ -72,26 +72,13 @@ def same_steps(first: Sequence[Step], second: Sequence[Step]) -> bool:
     if len(first) != len(second):
         return False
     ids = {theirs["id"]: ours["id"] for ours, theirs in zip(first, second, strict=True)}
-
-    def renamed(text: str) -> str:
-        return join(
-            [
-                p if isinstance(p, str) else Reference(ids.get(p.name, p.name), p.path)
-                for p in split(text)
-            ]
-        )
-
-    pairs = zip(first, second, strict=True)
-    return all(same_work(ours, map_strings(theirs, renamed)) for ours, theirs in pairs)
+    renamed = (_with_references(step, lambda name: ids.get(name, name)) for step in second)
+    return all(map(same_work, first, renamed))
 
 
 def is_like(first: Step, second: Step) -> bool:
     """Whether the two do the same work, whichever steps they refer to."""
-
-    def unnamed(text: str) -> str:
-        return join([p if isinstance(p, str) else Reference("E0", p.path) for p in split(text)])
-
-    return same_work(map_strings(first, unnamed), map_strings(second, unnamed))
+    return same_work(*(_with_references(step, lambda _: "E0") for step in (first, second)))
 
 
 def same_work(first: Step, second: Step) -> bool:
@@ -99,3 +86,14 @@ def same_work(first: Step, second: Step) -> bool:
         ("tool", "args", "for_each") if "tool" in first else ("tool", "goal", "worker", "for_each")
     )
     return all(first.get(key) == second.get(key) for key in keys)
+
+
+def _with_references(step: Step, rename: Callable[[str], str]) -> Step:
+    def renamed(text: str) -> str:
+        pieces = split(text)
+        return join(
+            [p if isinstance(p, str) else Reference(rename(p.name), p.path) for p in pieces]
+        )
+
+    changed: Step = map_strings(step, renamed)
+    return changed
