@@ -15,6 +15,7 @@ from langgraph.errors import GraphBubbleUp
 from forethought.comparison.identity import local_file
 from forethought.limits import Price
 from forethought.models.prices import Pricing, find_pricing
+from forethought.models.usage import reported_tokens
 from forethought.runtime.faults import describe
 from forethought.text.shorten import shorten
 from forethought.text.values import plain
@@ -95,13 +96,9 @@ class Recorder(BaseCallbackHandler):
         if isinstance(message, AIMessage):
             lines += [f"{call['name']}({_short(call['args'])})" for call in message.tool_calls]
         call = self._end(run_id, result="\n".join(lines))
-        usage = getattr(message, "usage_metadata", None)
-        if call and usage and usage["input_tokens"] + usage["output_tokens"]:
-            read, written = usage["input_tokens"], usage["output_tokens"]
-            cached = usage.get("input_token_details", {}).get("cache_read") or 0
-            pricing = self._pricing.get(run_id)
-            call["input_tokens"], call["output_tokens"] = read, written
-            call["cost_usd"] = pricing(read, written, cached) if pricing else None
+        if call and (tokens := reported_tokens(message)):
+            call["input_tokens"], call["output_tokens"] = tokens.read, tokens.written
+            call["cost_usd"] = tokens.cost(self._pricing.get(run_id))
 
     def on_llm_error(self, error: BaseException, *, run_id: UUID, **_: Any) -> None:
         if self._end(run_id, error=describe(error)):

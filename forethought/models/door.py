@@ -29,6 +29,7 @@ from forethought.models.failures import (
 )
 from forethought.models.prompt import Part, estimate_tokens, halve, to_messages
 from forethought.models.reply import Reply, StreamingTap, Tap, read_reply
+from forethought.models.usage import Tokens, reported_tokens
 from forethought.runtime import faults
 from forethought.runtime.budget import Stop
 from forethought.runtime.modes import TimedOut
@@ -198,14 +199,10 @@ def _size_of_tools(tools: Sequence[BaseTool]) -> int:
 
 
 def _count(run: Run, model: Model, request: Request, reply: Reply, seconds: float) -> None:
-    usage, cached = reply.message.usage_metadata, None
-    exact = bool(usage and usage["input_tokens"] + usage["output_tokens"])
-    if usage and exact:
-        tokens = usage["input_tokens"], usage["output_tokens"]
-        cached = usage.get("input_token_details", {}).get("cache_read")
-    else:
-        tokens = request.size, estimate_tokens([Part((reply.message,))])
-    cost = model.pricing(*tokens, cached or 0) if model.pricing else None
-    run.budget.add_reply(request.role, tokens, cached, cost, seconds, exact=exact)
+    reported = reported_tokens(reply.message)
+    tokens = reported or Tokens(request.size, estimate_tokens([Part((reply.message,))]))
+    cost, exact = tokens.cost(model.pricing), reported is not None
+    sizes = tokens.read, tokens.written
+    run.budget.add_reply(request.role, sizes, tokens.cached, cost, seconds, exact=exact)
     if run.budget.counts_size:
-        run.budget.add({"estimated": request.size, "read": tokens[0]})
+        run.budget.add({"estimated": request.size, "read": tokens.read})

@@ -12,6 +12,7 @@ from langchain_core.messages import AIMessage, BaseMessage, ToolMessage
 from langchain_core.outputs import LLMResult
 
 from forethought.models.prices import Pricing
+from forethought.models.usage import reported_tokens
 from forethought.runtime.budget import Budget
 
 
@@ -62,8 +63,7 @@ class Meter(BaseCallbackHandler):
 
     def _count(self, message: Any, pricing: Pricing | None, seconds: float) -> None:
         self._replies.add(getattr(message, "id", None))
-        usage = getattr(message, "usage_metadata", None) or {}
-        tokens = usage.get("input_tokens", 0), usage.get("output_tokens", 0)
-        cached = usage.get("input_token_details", {}).get("cache_read")
-        cost = pricing(*tokens, cached or 0) if pricing and any(tokens) else None
-        self._budget.add_reply(self._role, tokens, cached, cost, seconds, exact=any(tokens))
+        tokens = reported_tokens(message)
+        read, written, cached = tokens or (0, 0, None)
+        cost, exact = tokens.cost(pricing) if tokens else None, tokens is not None
+        self._budget.add_reply(self._role, (read, written), cached, cost, seconds, exact=exact)
