@@ -21,6 +21,7 @@ from forethought.errors import ConfigurationError, ForethoughtError
 from forethought.graphs.blueprint import Graph
 from forethought.models.catalog import ModelSource
 from forethought.models.providers import default_model
+from forethought.runtime.files import check_target
 from forethought.runtime.modes import Awaiting
 
 _TAKE_A_PLAN = ("rewoo", "plan_execute", "hybrid", "plan_solve", "auto")
@@ -37,7 +38,7 @@ async def _execute(args: argparse.Namespace, out: TextIO) -> Exit:
         raise ConfigurationError("The question is empty.")
     saved = plan_files.plan_input(getattr(args, "plan", None), getattr(args, "input", None) or [])
     if save_to := getattr(args, "save_plan", None):
-        plan_files.check_target(save_to)
+        check_target(save_to, "plan")
     async with threads.open_saver(args.thread) as saver:
         stored = await threads.stored_choices(saver, args.thread)
         if args.command == "resume" and stored is None:

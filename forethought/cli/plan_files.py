@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -11,6 +10,7 @@ from typing import Any
 
 from forethought.cli.output import say
 from forethought.errors import ConfigurationError, ForethoughtError
+from forethought.runtime.files import write_whole
 from forethought.text.decoding import decode
 from forethought.text.sloppy_json import unfence
 
@@ -43,19 +43,7 @@ def plan_input(file: str | None, pairs: Sequence[str]) -> dict[str, Any]:
     return {"saved_plan": plan, "plan_inputs": inputs}
 
 
-def check_target(file: str, what: str = "plan") -> None:
-    """Before the run, so that a wrong path wastes none."""
-    target = Path(file).absolute()
-    if target.is_dir() or not target.parent.is_dir() or not os.access(target.parent, os.W_OK):
-        raise ConfigurationError(f"Cannot write the {what} to {file}: check its folder.")
-
-
 def save_plan(plan: dict[str, Any] | None, file: str) -> None:
     if plan is None:
         raise ForethoughtError(f"The run made no plan, so {file} was not written.")
-    partial = Path(f"{file}.partial")
-    try:
-        partial.write_text(json.dumps(plan, ensure_ascii=False, indent=2) + "\n", encoding="utf-8")
-        partial.replace(file)
-    except OSError as error:
-        raise ForethoughtError(f"Cannot write the plan to {file}: {error}") from error
+    write_whole(Path(file), f"{json.dumps(plan, ensure_ascii=False, indent=2)}\n".encode())

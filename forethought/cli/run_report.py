@@ -7,11 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from forethought.cli.output import say
-from forethought.cli.plan_files import check_target
 from forethought.comparison.attempt import finished_run
 from forethought.comparison.page.writing import run_page
 from forethought.comparison.recorder import Recorder
-from forethought.comparison.store import write_whole
+from forethought.runtime.files import check_target, write_whole
 
 
 class RunReport:

@@ -29,13 +29,14 @@ from forethought.comparison.result import Result
 from forethought.comparison.runner import Runner
 from forethought.comparison.scoring.grader import Grader, Scorer
 from forethought.comparison.scoring.judge import Judge
-from forethought.comparison.store import REPORT, TABLE, Store, write_whole
+from forethought.comparison.store import REPORT, TABLE, Store
 from forethought.comparison.task import Task
 from forethought.errors import ConfigurationError
 from forethought.limits import Price
 from forethought.models.catalog import ModelLike, ModelSource
 from forethought.models.providers import default_model
 from forethought.nodes.options import Options
+from forethought.runtime.files import write_whole
 from forethought.tools.toolbox import ToolLike
 
 

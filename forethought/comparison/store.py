@@ -120,14 +120,3 @@ def _not_ours(path: Path) -> ConfigurationError:
     return ConfigurationError(
         f"{path} is not from a comparison, and would be changed. Choose another folder with --out."
     )
-
-
-def write_whole(path: Path, data: bytes) -> None:
-    """Leaves the old file or the new one, never a part."""
-    partial = path.with_name(f"{path.name}.{os.getpid()}.partial")
-    try:
-        partial.write_bytes(data)
-        partial.replace(path)
-    except OSError as error:
-        partial.unlink(missing_ok=True)
-        raise ForethoughtError(f"Cannot write {path}: {error}") from error
