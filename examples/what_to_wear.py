@@ -18,4 +18,5 @@ def main(model: Any = "local", weather_url: str | None = None) -> dict[str, Any]
 
 
 if __name__ == "__main__":
+    sys.stdout.reconfigure(encoding="utf-8")  # the locale's may have no Chinese
     main(*sys.argv[1:])

@@ -16,6 +16,7 @@ from forethought.cli.choices import Choices
 from forethought.cli.output import Exit, own_stdout, print_answer, print_json, say
 from forethought.cli.questions import answer_to, read_line
 from forethought.cli.run_report import RunReport
+from forethought.cli.typed_text import with_text_decoded
 from forethought.cli.view import View
 from forethought.errors import ConfigurationError, ForethoughtError
 from forethought.graphs.blueprint import Graph
@@ -29,7 +30,7 @@ _TAKE_A_PLAN = ("rewoo", "plan_execute", "hybrid", "plan_solve", "auto")
 
 def execute(args: argparse.Namespace) -> Exit:
     with own_stdout() as out:
-        return asyncio.run(_execute(args, out))
+        return asyncio.run(_execute(with_text_decoded(args), out))
 
 
 async def _execute(args: argparse.Namespace, out: TextIO) -> Exit:

@@ -7,6 +7,7 @@ import sys
 from typing import Any
 
 from forethought.cli.output import harmless, say
+from forethought.cli.typed_text import decode_typed
 from forethought.runtime.modes import Awaiting
 from forethought.text.values import as_text, plain
 
@@ -57,7 +58,7 @@ def _next_line() -> str:
     raw = getattr(getattr(sys.stdin, "buffer", None), "raw", None)
     if raw is None:
         return sys.stdin.readline() if sys.stdin else ""
-    return str(raw.readline().decode(sys.stdin.encoding, "replace"))
+    return decode_typed(raw.readline(), sys.stdin.encoding)
 
 
 def _show(text: str) -> None:
