@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from langchain_core.messages import convert_to_messages
+from langchain_core.messages import RemoveMessage, convert_to_messages
 from pydantic import ValidationError
 
 from forethought import ConfigurationError
@@ -72,8 +72,12 @@ def _check_messages(given: Any) -> None:
     try:
         messages = convert_to_messages(given if isinstance(given, list) else [given])
     except (ValueError, TypeError, KeyError, AttributeError, NotImplementedError):
-        raise Refused('input needs "messages": [{"role": "user", "content": ...}].') from None
+        messages = []
+    if not messages:
+        raise Refused('input needs "messages": [{"role": "user", "content": ...}].')
     for message in messages:
+        if isinstance(message, RemoveMessage):
+            raise Refused("A run may not remove a thread's messages.")
         if isinstance(message.content, list) and not all(map(_is_inline, message.content)):
             raise Refused("A message may hold text, and images as data: URLs. It may link to none.")
 

@@ -77,7 +77,7 @@ class AllowedSettings(Settings):
 def policy() -> Policy:
     path = Path(os.environ.get(SETTINGS_VARIABLE) or DEFAULT_SETTINGS).absolute()
     try:
-        values: dict[str, Any] = tomllib.loads(path.read_text(encoding="utf-8"))
+        values: dict[str, Any] = tomllib.loads(path.read_text(encoding="utf-8-sig"))
         return Policy(**values | {"folder": path.parent})
     except ValidationError as error:
         raise ConfigurationError(f"{path}: {first_fault(error)}") from None

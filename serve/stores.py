@@ -38,9 +38,9 @@ def find_redis() -> str:
 def secret(file: Path) -> str:
     """The same at every start."""
     if not file.exists():
-        with open(file, "x", opener=lambda path, flags: os.open(path, flags, 0o600)) as new:
-            new.write(secrets.token_hex(24))
-    return file.read_text().strip()
+        with open(file, "xb", opener=lambda path, flags: os.open(path, flags, 0o600)) as new:
+            new.write(secrets.token_hex(24).encode())
+    return file.read_text(encoding="utf-8").strip()
 
 
 @contextmanager
@@ -81,7 +81,7 @@ def redis(state: Path) -> Iterator[tuple[Program, str]]:
 
 def _initdb(programs: Path, data: Path, password: str, account: dict[str, Any]) -> None:
     file = data.with_name("password")
-    file.write_text(password)
+    file.write_text(password, encoding="utf-8")
     if account:
         os.chown(file, account["user"], account["group"])
     command = [programs / "initdb", "-D", data, "-U", "forethought", f"--pwfile={file}"]

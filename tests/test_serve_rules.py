@@ -1,0 +1,41 @@
+"""The parts of `serve/` that need no Aegra, and so are tested everywhere."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from forethought import PATTERNS
+from serve import guards, policy
+
+ROOT = Path(__file__).parent.parent
+HELLO = {"role": "user", "content": "Hello"}
+REMOVAL = {"role": "remove", "id": "1", "content": ""}
+
+
+@pytest.fixture(autouse=True)
+def settings(tmp_path, monkeypatch):
+    file = tmp_path / "settings.toml"
+    file.write_text("", encoding="utf-8")
+    monkeypatch.setenv(policy.SETTINGS_VARIABLE, str(file))
+    policy.policy.cache_clear()
+    yield file
+    policy.policy.cache_clear()
+
+
+@pytest.mark.parametrize(("messages", "why"), [([], "needs"), ([REMOVAL, HELLO], "remove")])
+def test_a_run_must_add_a_message_and_remove_none(messages, why):
+    guards.check_run({"input": {"messages": [HELLO]}, "checkpoint_id": "1"})
+    with pytest.raises(policy.Refused, match=why):
+        guards.check_run({"input": {"messages": messages}, "checkpoint_id": "1"})
+
+
+def test_settings_may_begin_with_a_byte_order_mark(settings):
+    settings.write_text('docs = "笔记"', encoding="utf-8-sig")
+    assert policy.policy().docs == "笔记"
+
+
+@pytest.mark.parametrize("file", ["serve/aegra.json", "studio/langgraph.json"])
+def test_the_servers_list_every_pattern(file):
+    listed = json.loads((ROOT / file).read_bytes())["graphs"]
+    assert listed == {name: f"./graphs.py:{name}" for name in PATTERNS}
