@@ -1,13 +1,5 @@
 """What a programmer or an operator must fix. Everything else ends a run with a `stop_reason`."""
 
-__all__ = [
-    "ConfigurationError",
-    "ForethoughtError",
-    "ModelAccessError",
-    "ProviderError",
-    "TransientToolError",
-]
-
 
 class ForethoughtError(Exception):
     """The base of every exception that Forethought raises."""

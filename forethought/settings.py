@@ -10,8 +10,6 @@ from pydantic.json_schema import SkipJsonSchema
 
 from forethought.limits import Limits
 
-__all__ = ["Settings"]
-
 
 class Settings(BaseModel):
     """Settings for one run. Whatever is left out stays as the graph was built."""

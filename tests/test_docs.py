@@ -74,7 +74,9 @@ def test_all_that_is_public_is_in_the_manual_and_has_a_docstring():
     manual = "\n".join(PAGES.values())
     for module in (forethought, events, testing):
         assert [name for name in module.__all__ if not re.search(rf"\b{name}\b", manual)] == []
-        assert all(getattr(module, name).__doc__ for name in module.__all__ if name != "Event")
+        for name in {*module.__all__} - {"Event"}:
+            docstring = getattr(module, name).__doc__
+            assert docstring and not docstring.startswith(f"{name}("), name  # as a dataclass makes
 
 
 def test_every_pattern_has_its_drawing_and_it_is_current():

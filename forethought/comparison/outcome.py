@@ -22,6 +22,8 @@ COLUMNS = (
 
 @dataclass
 class Comparison:
+    """What `compare` found. `patterns` has the figures, and `recommendation` what they mean."""
+
     tasks: list[Task] = field(repr=False)
     results: list[Result] = field(repr=False)
     """One for each task, pattern and repeat."""
