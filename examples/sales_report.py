@@ -36,10 +36,10 @@ def main(model: Any = "local", ask: Callable[[str], str] = input) -> dict[str, A
         )
         result = graph.invoke({"messages": [("user", request)]}, config)
         while "__interrupt__" in result:
-            print(
-                *result["__interrupt__"][0].value["action_requests"][0]["args"]["steps"], sep="\n"
-            )
-            decision = "approve" if ask("Run this plan? [y/n] ").startswith("y") else "reject"
+            (plan,) = result["__interrupt__"][0].value["action_requests"]
+            print(*plan["args"]["steps"], sep="\n")
+            said = ask("Run this plan? [y/n] ").strip().lower()
+            decision = "approve" if said.startswith("y") else "reject"
             result = graph.invoke(Command(resume={"decisions": [{"type": decision}]}), config)
     print(result["messages"][-1].text)
     return result

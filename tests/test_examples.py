@@ -22,7 +22,7 @@ def test_sales_report(capsys):
     totals = [step(n, "query_database", sql=sql, parameters={"month": m}) for n, m in months]
     growth = step(3, "calculator", expression="(#E2.rows[0].total / #E1.rows[0].total - 1) * 100")
     script = [plan(*totals, growth), "Up a quarter."]
-    assert results(sales_report.main(ScriptedModel(script), ask=lambda _: "y"))["E3"] == 25
+    assert results(sales_report.main(ScriptedModel(script), ask=lambda _: "Y"))["E3"] == 25
     assert sql in capsys.readouterr().out
     refused = sales_report.main(ScriptedModel(script), ask=lambda _: "n")
     assert reason(refused) == "rejected" and not any(results(refused).values())
