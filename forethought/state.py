@@ -126,7 +126,7 @@ class Record(TypedDict, total=False):
     """The state of an agent that used up its share of the budget."""
 
 
-class Turn(TypedDict):
+class TurnMark(TypedDict):
     version: int
     key: str
     """Unique to this turn, and the same after a resume."""
@@ -205,7 +205,7 @@ class PlanInput(Input):
 class State(Input):
     """What every pattern keeps during a turn."""
 
-    turn: Turn
+    turn: TurnMark
     records: Annotated[
         dict[str, Record], DeltaChannel(merge_records, snapshot_frequency=_SNAPSHOT_EVERY)
     ]

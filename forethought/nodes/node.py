@@ -24,7 +24,7 @@ from forethought.runtime.pauses import has_checkpointer
 from forethought.runtime.run import Run
 from forethought.runtime.slots import Slots
 from forethought.settings import Settings
-from forethought.state import STATE_VERSION, STRUCTURED, Turn, add_spent, blank_turn
+from forethought.state import STATE_VERSION, STRUCTURED, TurnMark, add_spent, blank_turn
 from forethought.tools.current_call import current_call
 
 Logic = Callable[[NodeRun], Coroutine[Any, Any, Update]]
@@ -126,7 +126,7 @@ class Node(RunnableLambda[Any, Update]):
         place = f"{configurable.get('thread_id')}/{configurable.get('checkpoint_ns')}"
         key = hashlib.sha256(place.encode()).hexdigest()[:32]
         outputs = (self.setup.report_key, *[STRUCTURED] * bool(self.setup.answer_format))
-        opened = Turn(version=STATE_VERSION, key=key, request=request, open=True)
+        opened = TurnMark(version=STATE_VERSION, key=key, request=request, open=True)
         if turn and turn["open"]:
             opened["dropped"] = digest(list(state["records"].values()))
         return {**blank_turn(), **dict.fromkeys(outputs if turn else ()), "turn": opened}
