@@ -8,6 +8,7 @@ from typing import Annotated, TypedDict
 import pytest
 from langchain.agents import create_agent
 from langchain.agents.middleware import HumanInTheLoopMiddleware
+from langchain_core.messages import AIMessage
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.types import Command
@@ -15,6 +16,7 @@ from langgraph.types import Command
 from forethought import (
     ConfigurationError,
     Limits,
+    Price,
     Settings,
     calculator,
     create_hybrid,
@@ -243,3 +245,14 @@ def test_an_agent_as_a_worker_is_no_way_around_approval():
     hybrid(HumanInTheLoopMiddleware({"search": True}))
     with pytest.raises(ConfigurationError, match="the worker w would call it unasked"):
         hybrid()
+
+
+def test_a_price_given_with_its_provider_holds_for_a_worker_that_is_not_ours():
+    usage = {"input_tokens": 1_000_000, "output_tokens": 0, "total_tokens": 1_000_000}
+    worker = create_agent(ScriptedModel([AIMessage("21", usage_metadata=usage)], model_name="own"))
+    graph = create_hybrid(
+        ScriptedModel([plan(goal(1, "Count the ships", worker="counter")), "end"]),
+        workers={"counter": worker},
+        prices={"vllm:own": Price(input=3, output=0)},
+    )
+    assert run(graph)["report"]["usage"]["by_role"]["executor"]["cost_usd"] == 3

@@ -34,6 +34,7 @@ from forethought.comparison.task import Task
 from forethought.errors import ConfigurationError
 from forethought.limits import Price
 from forethought.models.catalog import ModelLike, ModelSource
+from forethought.models.prices import check_prices
 from forethought.models.providers import default_model
 from forethought.nodes.options import Options
 from forethought.runtime.files import write_whole
@@ -77,7 +78,8 @@ def compare(
             `prices` and the `max_model_calls` of `limits`.
     """
     prices = options.get("prices") or {}
-    _check_numbers(repeat, concurrency, max_cost_usd, prices)
+    _check_numbers(repeat, concurrency, max_cost_usd)
+    check_prices(prices)
     task_list = read_tasks(tasks)
     names = pattern_names(DEFAULT_PATTERNS if patterns is None and not graphs else patterns or ())
     contenders = own_contenders(graphs or {}, names, options.get("limits"))
@@ -94,7 +96,7 @@ def compare(
         sources[0].open()  # a missing key is better heard of now
     grader = Grader(scorer, None if judge is None else Judge(judge, prices))
     if max_cost_usd is not None:
-        _check_prices([*sources, *([grader.judge.source] if grader.judge else [])])
+        _require_prices([*sources, *([grader.judge.source] if grader.judge else [])])
 
     tell = progress or (lambda _: None)
     results = _lay_out(task_list, contenders, repeat, prices)
@@ -118,18 +120,16 @@ def compare(
     return comparison
 
 
-def _check_numbers(repeat: Any, concurrency: Any, max_cost_usd: Any, prices: Any) -> None:
+def _check_numbers(repeat: Any, concurrency: Any, max_cost_usd: Any) -> None:
     for name, value in (("repeat", repeat), ("concurrency", concurrency)):
         if type(value) is not int or not 1 <= value <= 1000:
             raise ConfigurationError(f"{name} must be from 1 to 1000, not {value!r}.")
     is_amount = isinstance(max_cost_usd, int | float) and 0 < max_cost_usd < math.inf
     if max_cost_usd is not None and not is_amount:
         raise ConfigurationError(f"max_cost_usd must be above 0, not {max_cost_usd!r}.")
-    if not isinstance(prices, Mapping) or not all(isinstance(p, Price) for p in prices.values()):
-        raise ConfigurationError("prices must map model names to Price(input=..., output=...).")
 
 
-def _check_prices(sources: Sequence[ModelSource]) -> None:
+def _require_prices(sources: Sequence[ModelSource]) -> None:
     for source in sources:
         if source.pricing() is None:
             raise ConfigurationError(

@@ -14,7 +14,7 @@ from langgraph.errors import GraphBubbleUp
 
 from forethought.comparison.identity import local_file
 from forethought.limits import Price
-from forethought.models.prices import Pricing, find_pricing
+from forethought.models.prices import Pricing, also_without_prefixes, find_pricing
 from forethought.models.usage import reported_tokens
 from forethought.runtime.faults import describe
 from forethought.text.shorten import shorten
@@ -48,9 +48,7 @@ class Recorder(BaseCallbackHandler):
     run_inline = True
 
     def __init__(self, prices: Mapping[str, Price] | None = None) -> None:
-        # A callback learns a model's name, but not the prefix that it was given with.
-        own = prices or {}
-        self._prices = {**{name.partition(":")[2]: price for name, price in own.items()}, **own}
+        self._prices = also_without_prefixes(prices or {})
         self._calls: dict[UUID, Call] = {}
         self._pricing: dict[UUID, Pricing | None] = {}
         self.model_errors: list[BaseException] = []

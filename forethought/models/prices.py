@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from forethought.errors import ConfigurationError
 from forethought.limits import Price
 from forethought.models.providers import PROVIDERS
 
@@ -12,6 +13,17 @@ Pricing = Callable[[int, int, int], float]
 """From input, output and cached input tokens to US dollars."""
 
 _LISTED_AS = {"kimi": "moonshotai", "glm": "zhipuai", "google_genai": "google"}
+
+
+def check_prices(prices: object) -> None:
+    if not isinstance(prices, Mapping) or not all(isinstance(p, Price) for p in prices.values()):
+        raise ConfigurationError("prices must map model names to Price(input=..., output=...).")
+
+
+def also_without_prefixes(prices: Mapping[str, Price]) -> dict[str, Price]:
+    """A callback learns a model's name, but not the prefix that it was given with."""
+    bare = {name.partition(":")[2]: price for name, price in prices.items() if ":" in name}
+    return {**bare, **prices}
 
 
 def find_pricing(name: str, own: Mapping[str, Price], base_url: str | None) -> Pricing | None:

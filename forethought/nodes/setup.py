@@ -10,9 +10,10 @@ from langchain_core.embeddings import Embeddings
 from langchain_core.tools import BaseTool, StructuredTool
 
 from forethought.errors import ConfigurationError
-from forethought.limits import Limits, Price
+from forethought.limits import Limits
 from forethought.models.answer_format import AnswerFormat
 from forethought.models.catalog import ModelLike, ModelSource
+from forethought.models.prices import check_prices
 from forethought.nodes.options import (
     Fallback,
     Options,
@@ -85,8 +86,8 @@ class Setup:
         self._by_role = {role: ModelSource(each, self.prices) for role, each in given.items()}
         self._named: dict[str, ModelSource] = {}
         self._check()
-        self._check_prices(*roles, *["summarizer"] * self.summarizes)
-        self._check_prices(*["formatter"] * bool(self.answer_format))
+        self._require_prices(*roles, *["summarizer"] * self.summarizes)
+        self._require_prices(*["formatter"] * bool(self.answer_format))
 
     def but(self, **changes: Any) -> Setup:
         changed = copy.copy(self)
@@ -95,7 +96,7 @@ class Setup:
 
     def planning(self, *, fallback: Fallback = None) -> Setup:
         check_choice("fallback", fallback, (None, "react"))
-        self._check_prices(*["agent"] * bool(fallback))
+        self._require_prices(*["agent"] * bool(fallback))
         return self.but(plans=True, fallback=fallback)
 
     def replanning(self, replan: ReplanMode, *, fallback: Fallback = None) -> Setup:
@@ -106,7 +107,7 @@ class Setup:
         """For an agent that follows no plan. That must be no way around `approve_plan`."""
         if reflect_every is not None:
             check_count("reflect_every", reflect_every)
-            self._check_prices("reflector")
+            self._require_prices("reflector")
         changing = self.toolbox.specs.keys() - self.toolbox.read_only if self.approve_plan else ()
         gated = self.approve_tools.union(changing)
         return self._unplanned().but(approve_tools=gated, reflect_every=reflect_every)
@@ -177,10 +178,9 @@ class Setup:
                 raise ConfigurationError(
                     f'Each example for {role} needs an "input" and an "output".'
                 )
-        if not all(isinstance(price, Price) for price in self.prices.values()):
-            raise ConfigurationError("prices must map model names to Price(input=..., output=...).")
+        check_prices(self.prices)
 
-    def _check_prices(self, *roles: str) -> None:
+    def _require_prices(self, *roles: str) -> None:
         for source in map(self.source, roles if self.limits.max_cost_usd is not None else ()):
             if source.pricing() is None:
                 raise unknown_price(source.name)

@@ -17,7 +17,7 @@ from langgraph.errors import GraphBubbleUp
 
 from forethought.errors import ConfigurationError, ForethoughtError
 from forethought.models.meter import Meter
-from forethought.models.prices import Pricing, find_pricing
+from forethought.models.prices import Pricing, also_without_prefixes, find_pricing
 from forethought.nodes.jobs import announce, conclude
 from forethought.nodes.node import Node, outermost_run
 from forethought.nodes.node_run import NodeRun, Update
@@ -173,7 +173,7 @@ def _described(setup: Setup | None, nodes: list[Any]) -> str:
 
 
 def _pricing(run: NodeRun, model: str) -> Pricing | None:
-    pricing = find_pricing(model, run.setup.prices, None)
+    pricing = find_pricing(model, also_without_prefixes(run.setup.prices), None)
     if pricing is None and run.limits.max_cost_usd is not None:
         raise unknown_price(model)
     return pricing
