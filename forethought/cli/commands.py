@@ -16,11 +16,13 @@ from forethought.cli.choices import Choices
 from forethought.cli.output import Exit, own_stdout, print_answer, print_json, say
 from forethought.cli.questions import answer_to, read_line
 from forethought.cli.run_report import RunReport
+from forethought.cli.typed_text import with_text_decoded
 from forethought.cli.view import View
 from forethought.errors import ConfigurationError, ForethoughtError
 from forethought.graphs.blueprint import Graph
 from forethought.models.catalog import ModelSource
 from forethought.models.providers import default_model
+from forethought.runtime.files import check_target
 from forethought.runtime.modes import Awaiting
 
 _TAKE_A_PLAN = ("rewoo", "plan_execute", "hybrid", "plan_solve", "auto")
@@ -28,7 +30,7 @@ _TAKE_A_PLAN = ("rewoo", "plan_execute", "hybrid", "plan_solve", "auto")
 
 def execute(args: argparse.Namespace) -> Exit:
     with own_stdout() as out:
-        return asyncio.run(_execute(args, out))
+        return asyncio.run(_execute(with_text_decoded(args), out))
 
 
 async def _execute(args: argparse.Namespace, out: TextIO) -> Exit:
@@ -37,7 +39,7 @@ async def _execute(args: argparse.Namespace, out: TextIO) -> Exit:
         raise ConfigurationError("The question is empty.")
     saved = plan_files.plan_input(getattr(args, "plan", None), getattr(args, "input", None) or [])
     if save_to := getattr(args, "save_plan", None):
-        plan_files.check_target(save_to)
+        check_target(save_to, "plan")
     async with threads.open_saver(args.thread) as saver:
         stored = await threads.stored_choices(saver, args.thread)
         if args.command == "resume" and stored is None:
@@ -66,12 +68,11 @@ async def _execute(args: argparse.Namespace, out: TextIO) -> Exit:
 
 def open_model(model: str, why: str) -> None:
     """Before the live view starts, which a download's progress bars would run through."""
-    is_local = model.partition(":")[0] == "local"
-    line = f"Model: {model} ({why})."
-    if is_local:
+    source, line = ModelSource(model, {}), f"Model: {model} ({why})."
+    if source.is_local:
         say(line)
-    ModelSource(model, {}).open()
-    if not is_local:
+    source.open()
+    if not source.is_local:
         say(line)
 
 
