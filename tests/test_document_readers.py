@@ -68,7 +68,7 @@ def test_a_declared_charset_is_used_unless_it_is_wrong(header, declaration, enco
     ids=range(10),
 )
 def test_html(found, html, passage):
-    assert found("a.HTM", html, "tea") == [passage]
+    assert found("page.HTM", html, "tea") == [passage]
 
 
 def test_a_raised_number_stays_apart(found):

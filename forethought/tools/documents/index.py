@@ -4,21 +4,21 @@ from __future__ import annotations
 
 import logging
 import math
+import re
 import threading
 import time
 from pathlib import Path
 
+from forethought.tools.documents.choice import choose
 from forethought.tools.documents.listing import Listed, document_files, name_of
 from forethought.tools.documents.passages import passages_of
 from forethought.tools.documents.readers import read_blocks, suffix_of
 from forethought.tools.documents.storage import Storage
-from forethought.tools.documents.store import Entry, Store
+from forethought.tools.documents.store import Entry, Match, Store
 from forethought.tools.documents.wrapping import without_gaps
 from forethought.tools.terms import query_terms, text_terms
 
 _QUERY_TERMS = 200
-# A passage that scores below this share of the best one is noise, and costs tokens.
-_RELEVANCE = 0.5
 _BATCH_SECONDS = 1.0
 _PROGRESS_SECONDS = 10.0
 _CLOCK_TICK = 0.02
@@ -45,16 +45,16 @@ class DocumentIndex:
         if not terms:
             return []
 
-        def updated_best(store: Store) -> list[tuple[str, str, float]]:
+        def updated_best(store: Store) -> list[Match]:
             self._update(store)
-            return store.best(terms, count)
+            return choose(store, terms, count)
 
         asked_at = time.monotonic()
         with self._lock:
             if self._listing_holds_until <= asked_at:
                 self._list()
-            rows = self._storage.use(updated_best)
-        return [(file, text) for file, text, score in rows if score >= _RELEVANCE * rows[0][2]]
+            found = self._storage.use(updated_best)
+        return [(name_of(match.key), match.text) for match in found]
 
     def _list(self) -> None:
         """Searches that waited together share a listing. A slow one serves later searches too."""
@@ -104,4 +104,7 @@ def _entry(file: Listed) -> Entry:
     title = name_of(file.key).rpartition(".")[0]
     searched = map(without_gaps, passages) if suffix_of(file.path) == ".pdf" else passages
     terms = [" ".join(text_terms(f"{title} {text}")) for text in searched]
-    return Entry(file.key, file.stamp, list(zip(passages, terms, strict=True)))
+    # A title that the file's name already gives costs tokens, and is mistaken for the answer.
+    repeated = re.compile(rf"\A{re.escape(title.rpartition('/')[2])} > ", re.IGNORECASE)
+    shown = (repeated.sub("", text) for text in passages)
+    return Entry(file.key, file.stamp, list(zip(shown, terms, strict=True)))

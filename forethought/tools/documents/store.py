@@ -27,6 +27,14 @@ class Entry(NamedTuple):
     problem: str | None = None
 
 
+class Match(NamedTuple):
+    row: int
+    key: bytes
+    text: str
+    terms: str
+    score: float = 0.0
+
+
 class Store:
     """Each change is one transaction, so processes can share a file and a kill leaves it whole."""
 
@@ -58,28 +66,34 @@ class Store:
                     "INSERT INTO files VALUES (?, ?, ?, ?, ?)", (key, stamp, problem, first, last)
                 )
 
-    def best(self, terms: Sequence[str], count: int) -> list[tuple[str, str, float]]:
-        """File, text and score. Ties go by the files' order, not by which was indexed first."""
+    def best(self, terms: Sequence[str], count: int) -> list[Match]:
+        """Ties go by the files' order, not by which was indexed first."""
         rows = self._database.execute(
-            "SELECT key, text, rank, rowid FROM passages WHERE passages MATCH ? ORDER BY rank",
+            "SELECT rowid, key, text, terms, -rank FROM passages WHERE passages MATCH ? "
+            "ORDER BY rank",
             (" OR ".join(f'"{term}"' for term in terms),),
         )
-        found: list[tuple[bytes, str, float, int]] = []
-        for row in rows:
-            if len(found) >= count and row[2] > found[-1][2]:
+        found: list[Match] = []
+        for match in map(Match._make, rows):
+            if len(found) >= count and match.score < found[-1].score:
                 break
-            found.append(row)
+            found.append(match)
         rows.close()
-        found.sort(key=lambda row: (row[2], listing_order(row[0]), row[3]))
-        # Beside a passage with every term, one with only some is about something else.
-        if whole := [row for row in found[:count] if self._has_all(row[3], terms)]:
-            found = whole if whole[0] == found[0] else found
-        return [(name_of(key), text, -rank) for key, text, rank, _ in found[:count]]
+        found.sort(key=lambda match: (-match.score, listing_order(match.key), match.row))
+        return found[:count]
 
-    def _has_all(self, row: int, terms: Sequence[str]) -> bool:
+    def passage(self, row: int) -> Match:
+        query = "SELECT rowid, key, text, terms FROM passages WHERE rowid = ?"
+        return Match(*self._database.execute(query, (row,)).fetchone())
+
+    def terms_in(self, row: int, terms: Iterable[str]) -> set[str]:
         query = "SELECT 1 FROM passages WHERE passages MATCH ? AND rowid = ?"
-        wanted = " AND ".join(f'"{term}"' for term in terms)
-        return bool(self._database.execute(query, (wanted, row)).fetchall())
+        run = self._database.execute
+        return {term for term in terms if run(query, (f'"{term}"', row)).fetchall()}
+
+    def rows_with(self, term: str, most: int) -> list[int]:
+        query = "SELECT rowid FROM passages WHERE passages MATCH ? LIMIT ?"
+        return [row for (row,) in self._database.execute(query, (f'"{term}"', most))]
 
     def _remove(self, key: bytes) -> None:
         """By row numbers: finding passages by their file would read the whole table."""
