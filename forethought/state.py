@@ -272,8 +272,16 @@ class WaveState(State, Nested):
     replans: list[Replanning]
 
 
+class Aim(TypedDict):
+    """A step of the local model's that asks for one fact, or compares those in hand."""
+
+    question: str
+    result: Literal["name", "number", "text", "choice"]
+
+
 class StepAgentState(AgentState, Nested):
     job: Record
+    aim: Aim | None
     alone: bool
     """No other agent shares the budget."""
 

@@ -10,6 +10,7 @@ import pytest
 
 from forethought import Limits, ModelAccessError, calculator, create_react, create_rewoo
 from forethought.models import grammars, local
+from forethought.models.copying import NUMBER, Copying, excerpt_rule, figure_rule
 from forethought.models.local import convert, fetch, open_local
 from forethought.models.local.cores import thread_count
 from forethought.models.local.quantise import kind_for, quantise
@@ -134,19 +135,24 @@ def test_each_roles_prompt_stays_in_the_cache_while_another_role_speaks():
 
 
 def test_llama_cpp_takes_every_grammar():
-    model, specs = open_local(TINY), Toolbox([calculator]).specs
+    def search(query: str): ...
+
+    model, specs = open_local(TINY), Toolbox([calculator, search]).specs
+    held, figure = Copying("燕鸥", "search", 'The "Tern" \\'), figure_rule("1,200 seats")
+    excerpt = excerpt_rule('["Tern, Ada", "燕\\n鸥"]', without="Ada")
     starts = [
-        (grammars.agent_grammar(specs, ["other"], thinks=False, closing=False), "FA"),
+        (grammars.agent_grammar(specs, ["other"], held, thinks=False, answer=figure), "FA"),
+        (grammars.agent_grammar(specs, [], held, thinks=True, answer=None), "T"),
         (grammars.plan_grammar(specs, ["other"], may_keep=True), "{"),
         (grammars.goals_grammar(["分析员"], optional_worker=True, may_keep=False), "{"),
         (grammars.sentences_grammar(may_keep=False), "{"),
         (grammars.lines_grammar(3), "-"),
         (grammars.numbers_grammar(3, 2), "123"),
         (grammars.verdict_grammar("Score", "01"), "R"),
-        (grammars.outline_grammar(specs, ["other"], first=3, may_keep=True), "RNK"),
-        (grammars.outline_grammar({}, [], first=1, may_keep=False), "RN"),
-        (grammars.NUMBER, "-0123456789C"),
-        (grammars.excerpt_grammar('["Tern, Ada", "燕\\n鸥"]', without="Ada"), "T,燕n鸥C"),
+        (grammars.outline_grammar(specs, ["other"], first=3, may_keep=True, copying=held), "RNK"),
+        (grammars.outline_grammar({}, [], first=1, may_keep=False, copying=Copying()), "RN"),
+        (grammars.goal_grammar(NUMBER), "-0123456789C"),
+        (grammars.goal_grammar(excerpt), "T,燕n鸥C"),
         (grammars.BLANK_FORM, "{"),
         (grammars.schema_grammar({"type": "array", "items": {"type": "integer"}}), "["),
     ]

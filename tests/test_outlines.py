@@ -66,7 +66,7 @@ def test_a_question_is_a_call_and_a_reading_and_later_steps_get_the_answer(local
         ('How deep? -> depth {"port": "a -> b {"}', '-> search {"query": "#E1"}', 2),
         ('-> search {"query": "Ada"}', "Sum up #E1.", 2),
         ('Who? -> search {"query": "Ada"}', "Sum up #E1.", 3),
-        ('Who? -> search {"query": "Ada"}', "Sum up #E10.", 2),
+        ('Who? -> search {"query": "Ada"}', '-> search {"query": "#E10"}', 2),
     ],
 )
 def test_a_result_is_read_only_where_a_later_step_needs_that(first, second, count):

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import json
-import re
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from typing import Any
 
+from forethought.models.copying import Copying, literal
 from forethought.plan.outline import KEEP, NO_STEPS
 from forethought.plan.tool_spec import Specs, ToolSpec
 
@@ -19,26 +19,44 @@ number ::= "-"? ("0" | [1-9] [0-9]{0,18}) ("." [0-9]{1,18})?
 object ::= "{" (string ": " value (", " string ": " value)*)? "}"
 array ::= "[" (value (", " value)*)? "]"
 """
-_EXCERPTED_CHARS = 2500
-_PHRASE = re.compile(r'[^"{}\[\]\\\x00-\x1f]+')
-_WORD = re.compile(r"[A-Za-z0-9]+|.")
-_CANNOT = r'"CANNOT: " [^\n]{1,200}'
-NUMBER = r'root ::= "-"? [0-9] [0-9,]{0,24} ("." [0-9]{1,18})? | ' + _CANNOT
+ANY_ANSWER = r"answer ::= [^\x00]+"
+ONE_LINE_ANSWER = r"answer ::= [^\n]+"
 BLANK_FORM = r'root ::= "{" blank (", " blank){0,7} "}"' + '\nblank ::= string ": \\"\\""' + _JSON
 
 
-def agent_grammar(specs: Specs, undescribed: Sequence[str], *, thinks: bool, closing: bool) -> str:
-    moves = [r'"Final Answer: " [^\x00]+']
-    for name, arguments in () if closing else _calls(specs, undescribed):
-        moves.append(_text(f"Action: {name}\nAction Input: ") + " " + arguments)
-    thought = r'"Thought: " [^\n]+ "\n" ' if thinks else ""
-    return f"root ::= {thought}({' | '.join(moves)}){_JSON}"
+def agent_grammar(
+    specs: Specs,
+    undescribed: Sequence[str],
+    copying: Copying,
+    *,
+    thinks: bool,
+    answer: str | None,
+) -> str:
+    """`answer` is the rule for a final answer, or None if it is too early for one."""
+    moves = ['"Final Answer: " answer'] if answer else []
+    for name, arguments in _calls(specs, undescribed, copying):
+        moves.append(literal(f"Action: {name}\nAction Input: ") + " " + arguments)
+    thought = '"Thought: " ' + copying.any_but(r"\n") + r'+ "\n" ' if thinks else ""
+    return f"root ::= {thought}({' | '.join(moves)}){_JSON}{answer or ''}"
 
 
-def outline_grammar(specs: Specs, undescribed: Sequence[str], *, first: int, may_keep: bool) -> str:
+def goal_grammar(answer: str) -> str:
+    return r'root ::= answer | "CANNOT: " [^\n]{1,200}' + f"\n{answer}"
+
+
+def outline_grammar(
+    specs: Specs,
+    undescribed: Sequence[str],
+    *,
+    first: int,
+    may_keep: bool,
+    copying: Copying,
+) -> str:
     """Lines from the id `first` on. With no tools, they are questions alone."""
-    calls = " | ".join(f"{_text(name + ' ')} {args}" for name, args in _calls(specs, undescribed))
-    ends = " | ".join(map(_text, [NO_STEPS, *([KEEP] if may_keep else [])]))
+    calls = " | ".join(
+        f"{literal(name + ' ')} {args}" for name, args in _calls(specs, undescribed, copying)
+    )
+    ends = " | ".join(map(literal, [NO_STEPS, *([KEEP] if may_keep else [])]))
     last = first + _MOST_LINES - 1
     lines = [
         f'line{n} ::= "E{n}: " step' + (rf' ("\n" line{n + 1})?' if n < last else "")
@@ -47,10 +65,12 @@ def outline_grammar(specs: Specs, undescribed: Sequence[str], *, first: int, may
     step = 'question (" -> " call)? | "-> " call' if calls else "question"
     return "\n".join(
         [
-            rf'root ::= "Route: " [^\n]{{1,300}} "\n" line{first} | {ends}',
+            rf'root ::= "Route: " (letter | ">"){{1,300}} "\n" line{first} | {ends}',
             *lines,
             f"step ::= {step}",
-            r'question ::= [^\n>{-] [^\n>{]{1,300} (" > " [^\n>{]{1,100})?',
+            'question ::= opening letter{1,300} (" > " letter{1,100})?',
+            "opening ::= " + copying.any_but(r"\n>{\x2d"),
+            "letter ::= " + copying.any_but(r"\n>{"),
             f"call ::= {calls}{_JSON}" if calls else _JSON,
         ]
     )
@@ -58,7 +78,7 @@ def outline_grammar(specs: Specs, undescribed: Sequence[str], *, first: int, may
 
 def plan_grammar(specs: Specs, undescribed: Sequence[str], *, may_keep: bool) -> str:
     calls = " | ".join(
-        _text(f', "tool": {_text(name)}, "args": ') + f" {arguments}"
+        literal(f', "tool": {literal(name)}, "args": ') + f" {arguments}"
         for name, arguments in _calls(specs, undescribed)
     )
     return _steps_grammar(
@@ -67,7 +87,7 @@ def plan_grammar(specs: Specs, undescribed: Sequence[str], *, may_keep: bool) ->
 
 
 def goals_grammar(workers: Collection[str], *, optional_worker: bool, may_keep: bool) -> str:
-    names = " | ".join(_text(f', "worker": {_text(name)}') for name in workers)
+    names = " | ".join(literal(f', "worker": {literal(name)}') for name in workers)
     worker = f"({names}){'?' * optional_worker}" if workers else ""
     return _steps_grammar(f"goal {worker} each?", may_keep)
 
@@ -89,22 +109,8 @@ def numbers_grammar(highest: int, most: int) -> str:
 
 def verdict_grammar(label: str, choices: Iterable[str]) -> str:
     """A reason in one line, and then the choice, so that the model has thought before it."""
-    listed = " | ".join(map(_text, choices))
+    listed = " | ".join(map(literal, choices))
     return rf'root ::= "Reason: " [^\n]{{1,400}} "\n{label}: " ({listed})'
-
-
-def excerpt_grammar(text: str, *, without: str) -> str | None:
-    """A few words copied from `text`, that leave out `without`. None if the text is too long."""
-    if len(text) > _EXCERPTED_CHARS:
-        return None
-    starts, rules = [], []
-    for number, phrase in enumerate(_PHRASE.findall(text.replace(without, "\n"))):
-        words = _WORD.findall(phrase.strip())
-        for place, word in enumerate(words):
-            rest = f" w{number}-{place + 1}?" if place + 1 < len(words) else ""
-            rules.append(f"w{number}-{place} ::= {_text(word)}{rest}")
-            starts += [] if word.isspace() else [f"w{number}-{place}"]
-    return "\n".join([f"root ::= {' | '.join([*starts, _CANNOT])}", *rules])
 
 
 def schema_grammar(schema: dict[str, Any]) -> str | None:
@@ -117,7 +123,7 @@ def schema_grammar(schema: dict[str, Any]) -> str | None:
 
 
 def _plan_root(may_keep: bool) -> str:
-    keep = " | " + _text('{"keep": true}') if may_keep else ""
+    keep = " | " + literal('{"keep": true}') if may_keep else ""
     return rf'root ::= "{{\"steps\": [" (step (", " step)*)? "]}}"{keep}'
 
 
@@ -130,25 +136,25 @@ each ::= ", \"for_each\": " (string | array)
 needs ::= ", \"needs\": [" (id (", " id)*)? "]"{_JSON}"""
 
 
-def _calls(specs: Specs, undescribed: Sequence[str]) -> list[tuple[str, str]]:
-    described = [(spec.name, _arguments(spec)) for spec in specs.values()]
+def _calls(
+    specs: Specs, undescribed: Sequence[str], copying: Copying | None = None
+) -> list[tuple[str, str]]:
+    described = [(spec.name, _arguments(spec, copying)) for spec in specs.values()]
     return described + [(name, '"{}"') for name in undescribed]
 
 
-def _arguments(spec: ToolSpec) -> str:
+def _arguments(spec: ToolSpec, copying: Copying | None) -> str:
     required = [name for name in spec.properties if name in spec.parameters.get("required", ())]
     if not required:
         return "object" if spec.properties else '"{}"'
 
     def field(name: str) -> str:
         kind = "string" if spec.properties[name].get("type") == "string" else "value"
-        return f"{_text(json.dumps(name, ensure_ascii=False) + ': ')} {kind}"
+        if copying and (spec.name, name, kind) == (copying.search, "query", "string"):
+            kind = copying.query()
+        return f"{literal(json.dumps(name, ensure_ascii=False) + ': ')} {kind}"
 
     optional = "".join(
         f' (", " {field(name)})?' for name in spec.properties if name not in required
     )
     return '"{" ' + ' ", " '.join(map(field, required)) + optional + ' "}"'
-
-
-def _text(literal: str) -> str:
-    return json.dumps(literal, ensure_ascii=False)

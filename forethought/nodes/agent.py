@@ -11,11 +11,11 @@ from langchain_core.messages import AIMessage
 
 from forethought.models.answer_stream import AnswerStream
 from forethought.models.door import NoNativeTools, Request
-from forethought.models.grammars import agent_grammar
 from forethought.models.move import Action
 from forethought.models.prompt import Part, fixed, flexible
 from forethought.models.protocols import as_text_protocol, read_move
 from forethought.models.reply import Reply
+from forethought.nodes import holding
 from forethought.nodes.delegation import GAVE_UP
 from forethought.nodes.loops import is_repeating
 from forethought.nodes.node_run import NodeRun, Update, repair_parts
@@ -97,15 +97,16 @@ async def _request(run: NodeRun, offered: Shortlist, closing: str | None) -> tup
         parts.append(fixed(formats.REPEATING))
     elif history[-1].messages[-1].type == "ai":  # another graph has answered before us
         parts.append(fixed(conversation.request))
-    # Told that it is repeating itself, the local model does so again.
-    must_answer = bool(closing) or repeating
+    grammar = None
+    if run.is_local(role) and not native:
+        grammar = holding.for_agent(
+            run, offered, parts[1:], closing=bool(closing), repeating=repeating
+        )
     request = Request(
         role,
         [*parts, *([] if closing else repair_parts(run.state["repair"]))],
         tools=offered.native() if native and not closing else (),
-        grammar=None
-        if native
-        else agent_grammar(offered.shown, offered.rest, thinks=setup.thinks, closing=must_answer),
+        grammar=grammar,
         closing=bool(closing) and not setup.nested,
         stream=None if run.quiet else AnswerStream(labelled=not native),
     )

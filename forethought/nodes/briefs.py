@@ -11,6 +11,7 @@ from langchain_core.messages import HumanMessage
 from forethought.nodes.evidence import is_final, shown_result, step_of, title
 from forethought.nodes.node_run import NodeRun
 from forethought.nodes.progress import steps_of
+from forethought.plan.outline import as_reading
 from forethought.plan.steps import referred_to
 from forethought.state import Record
 
@@ -39,13 +40,14 @@ def brief(run: NodeRun, state: Mapping[str, Any], job: Record) -> list[dict[str,
         question = None if is_small else state["question"]
         return [*system, HumanMessage(_for_worker(question, job, results)).model_dump()]
     background = [*run.transcript(), run.conversation.labelled_request()]
-    near = steps[first : place + _STEPS_SHOWN_AROUND + 1]
-    before = ["\n".join(["The plan for it:", *(f"{s['id']}: {title(s)}" for s in near)])]
-    after = f"You do only {step['id']}; others do the rest.\nYour step: {job['goal']}"
     if is_small:
         goal, results = with_short_results(job["goal"] or "", results)
         before, after = [], f"Your step: {goal}"
         background = [] if _STANDS_ALONE.search(goal) else background
+    else:
+        near = steps[first : place + _STEPS_SHOWN_AROUND + 1]
+        before = ["\n".join(["The plan for it:", *(f"{s['id']}: {title(s)}" for s in near)])]
+        after = f"You do only {step['id']}; others do the rest.\nYour step: {job['goal']}"
     texts = [*before, *(f"{name} = {text}" for name, text in results.items()), after]
     messages = [*(m for part in background for m in part.messages), *map(HumanMessage, texts)]
     return system + [message.model_dump() for message in messages]
@@ -53,7 +55,8 @@ def brief(run: NodeRun, state: Mapping[str, Any], job: Record) -> list[dict[str,
 
 def with_short_results(goal: str, results: Mapping[str, str]) -> tuple[str, dict[str, str]]:
     """The goal with names and numbers in place of their references, and the other results."""
-    named = [name for name in results if name in goal and not goal.startswith(f"From {name},")]
+    reading = as_reading(goal)
+    named = [n for n in results if n in goal and not (reading and n == f"#{reading.source}")]
     short = {name: results[name] for name in named if _SHORT.fullmatch(results[name])}
     return _replaced(goal, short), {n: text for n, text in results.items() if n not in short}
 

@@ -16,6 +16,7 @@ from langgraph.types import Send
 
 from forethought.nodes.briefs import brief
 from forethought.nodes.evidence import is_final, step_of
+from forethought.nodes.holding import aim_of
 from forethought.nodes.jobs import announce, conclude, halts
 from forethought.nodes.node import Logic, outermost_run
 from forethought.nodes.node_run import NodeRun, Update
@@ -94,13 +95,17 @@ def next_wave(state: Mapping[str, Any]) -> list[Send] | str:
     wave = [job for job in jobs if "progress" not in job][:width] or jobs[:1]
     team = [job["id"] for job in wave if "worker" in job]
     shared = {"turn": state["turn"], "question": state["question"], "spent": {}}
-    for_agents = {"before": share_out(run.limits, total, len(wave)), "alone": len(wave) == 1}
+    share = {"before": share_out(run.limits, total, len(wave)), "alone": len(wave) == 1}
     for_workers = {"before": share_out(run.limits, total, len(wave), len(team)), "wave": team}
+
+    def for_agent(job: Record) -> Update:
+        return {**share, "aim": aim_of(state, job) if run.is_local("executor") else None}
+
     return [
         Send(
             job.get("worker", "executor"),
             {**shared, "job": job, "messages": brief(run, state, job)}
-            | (for_workers if "worker" in job else for_agents),
+            | (for_workers if "worker" in job else for_agent(job)),
         )
         for job in wave
     ]

@@ -3,18 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
 from functools import partial
 
 from forethought.models.door import Request
-from forethought.models.grammars import NUMBER, excerpt_grammar
 from forethought.models.prompt import fixed, flexible
 from forethought.models.protocols import read_answer
+from forethought.nodes import holding
 from forethought.nodes.briefs import with_short_results
 from forethought.nodes.node_run import NodeRun
-from forethought.nodes.progress import steps_of
-from forethought.plan.outline import subject_of
-from forethought.plan.references import Reference, references_in
 from forethought.prompts import dialogues, formats
 from forethought.runtime.budget import Stop
 from forethought.state import Record
@@ -31,7 +27,7 @@ async def do_goal(run: NodeRun, job: Record) -> Record:
     goal, evidence, grammar = job["goal"] or "", job.get("evidence", {}), None
     if run.is_local("executor"):
         goal, evidence = with_short_results(goal, evidence)
-        grammar = _grammar(run, job["id"], goal, evidence.values())
+        grammar = holding.for_goal(run, job["id"], goal, "\n".join(evidence.values()))
     parts = [
         await run.system("executor", formats.GOAL_STEP, dialogue=dialogues.GOAL_STEP),
         *(flexible(f"{name}:\n{text}") for name, text in evidence.items()),
@@ -52,14 +48,3 @@ async def do_goal(run: NodeRun, job: Record) -> Record:
         why = text[signal.end() :] or "The model could not do it."
         return {**failed, "error": why, "attempts": attempts}
     return {**job, "status": "done", "result": text, "attempts": attempts}
-
-
-def _grammar(run: NodeRun, name: str, goal: str, evidence: Iterable[str]) -> str | None:
-    """A result for the calculator is a number. One to search for is a name that was just found."""
-    steps = steps_of(run.state)
-    users = {s.get("tool") for s in steps if Reference(name) in references_in(s.get("args"))}
-    if "calculator" in users:
-        return NUMBER
-    if run.setup.toolbox.search in users and (subject := subject_of(goal)):
-        return excerpt_grammar("\n".join(evidence), without=subject)
-    return None

@@ -8,6 +8,7 @@ from functools import partial
 
 from langchain_core.messages import AIMessage
 
+from forethought.models.copying import Copying
 from forethought.models.door import Request
 from forethought.models.grammars import (
     goals_grammar,
@@ -17,8 +18,9 @@ from forethought.models.grammars import (
 )
 from forethought.models.prompt import Part, fixed, flexible
 from forethought.models.reply import Reply
+from forethought.nodes import holding
 from forethought.nodes.early_start import EarlyStart
-from forethought.nodes.evidence import is_final
+from forethought.nodes.evidence import is_final, title
 from forethought.nodes.node_run import NodeRun, Update, repair_parts
 from forethought.nodes.revision import adopt, checked
 from forethought.nodes.setup import Setup
@@ -44,8 +46,9 @@ async def make_plan(run: NodeRun) -> Update:
         return propose(run, read_saved_plan(saved, inputs, specs, most, fitted, workers))
     offered = await shortlist(run)
     request, early = await plan_request(run, "planner", offered, []), EarlyStart(run, offered.shown)
+    watched = early.tools and not writes_outlines(run, "planner")
     try:
-        reply = await run.ask(replace(request, watcher=early if early.tools else None))
+        reply = await run.ask(replace(request, watcher=early if watched else None))
         drafts = drafts_in(run, "planner", reply)
         if drafts.keep:
             raise Unreadable('There is no plan to keep. Write the "steps".')
@@ -70,21 +73,26 @@ async def plan_request(
     setup, conversation = run.setup, run.conversation
     purpose = instructions.PLAN_IN_WORDS if setup.in_words and role == "planner" else ""
     tools = offered.in_words(results=not setup.in_words)
+    told = [*run.transcript(), conversation.labelled_request(), *run.briefing(), *situation]
+    outlines = writes_outlines(run, role)
+    if (objection := run.state["objection"]) and "message" in objection:
+        told += _rejected(objection["plan"], objection["message"], outlines=outlines)
     example = dialogue = None
-    if writes_outlines(run, role):
-        rules, dialogue, grammar = _outline(run, offered, may_keep)
+    if outlines:
+        rules, dialogue, grammar = _outline(run, offered, may_keep, holding.copying(run, told))
     else:
         rules, example, grammar = _layout(setup, offered, may_keep)
     rules = f"{rules}\n{formats.PLAN_LANGUAGE}"
     system = await run.system(
         role, rules, example=example, dialogue=dialogue, tools=tools, purpose=purpose
     )
-    parts = [system, *run.transcript(), conversation.labelled_request(), *run.briefing()]
-    parts += situation
-    if (objection := run.state["objection"]) and "message" in objection:
-        rejected = AIMessage(as_text({"steps": objection["plan"]["steps"]}))
-        parts += [flexible(rejected), fixed(formats.PLAN_REJECTED.format(**objection))]
-    return Request(role, [*parts, *repair_parts(run.state["repair"])], grammar=grammar)
+    return Request(role, [system, *told, *repair_parts(run.state["repair"])], grammar=grammar)
+
+
+def _rejected(plan: Plan, message: str, *, outlines: bool) -> list[Part]:
+    lines = (f"{step['id']}: {title(step)}" for step in plan["steps"])
+    shown = "\n".join(lines) if outlines else as_text({"steps": plan["steps"]})
+    return [flexible(AIMessage(shown)), fixed(formats.PLAN_REJECTED.format(message=message))]
 
 
 def writes_outlines(run: NodeRun, role: str) -> bool:
@@ -94,10 +102,10 @@ def writes_outlines(run: NodeRun, role: str) -> bool:
 
 
 def _outline(
-    run: NodeRun, offered: Shortlist, may_keep: bool
+    run: NodeRun, offered: Shortlist, may_keep: bool, copying: Copying
 ) -> tuple[str, dialogues.Dialogue, str]:
     first = next_number(run.state["plan_rounds"])
-    grammar = partial(outline_grammar, first=first, may_keep=may_keep)
+    grammar = partial(outline_grammar, first=first, may_keep=may_keep, copying=copying)
     if run.setup.delegates:
         return formats.GOAL_OUTLINE, dialogues.GOAL_OUTLINE, grammar({}, [])
     return formats.OUTLINE, dialogues.OUTLINE, grammar(offered.shown, offered.rest)

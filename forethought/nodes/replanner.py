@@ -9,12 +9,15 @@ from forethought.nodes.planner import drafts_in, plan_request, propose, send_bac
 from forethought.nodes.progress import pending, steps_of, with_status
 from forethought.nodes.revision import checked, earlier_work, replan_reason
 from forethought.nodes.shortlist import shortlist
+from forethought.plan.outline import KEEP, NO_STEPS
 from forethought.plan.steps import next_number, same_steps
 from forethought.prompts import formats
 from forethought.state import Step
 from forethought.text import Unreadable
 from forethought.text.shorten import shorten
 from forethought.text.values import as_text
+
+_OUTLINE_REPLIES = {"keep": KEEP, "nothing": NO_STEPS, "unless": ""}
 
 
 async def revise_plan(run: NodeRun) -> Update:
@@ -23,7 +26,7 @@ async def revise_plan(run: NodeRun) -> Update:
     if not state["repair"]:
         run.emit({"type": "replan", "reason": replan_reason(state)})
     outlines = writes_outlines(run, "replanner")
-    replies = formats.OUTLINE_REPLIES if outlines else formats.JSON_REPLIES
+    replies = _OUTLINE_REPLIES if outlines else formats.JSON_REPLIES
     offered, situation = await shortlist(run), _situation(run, failed, replies)
     reply = await run.ask(
         await plan_request(run, "replanner", offered, situation, may_keep=not failed)

@@ -10,6 +10,7 @@ from langchain_core.messages import AIMessage
 from forethought.models.prompt import Part, fixed, flexible
 from forethought.nodes.closing import close_turn
 from forethought.nodes.evidence import account, items_by_step
+from forethought.nodes.findings import findings
 from forethought.nodes.node_run import NodeRun, Update
 from forethought.nodes.progress import outcome, steps_of
 from forethought.nodes.report import end_turn
@@ -28,6 +29,8 @@ async def write_answer(run: NodeRun) -> Update:
         and not run.briefing()
     ):
         return end_turn(run, None, reason)
+    if reason == "done" and run.is_local("solver"):
+        return await answer_from(run, findings(run.state, run.limits.max_observation_chars), reason)
     return await answer_from(run, results_so_far(run), reason)
 
 

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import replace
+from typing import NamedTuple
 
 from forethought.plan.calls import read_args
 from forethought.plan.drafts import Draft, Drafts
@@ -21,7 +22,8 @@ ANSWER_FROM = "From #{source}, answer: {question}"
 _ROUTE = re.compile(r"\ARoute: .*\n")  # only there to make the model think
 _LINE = re.compile(r"(?P<label>E[0-9]+): (?P<question>.*?)(?: ?-> (?P<tool>\S+) (?P<rest>\{.*))?")
 _EACH = re.compile(r"For each #item of (?P<source>#E[0-9]+\S*?|\[.*?\])[:：] ?(?P<question>.*)")
-_SUBJECT = re.compile(ANSWER_FROM.format(source="E[0-9]+", question="(.+?) > "))
+_READING = re.compile(ANSWER_FROM.format(source="(E[0-9]+)", question="(.+)"), re.DOTALL)
+_WORD = re.compile(r"[a-z]+|\w")
 _NEEDS_NO_READING = ("number", "integer", "boolean")
 # Beyond any id that a plan has, until the steps are numbered afresh.
 _FIRST_CALL_LABEL = 900_000
@@ -33,7 +35,8 @@ def read_outline(text: str, specs: Specs, *, cut_off: bool = False) -> Drafts:
     if text.strip() in (KEEP, NO_STEPS):
         return Drafts([], keep=text.strip() == KEEP)
     text = _ROUTE.sub("", text.strip())
-    lines = [_draft(line, specs) for line in text.split("\n")]
+    lines = _with_loose_ends([_draft(line, specs) for line in text.split("\n")], text)
+    text = "\n".join([text, *(line.goal or "" for line in lines)])
     steps: list[Draft] = []
     for number, line in enumerate(lines, _FIRST_CALL_LABEL):
         if _is_read(line, text, specs):
@@ -44,10 +47,46 @@ def read_outline(text: str, specs: Specs, *, cut_off: bool = False) -> Drafts:
     return Drafts(steps, renumber=len(steps) > len(lines))
 
 
-def subject_of(goal: str) -> str | None:
-    """What a step that reads a result asks about."""
-    found = _SUBJECT.match(goal)
-    return found[1] if found else None
+class Reading(NamedTuple):
+    """A step that answers a question from one result."""
+
+    source: str
+    question: str
+
+
+def as_reading(goal: str | None) -> Reading | None:
+    found = _READING.fullmatch(goal or "")
+    return Reading(found[1], found[2]) if found else None
+
+
+def subject_of(question: str) -> str | None:
+    subject, arrow, _ = question.partition(" > ")
+    return subject if arrow else None
+
+
+def no_answer_to(question: str) -> str | None:
+    """Its subject, but for a link that the route did not need: "Fir School > which school?"."""
+    subject, _, asked = question.casefold().partition(" > ")
+    kind = set(_WORD.findall(subject)[-1:])
+    return None if kind.intersection(_WORD.findall(asked)) else subject_of(question)
+
+
+def _with_loose_ends(lines: list[Draft], outline: str) -> list[Draft]:
+    """A comparison often names a thing and leaves out the figure that was looked up for it."""
+    loose: list[Draft] = []
+    mended = []
+    for line in lines:
+        if line.tool is None and line.for_each is None and loose:
+            facts = "; ".join(f"{each.goal} #{each.label}" for each in loose)
+            line, loose = replace(line, goal=f"({facts}) {line.goal}"), []
+        elif line.tool and line.goal and line.for_each is None and not _is_used(line, outline):
+            loose.append(line)
+        mended.append(line)
+    return mended
+
+
+def _is_used(line: Draft, text: str) -> bool:
+    return bool(re.search(rf"#{line.label}(?![0-9])", text))
 
 
 def _draft(line: str, specs: Specs) -> Draft:
@@ -75,5 +114,4 @@ def _is_read(line: Draft, outline: str, specs: Specs) -> bool:
     )
     # A field, or a list to go through, is in the tool's own result.
     needed_whole = re.search(rf"#{line.label}(\.[^\W\d]|\[)|#item of #{line.label}\b", outline)
-    is_used = re.search(rf"#{line.label}(?![0-9])", outline)
-    return bool(is_used) and not (is_plain or needed_whole)
+    return _is_used(line, outline) and not (is_plain or needed_whole)

@@ -78,7 +78,6 @@ JSON_REPLIES = {
     "nothing": '{"steps": []}.',
     "unless": ' unless a step says "again": true',
 }
-OUTLINE_REPLIES = {"keep": "Keep the plan.", "nothing": "No steps.", "unless": ""}
 PLAN_REJECTED = "The user rejected that plan, and said: {message}\nWrite a new plan."
 ASK_AGAIN = "That reply cannot be used. {reason}\nReply again, in the required format."
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-_HAN = re.compile(r"[\u3400-\u9fff]")
+HAN = re.compile(r"[\u3400-\u9fff]")
 _KANA_OR_HANGUL = re.compile(r"[\u3040-\u30ff\uac00-\ud7af]")
 _WORD = re.compile(r"[A-Za-z]+")
 
@@ -14,4 +14,4 @@ def is_chinese(text: str) -> bool:
     sample = text[:500] + text[500:][-500:]
     if _KANA_OR_HANGUL.search(sample):
         return False
-    return len(_HAN.findall(sample)) > len(_WORD.findall(sample))
+    return len(HAN.findall(sample)) > len(_WORD.findall(sample))

@@ -30,27 +30,41 @@ AGENT: Dialogue = {
             finish("head = Mia Roth. The route is done.", "Mia Roth"),
         ),
         (
-            "What would 3 tickets to Ivo Brandt's play cost?",
+            "Which is dearer, 3 tickets to Ivo Brandt's play or 4 tickets to Fogbank?",
             search(
-                "Route: Ivo Brandt > play > ticket price > times 3. Next: Ivo Brandt > which play?",
-                "Ivo Brandt",
+                "Route: Ivo Brandt > play > ticket price > times 3; "
+                "Fogbank > ticket price > times 4; dearer. Next: Ivo Brandt > which play?",
+                "Ivo Brandt play",
             ),
         ),
         (
-            found("Ivo Brandt wrote Saltmarsh in 1998."),
+            found("Plays > Authors: Ivo Brandt wrote Saltmarsh in 1998."),
             search("play = Saltmarsh. Next: Saltmarsh > what ticket price?", "Saltmarsh ticket"),
         ),
         (
-            found("A ticket to Saltmarsh is 12.5 marks.", "A ticket to Fogbank is 9 marks."),
+            found("A ticket to Saltmarsh is 12.5 marks.", "A ticket to Driftwood is 15 marks."),
             calculate("ticket price = 12.5. Next: times 3.", "3 * 12.5"),
         ),
-        ("Observation: 37.5", finish("The route is done.", "37.5 marks")),
+        (
+            "Observation: 37.5",
+            search("Saltmarsh total = 37.5. Next: Fogbank > what ticket price?", "Fogbank ticket"),
+        ),
+        (
+            found("A ticket to Fogbank is 9 marks."),
+            calculate("ticket price = 9. Next: times 4.", "4 * 9"),
+        ),
+        (
+            "Observation: 36",
+            finish(
+                "Fogbank total = 36. 37.5 > 36, so dearer = Saltmarsh.", "The Saltmarsh tickets"
+            ),
+        ),
         (
             "How many more pupils has the school where Una Holt teaches than Oak School?",
             search(
                 "Route: Una Holt > school > pupils; Oak School > pupils; minus. "
                 "Next: Una Holt > which school?",
-                "Una Holt",
+                "Una Holt school",
             ),
         ),
         (
@@ -69,59 +83,73 @@ AGENT: Dialogue = {
         ),
         ("Observation: 365", finish("The route is done.", "365 more pupils")),
     ],
+    # The model keeps to a route far better in English.
     "zh": [
         (
             "白杨小学和红杉小学，建校较早的那所，校长是谁？",
             search(
-                "路线：白杨小学 > 建校; 红杉小学 > 建校; 较早 > 校长。"
-                "下一步：白杨小学 > 哪年建校？",
+                "Route: 白杨小学 > founded; 红杉小学 > founded; older > head. "
+                "Next: 白杨小学 > 哪年建校？",
                 "白杨小学 建校",
             ),
         ),
         (
             found("白杨小学建于 1961 年。", "榆树小学建于 1890 年。"),
-            search("白杨小学建校 = 1961。下一步：红杉小学 > 哪年建校？", "红杉小学 建校"),
+            search("白杨小学 founded = 1961. Next: 红杉小学 > 哪年建校？", "红杉小学 建校"),
         ),
         (
             found("红杉小学建于 1924 年。"),
             search(
-                "红杉小学建校 = 1924，较早 = 红杉小学。下一步：红杉小学 > 校长是谁？",
+                "红杉小学 founded = 1924, so older = 红杉小学. Next: 红杉小学 > 校长是谁？",
                 "红杉小学 校长",
             ),
         ),
-        (found("红杉小学的校长是罗敏。"), finish("校长 = 罗敏。路线走完了。", "罗敏")),
+        (found("红杉小学的校长是罗敏。"), finish("head = 罗敏. The route is done.", "罗敏")),
         (
-            "看周岚的话剧，3 张票要多少钱？",
-            search("路线：周岚 > 话剧 > 票价 > 乘 3。下一步：周岚 > 话剧是哪个？", "周岚"),
-        ),
-        (
-            found("周岚于 1998 年写了话剧盐沼。"),
-            search("话剧 = 盐沼。下一步：盐沼 > 票价是多少？", "盐沼 票价"),
-        ),
-        (
-            found("盐沼的票价是 12.5 元。", "雾堤的票价是 9 元。"),
-            calculate("票价 = 12.5。下一步：乘 3。", "3 * 12.5"),
-        ),
-        ("Observation: 37.5", finish("路线走完了。", "37.5 元")),
-        (
-            "何芸任教的学校比橡树小学多多少学生？",
+            "3 张周岚的话剧的票和 4 张雾堤的票，哪一样更贵？",
             search(
-                "路线：何芸 > 学校 > 学生; 橡树小学 > 学生; 相减。下一步：何芸 > 学校是哪个？",
-                "何芸",
+                "Route: 周岚 > play > ticket price > times 3; 雾堤 > ticket price > times 4; "
+                "dearer. Next: 周岚 > 话剧是哪个？",
+                "周岚 话剧",
             ),
         ),
         (
-            found("何芸今年 41 岁，在杉木小学任教。"),
-            search("学校 = 杉木小学。下一步：杉木小学 > 多少学生？", "杉木小学 学生"),
+            found("话剧 > 编剧: 盐沼的编剧是周岚，写于 1998 年。"),
+            search("play = 盐沼. Next: 盐沼 > 票价是多少？", "盐沼 票价"),
+        ),
+        (
+            found("盐沼的票价是 12.5 元。", "浮木的票价是 15 元。"),
+            calculate("ticket price = 12.5. Next: times 3.", "3 * 12.5"),
+        ),
+        (
+            "Observation: 37.5",
+            search("盐沼 total = 37.5. Next: 雾堤 > 票价是多少？", "雾堤 票价"),
+        ),
+        (found("雾堤的票价是 9 元。"), calculate("ticket price = 9. Next: times 4.", "4 * 9")),
+        (
+            "Observation: 36",
+            finish("雾堤 total = 36. 37.5 > 36, so dearer = 盐沼.", "盐沼的票更贵"),
+        ),
+        (
+            "何芸任教的学校比橡树小学多多少学生？",
+            search(
+                "Route: 何芸 > school > pupils; 橡树小学 > pupils; minus. "
+                "Next: 何芸 > 学校是哪个？",
+                "何芸 学校",
+            ),
+        ),
+        (
+            found("学校 > 教师: 何芸今年 41 岁，在杉木小学任教。"),
+            search("school = 杉木小学. Next: 杉木小学 > 多少学生？", "杉木小学 学生"),
         ),
         (
             found("杉木小学有 640 名学生。", "海湾小学有 310 名学生。"),
-            search("杉木小学学生 = 640。下一步：橡树小学 > 多少学生？", "橡树小学 学生"),
+            search("杉木小学 pupils = 640. Next: 橡树小学 > 多少学生？", "橡树小学 学生"),
         ),
         (
             found("橡树小学有 275 名学生。"),
-            calculate("橡树小学学生 = 275。下一步：相减。", "640 - 275"),
+            calculate("橡树小学 pupils = 275. Next: minus.", "640 - 275"),
         ),
-        ("Observation: 365", finish("路线走完了。", "多 365 名学生")),
+        ("Observation: 365", finish("The route is done.", "多 365 名学生")),
     ],
 }

@@ -4,12 +4,15 @@ from forethought.prompts.dialogues.turns import Dialogue, calculate, finish, fou
 
 STEP_AGENT: Dialogue = {
     "en": [
-        ("Your step: Ivo Brandt > which play?", search("Look.", "Ivo Brandt")),
-        (found("Ivo Brandt wrote Saltmarsh in 1998."), finish("Found.", "Saltmarsh")),
-        ("Your step: Fir School > how many pupils?", search("Look.", "Fir School pupils")),
+        ("Your step: Ivo Brandt > which play?", search("Look.", "Ivo Brandt play")),
         (
-            found("Bay School has 310 pupils.", "Fir School has 1,640 pupils, in 52 classes."),
-            finish("Found.", "1640"),
+            found("Authors: Ivo Brandt wrote Saltmarsh in 1998."),
+            finish("Ivo Brandt wrote Saltmarsh.", "Saltmarsh"),
+        ),
+        ("Your step: Una Holt > how many pupils?", search("Look.", "Una Holt pupils")),
+        (
+            found("Una Holt heads Fir School.", "Fir School has 52 classes and 1,640 pupils."),
+            finish("Fir School has 1,640 pupils.", "1640"),
         ),
         (
             "Your step: Which is older, Ash School (1961) or Yew School (1924)?",
@@ -19,12 +22,12 @@ STEP_AGENT: Dialogue = {
         ("Observation: 365", finish("Found.", "365")),
     ],
     "zh": [
-        ("Your step: 周岚 > 话剧是哪个？", search("查。", "周岚")),
-        (found("周岚于 1998 年写了话剧盐沼。"), finish("有了。", "盐沼")),
-        ("Your step: 杉木小学 > 多少学生？", search("查。", "杉木小学 学生")),
+        ("Your step: 周岚 > 话剧是哪个？", search("查。", "周岚 话剧")),
+        (found("编剧: 盐沼的编剧是周岚，写于 1998 年。"), finish("周岚写了盐沼。", "盐沼")),
+        ("Your step: 何芸 > 多少学生？", search("查。", "何芸 学生")),
         (
-            found("海湾小学有 310 名学生。", "杉木小学有 1640 名学生，分 52 个班。"),
-            finish("有了。", "1640"),
+            found("杉木小学的校长是何芸。", "杉木小学有 52 个班，1640 名学生。"),
+            finish("杉木小学有 1640 名学生。", "1640"),
         ),
         (
             "Your step: 白杨小学（1961）和红杉小学（1924），哪所建校较早？",
@@ -52,9 +55,9 @@ GOAL_STEP: Dialogue = {
         ),
         (
             _reading(
-                "Bay School > how many pupils?",
-                "Elm School has 275 pupils.",
-                "Bay School has 1,640 pupils, in 52 classes.",
+                "Mia Roth > how many pupils?",
+                "Mia Roth teaches at Bay School.",
+                "Bay School has 52 classes and 1,640 pupils.",
             ),
             "1640",
         ),
@@ -65,16 +68,16 @@ GOAL_STEP: Dialogue = {
         (
             _reading(
                 "周岚 > 学校是哪个？",
-                "学校 > 校长: 白杨小学的校长是何芸。",
-                "学校 > 校长: 杉木小学的校长是周岚，2019 年上任。",
+                "校长: 白杨小学的校长是何芸。",
+                "校长: 杉木小学的校长是周岚，2019 年上任。",
             ),
             "杉木小学",
         ),
         (
             _reading(
-                "海湾小学 > 多少学生？",
-                "榆树小学有 275 名学生。",
-                "海湾小学有 1640 名学生，分 52 个班。",
+                "罗敏 > 多少学生？",
+                "罗敏在海湾小学任教。",
+                "海湾小学有 52 个班，1640 名学生。",
             ),
             "1640",
         ),

@@ -1,0 +1,63 @@
+"""Parts of grammars that make the local model copy, where it would misspell or make up."""
+
+from __future__ import annotations
+
+import json
+import re
+from typing import NamedTuple
+
+from forethought.text.language import HAN
+
+NUMBER = 'answer ::= "-"? ([0-9]{1,24} | [0-9]{1,3} ("," [0-9]{3}){1,7}) ("." [0-9]{1,18})?'
+
+_LONGEST_TEXT = 2500  # a grammar has a rule for each of its words
+_BREAK = re.compile(r'["{}\[\]\\\x00-\x1f，。；：]|[,;:>] ')
+_WORD = re.compile(r"[A-Za-z0-9]+|.")
+_FIGURE = re.compile(r"[0-9]+(?:,[0-9]{3})*(?:\.[0-9]+)?")
+_NEEDS_REWRITING = re.compile(
+    r"hundred|thousand|illion|[0-9](?:k|m|bn)\b|[0-9] [0-9]|[百千万亿０-９]", re.IGNORECASE
+)
+
+
+class Copying(NamedTuple):
+    characters: str = ""
+    """If it has any Chinese ones, no others may be written: a rare one is often swapped."""
+    search: str | None = None
+    """The tool whose query is held to them too."""
+    subject: str = ""
+    """What that query must begin with."""
+
+    def any_but(self, excluded: str) -> str:
+        allowed = "".join(sorted(set(HAN.findall(self.characters))))
+        return rf"([^{excluded}\u3400-\u9fff] | [{allowed}])" if allowed else f"[^{excluded}]"
+
+    def query(self) -> str:
+        letter = self.any_but(r'"\\\x00-\x1f')
+        return rf'{literal(literal(self.subject)[:-1])} ({letter} | "\\" ["\\])* "\""'
+
+
+def figure_rule(text: str) -> str | None:
+    """The rule `answer`: a number in `text`, or a small one, as that may be spelt out there."""
+    if len(text) > _LONGEST_TEXT or _NEEDS_REWRITING.search(text):
+        return NUMBER
+    figures = {form for found in _FIGURE.findall(text) for form in (found, found.replace(",", ""))}
+    listed = " | ".join(map(literal, sorted(figures)))
+    return f'answer ::= "-"? ({listed} | [0-9]{{1,2}})' if figures else None
+
+
+def excerpt_rule(text: str, *, without: str | None) -> str | None:
+    """The rule `answer`: a few words of `text`, that leave out `without`."""
+    if len(text) > _LONGEST_TEXT:
+        return None
+    starts, rules = [], []
+    for number, phrase in enumerate(_BREAK.split(text.replace(without or "\n", "\n"))):
+        words = _WORD.findall(phrase.strip())
+        for place, word in enumerate(words):
+            rest = f" w{number}-{place + 1}?" if place + 1 < len(words) else ""
+            rules.append(f"w{number}-{place} ::= {literal(word)}{rest}")
+            starts += [] if word.isspace() else [f"w{number}-{place}"]
+    return "\n".join([f"answer ::= {' | '.join(starts)}", *rules]) if starts else None
+
+
+def literal(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False)

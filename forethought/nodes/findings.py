@@ -1,0 +1,48 @@
+"""A finished plan as questions and answers, which is all that the local model's solver needs.
+
+It copies ids and references into its answer, and takes figures from passages that no step used.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from forethought.models.prompt import Part, flexible
+from forethought.nodes.briefs import with_short_results
+from forethought.nodes.evidence import account, edit_notice, items_by_step, shown_result
+from forethought.nodes.progress import steps_of
+from forethought.plan.outline import as_reading
+from forethought.plan.references import display
+from forethought.state import Record
+from forethought.text.values import as_text
+
+
+def findings(state: Mapping[str, Any], limit: int) -> list[Part]:
+    steps, records = steps_of(state), state["records"]
+    readings = {step["id"]: as_reading(display(step.get("goal"))) for step in steps}
+    read = {reading.source for reading in readings.values() if reading}
+    answers = {f"#{step['id']}": shown_result(records[step["id"]], limit) for step in steps}
+    items, texts = items_by_step(records), []
+    for step in steps:
+        record, reading = records[step["id"]], readings[step["id"]]
+        answer = answers[f"#{step['id']}"]
+        if "for_each" in step or edit_notice(record):
+            texts.append(account(step, record, items[step["id"]], limit))
+        elif reading and reading.source in records:
+            question, _ = with_short_results(reading.question, answers)
+            texts.append(f"{question} {answer}{_proof(records[reading.source], answer, limit)}")
+        elif step["id"] not in read:
+            asked = display(step.get("goal")) or f"{record['tool']} {as_text(record['args'])} ="
+            texts.append(f"{with_short_results(asked, answers)[0]} {answer}")
+    return list(map(flexible, texts))
+
+
+def _proof(source: Record, answer: str, limit: int) -> str:
+    """A bare number has lost its unit, so what it was taken from is shown too."""
+    if not (number := answer.replace(",", "")).lstrip("-").replace(".", "").isdecimal():
+        return ""
+    result = source["result"]
+    passages = map(as_text, result) if isinstance(result, list) else ()
+    having = (text for text in passages if number in text.replace(",", "") and len(text) <= limit)
+    return f" ({next(having, None) or shown_result(source, limit)})"
