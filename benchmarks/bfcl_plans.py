@@ -8,6 +8,8 @@ FOLDER holds parallel_multiple.jsonl and parallel_multiple_answers.jsonl. No cal
 import argparse
 import random
 import re
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -51,15 +53,16 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--model", default="local")
+    parser.add_argument("--concurrency", type=int, default=1)
     parser.add_argument("--sample", type=int, default=30)
     args = parser.parse_args()
     rows = read_lines(args.folder / "parallel_multiple.jsonl")
     answers = {a["id"]: a for a in read_lines(args.folder / "parallel_multiple_answers.jsonl")}
     random.Random(0).shuffle(rows)
     exact, met_count, gold_count = [], 0, 0
-    for row in rows[: args.sample]:
+    rows, pool = rows[: args.sample], ThreadPoolExecutor(args.concurrency)
+    for row, calls in zip(rows, pool.map(partial(planned_calls, args.model), rows), strict=True):
         golds = [gold for each in answers[row["id"]]["ground_truth"] for gold in each.items()]
-        calls = planned_calls(args.model, row)
         met = golds_met(calls, golds)
         exact.append(met == len(golds) == len(calls))
         met_count, gold_count = met_count + met, gold_count + len(golds)

@@ -18,6 +18,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("file", type=Path)
     parser.add_argument("--model", default="local")
+    parser.add_argument("--concurrency", type=int, default=1)
     parser.add_argument("--sample", type=int, default=30)
     parser.add_argument("--out", help="keep the results here, and carry on from them")
     args = parser.parse_args()
@@ -26,7 +27,14 @@ def main() -> None:
     tasks = [(row["question"], row["answer"].rpartition("####")[2].strip()) for row in rows]
     graphs = {name: create_plan_solve(args.model, variant=name) for name in ("ps", "ps+")}
     print_table(
-        compare(tasks[: args.sample], "direct,cot", model=args.model, graphs=graphs, out=args.out)
+        compare(
+            tasks[: args.sample],
+            "direct,cot",
+            model=args.model,
+            graphs=graphs,
+            out=args.out,
+            concurrency=args.concurrency,
+        )
     )
 
 

@@ -32,6 +32,7 @@ def print_table(comparison: Comparison, groups: str = "") -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", default="local")
+    parser.add_argument("--concurrency", type=int, default=1)
     parser.add_argument("--set", choices=("tune", "frozen"), default="frozen")
     parser.add_argument("--patterns", default=CONTENDERS)
     parser.add_argument("--out", help="keep the results here, and carry on from them")
@@ -43,7 +44,13 @@ def main() -> None:
         graphs[PEER] = create_agent(chat, tools, system_prompt=f"{prompt} {formats.LANGUAGE}")
     patterns = [name for name in names if name != PEER]
     comparison = compare(
-        folder / "tasks.jsonl", patterns, model=args.model, tools=tools, graphs=graphs, out=args.out
+        folder / "tasks.jsonl",
+        patterns,
+        model=args.model,
+        tools=tools,
+        graphs=graphs,
+        out=args.out,
+        concurrency=args.concurrency,
     )
     print_table(comparison, "language")
 

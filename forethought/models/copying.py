@@ -33,7 +33,7 @@ class Copying(NamedTuple):
 
     def query(self) -> str:
         letter = self.any_but(r'"\\\x00-\x1f')
-        return rf'{literal(literal(self.subject)[:-1])} ({letter} | "\\" ["\\])* "\""'
+        return rf'{literal(literal(self.subject)[:-1])} ({letter} | "\\" ["\\]){{0,200}} "\""'
 
 
 def figure_rule(text: str) -> str | None:

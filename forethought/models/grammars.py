@@ -36,8 +36,10 @@ def agent_grammar(
     moves = ['"Final Answer: " answer'] if answer else []
     for name, arguments in _calls(specs, undescribed, copying):
         moves.append(literal(f"Action: {name}\nAction Input: ") + " " + arguments)
-    thought = '"Thought: " ' + copying.any_but(r"\n") + r'+ "\n" ' if thinks else ""
-    return f"root ::= {thought}({' | '.join(moves)}){_JSON}{answer or ''}"
+    # A thought with no bound can go round in circles until the reply is full.
+    thought = r'"Thought: " letter{1,400} "\n" ' if thinks else ""
+    letter = "letter ::= " + copying.any_but(r"\n")
+    return f"root ::= {thought}({' | '.join(moves)})\n{letter}{_JSON}{answer or ''}"
 
 
 def goal_grammar(answer: str) -> str:
