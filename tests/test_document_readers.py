@@ -2,6 +2,7 @@ import pytest
 from langchain_core.tools import ToolException
 
 from forethought import create_search_docs
+from forethought.text.decoding import decode
 from forethought.tools.documents import pdf as pdf_reader
 from forethought.tools.documents import readers, word
 from forethought.tools.documents.charsets import decode_html
@@ -152,3 +153,9 @@ def test_an_unreadable_file_is_named_once_a_run(tmp_path, caplog, monkeypatch, n
             search.invoke("office")
         (warning,) = caplog.messages
         assert name in warning and reason in warning and name in str(failure.value)
+
+
+def test_a_binary_file_full_of_zeros_is_not_taken_for_utf16():
+    with pytest.raises(ValueError, match="not text"):
+        decode(b"".join(number.to_bytes(4, "little") for number in range(200)))
+    assert decode("tea\r\n".encode("utf-16-le") + bytes(64)).startswith("tea")

@@ -34,6 +34,11 @@ def test_questions_and_a_threads_name_may_be_chinese(cli, endpoint):
     assert "红茶多少钱？" in heard and "绿茶呢？" in heard
 
 
+def test_a_chinese_answer_is_printed_as_it_is(cli, endpoint):
+    endpoint.script = lambda body: "六十八元"
+    assert cli("run", "红茶多少钱？").decode() == "六十八元\n"
+
+
 def test_a_column_may_be_named_in_chinese(cli, tmp_path):
     (tmp_path / "tasks.csv").write_text("甲,乙\n红茶多少钱？,68\n", encoding="utf-8")
     columns = "--question-column=甲", "--answer-column=乙"

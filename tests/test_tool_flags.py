@@ -92,6 +92,16 @@ def test_a_thread_finds_its_database_from_another_folder(given, shop, tmp_path, 
     assert choices.toolbox().sources[0].invoke({}) == ["sales"]
 
 
+def test_leave_to_write_does_not_pass_to_another_folder_or_database(tmp_path):
+    url = "postgresql://ada:secret@db/shop"
+    first = Namespace(files="notes", write_files=True, database=url, write_database=True)
+    kept = Choices.from_json(Choices().changed_by(first).to_json())
+    same = kept.changed_by(Namespace(files="notes", database=url))
+    moved = kept.changed_by(Namespace(files=str(tmp_path), database=url + "2"))
+    assert same.write_files and same.write_database
+    assert not (moved.write_files or moved.write_database)
+
+
 def test_a_file_of_tools_is_not_taken_for_a_module_of_its_name(tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "path", [*sys.path])
     for name in ("tea", "rice"):

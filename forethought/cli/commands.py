@@ -16,9 +16,9 @@ from forethought.cli.choices import Choices
 from forethought.cli.output import Exit, own_stdout, print_answer, print_json, say
 from forethought.cli.questions import answer_to, read_line
 from forethought.cli.run_report import RunReport
-from forethought.cli.typed_text import with_text_decoded
 from forethought.cli.view import View
 from forethought.errors import ConfigurationError, ForethoughtError
+from forethought.graphs import pattern_named
 from forethought.graphs.blueprint import Graph
 from forethought.models.catalog import ModelSource
 from forethought.models.providers import default_model
@@ -30,7 +30,7 @@ _TAKE_A_PLAN = ("rewoo", "plan_execute", "hybrid", "plan_solve", "auto")
 
 def execute(args: argparse.Namespace) -> Exit:
     with own_stdout() as out:
-        return asyncio.run(_execute(with_text_decoded(args), out))
+        return asyncio.run(_execute(args, out))
 
 
 async def _execute(args: argparse.Namespace, out: TextIO) -> Exit:
@@ -45,7 +45,7 @@ async def _execute(args: argparse.Namespace, out: TextIO) -> Exit:
         if args.command == "resume" and stored is None:
             raise ConfigurationError(f"There is no thread named {args.thread!r}.")
         choices = (stored or Choices()).changed_by(args)
-        if (saved or save_to) and choices.pattern_name() not in _TAKE_A_PLAN:
+        if (saved or save_to) and pattern_named(choices.pattern) not in _TAKE_A_PLAN:
             if args.pattern:
                 raise ConfigurationError(
                     f"{args.pattern} makes no plan. Choose from {', '.join(_TAKE_A_PLAN)}."

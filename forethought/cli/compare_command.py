@@ -16,7 +16,6 @@ from rich.console import Console
 from forethought.cli.commands import open_model
 from forethought.cli.output import Exit, one_line, own_stdout, print_json, say
 from forethought.cli.tool_choices import ToolChoices
-from forethought.cli.typed_text import with_text_decoded
 from forethought.comparison import Comparison, Progress, compare, read_tasks
 from forethought.comparison.contenders import DEFAULT_PATTERNS, pattern_names
 from forethought.comparison.outcome import COLUMNS
@@ -27,7 +26,6 @@ from forethought.models.providers import default_model
 
 
 def execute(args: argparse.Namespace) -> Exit:
-    args = with_text_decoded(args)
     with own_stdout() as out:
         layout = {each.name: getattr(args, each.name) for each in fields(Layout)}
         tasks = read_tasks(args.tasks, **layout)

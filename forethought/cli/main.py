@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import codecs
 import io
 import os
 import sys
@@ -12,6 +13,7 @@ from typing import NoReturn
 from forethought import __version__
 from forethought.cli import compare_flags, tool_flags
 from forethought.cli.output import Exit, say
+from forethought.cli.typed_text import with_text_decoded
 from forethought.errors import ConfigurationError, ForethoughtError
 
 # Importing PATTERNS would make --help wait for LangGraph.
@@ -29,9 +31,11 @@ class _Parser(argparse.ArgumentParser):
 def main(argv: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+            # The C locale names ASCII where nobody chose it, and the terminal shows UTF-8.
+            is_ascii = codecs.lookup(stream.encoding).name == "ascii"
+            stream.reconfigure(encoding="utf-8" if is_ascii else None, errors="backslashreplace")
     try:
-        args = _parser().parse_args(argv)
+        args = with_text_decoded(_parser().parse_args(argv))
         if args.command == "compare":
             from forethought.cli.compare_command import execute
         else:

@@ -20,6 +20,7 @@ from forethought.errors import ConfigurationError
 from forethought.runtime.faults import describe
 from forethought.tools.toolbox import Toolbox
 
+_PASSWORD = re.compile(r":.*(?=@)|(?<=[?&])(?:ssl)?password=[^&]*", re.IGNORECASE)
 _SQLITE_URL = re.compile(r"(sqlite(?:\+\w+)?:///)(?!file:|:memory:)([^?]+)(.*)")
 
 
@@ -44,6 +45,9 @@ class ToolChoices:
         for name in ("docs", "files", "mcp", "database"):
             if given.get(name):
                 given[name] = _from_folder(folder, given[name])
+        for place in ("files", "database"):  # leave to write in one place is none for another
+            if without_password(given.get(place, getattr(self, place))) != getattr(self, place):
+                given.setdefault(f"write_{place}", False)
         if "tools" in given:
             given["tools_folder"] = str(folder)
         return replace(self, **given)
@@ -73,6 +77,11 @@ class ToolChoices:
         if self.weather:
             yield forethought.create_weather()
         yield forethought.calculator
+
+
+def without_password(database: str | None) -> str | None:
+    scheme, mark, rest = (database or "").partition("://")
+    return scheme + mark + _PASSWORD.sub("", rest) if mark and "sqlite" not in scheme else database
 
 
 def _from_folder(folder: Path, place: str) -> str:

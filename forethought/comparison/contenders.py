@@ -10,7 +10,7 @@ from langchain_core.runnables import Runnable
 
 from forethought.comparison.identity import digest, fingerprint
 from forethought.errors import ConfigurationError
-from forethought.graphs import PATTERNS
+from forethought.graphs import PATTERNS, pattern_named
 from forethought.limits import Limits
 from forethought.models.catalog import ModelLike
 from forethought.tools.toolbox import Toolbox, ToolLike
@@ -30,12 +30,7 @@ def pattern_names(given: str | Iterable[str]) -> list[str]:
     written = given.split(",") if isinstance(given, str) else list(given)
     if not all(isinstance(name, str) for name in written):
         raise ConfigurationError('patterns takes names. Give your own as graphs={"name": graph}.')
-    names = [name.strip().lower().replace("-", "_") for name in written if name.strip()]
-    for name in names:
-        if name not in PATTERNS:
-            known = ", ".join(PATTERNS)
-            raise ConfigurationError(f"Unknown pattern {name!r}. Choose from {known}.")
-    return list(dict.fromkeys(names))
+    return list(dict.fromkeys(pattern_named(name) for name in written if name.strip()))
 
 
 def named_contenders(

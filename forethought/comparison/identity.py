@@ -59,9 +59,8 @@ def fingerprint(graph: Runnable[Any, Any]) -> str:
 
 def local_file(base_url: str | None) -> Path | None:
     """The model that our own server has at this address. Its port differs with each start."""
-    servers = getattr(sys.modules.get("forethought.models.local.server"), "_servers", {})
-    addresses = {f"{server.listening_address}/v1": path for path, (server, _) in servers.items()}
-    return addresses.get((base_url or "").rstrip("/"))
+    server = sys.modules.get("forethought.models.local.server")  # its import is slow, and optional
+    return server.file_at(base_url) if server and base_url else None
 
 
 @cache

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from forethought.errors import ConfigurationError
 from forethought.graphs.act import create_act
 from forethought.graphs.auto import create_auto
 from forethought.graphs.blueprint import Graph
@@ -33,3 +34,11 @@ PATTERNS: dict[str, Callable[..., Graph]] = {
     "tree_of_thoughts": create_tree_of_thoughts,
     "auto": create_auto,
 }
+
+
+def pattern_named(written: str) -> str:
+    """The key in `PATTERNS`, for a name as a person may type it."""
+    name = written.strip().lower().replace("-", "_")
+    if name not in PATTERNS:
+        raise ConfigurationError(f"Unknown pattern {written!r}. Choose from {', '.join(PATTERNS)}.")
+    return name

@@ -18,11 +18,12 @@ def decode(data: bytes) -> str:
         return data.decode("utf-16")
     for encoding, zeros in (("utf-16-le", data[1::2]), ("utf-16-be", data[::2])):
         if zeros.count(0) * 2 > len(zeros):  # Latin text with no byte order mark
-            return data.decode(encoding, "replace")
+            text = data.decode(encoding, "replace")
+            _require_text(text.rstrip("\0")[:4096].replace("\0", "\1").encode("latin-1", "replace"))
+            return text
     if chinese := _unmarked_chinese_utf16(data):
         return chinese
-    if len(_CONTROL.findall(data[:4096])) * 20 > len(data[:4096]):
-        raise ValueError("it is not text")
+    _require_text(data[:4096])
     data = data.replace(b"\0", b"")
     try:
         return data.decode("utf-8-sig")
@@ -38,6 +39,11 @@ def decode(data: bytes) -> str:
     if in_runs * 2 > sum(not char.isascii() for char in chinese):
         return chinese
     return data.decode("cp1252", "replace")
+
+
+def _require_text(sample: bytes) -> None:
+    if len(_CONTROL.findall(sample)) * 20 > len(sample):
+        raise ValueError("it is not text")
 
 
 def _unmarked_chinese_utf16(data: bytes) -> str | None:

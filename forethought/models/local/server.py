@@ -47,6 +47,11 @@ def serve(path: Path) -> ChatOpenAI:
     )
 
 
+def file_at(base_url: str) -> Path | None:
+    served = {f"{server.listening_address}/v1": path for path, (server, _) in _servers.items()}
+    return served.get(base_url.rstrip("/"))
+
+
 def _start(path: Path) -> tuple[Any, str]:
     with path.open("rb") as file:
         if file.read(4) != b"GGUF":
