@@ -39,6 +39,8 @@ def _strongest_link(
     store: Store, starts: Sequence[Match], missing: Sequence[str]
 ) -> tuple[Match, Match] | None:
     """One of `starts`, and a passage that shares its rare words and has a `missing` term."""
+    if not (wanted := store.rows_with_any(missing)):
+        return None
     strengths: defaultdict[tuple[Match, int], float] = defaultdict(float)
     for start in starts:
         words = dict.fromkeys(term for term in start.terms.split() if len(term) > 1)
@@ -47,6 +49,6 @@ def _strongest_link(
             for row in rows if len(rows) <= _RARE_IN_PASSAGES else ():
                 strengths[start, row] += 1 / len(rows)
     for start, row in sorted(strengths, key=strengths.__getitem__, reverse=True):
-        if row != start.row and store.terms_in(row, missing):
+        if row != start.row and row in wanted:
             return start, store.passage(row)
     return None

@@ -71,7 +71,7 @@ class Store:
         rows = self._database.execute(
             "SELECT rowid, key, text, terms, -rank FROM passages WHERE passages MATCH ? "
             "ORDER BY rank",
-            (" OR ".join(f'"{term}"' for term in terms),),
+            (_any_of(terms),),
         )
         found: list[Match] = []
         for match in map(Match._make, rows):
@@ -95,9 +95,17 @@ class Store:
         query = "SELECT rowid FROM passages WHERE passages MATCH ? LIMIT ?"
         return [row for (row,) in self._database.execute(query, (f'"{term}"', most))]
 
+    def rows_with_any(self, terms: Iterable[str]) -> set[int]:
+        query = "SELECT rowid FROM passages WHERE passages MATCH ?"
+        return {row for (row,) in self._database.execute(query, (_any_of(terms),))}
+
     def _remove(self, key: bytes) -> None:
         """By row numbers: finding passages by their file would read the whole table."""
         run = self._database.execute
         if rows := run("SELECT first_row, last_row FROM files WHERE key = ?", (key,)).fetchone():
             run("DELETE FROM passages WHERE rowid BETWEEN ? AND ?", rows)
             run("DELETE FROM files WHERE key = ?", (key,))
+
+
+def _any_of(terms: Iterable[str]) -> str:
+    return " OR ".join(f'"{term}"' for term in terms)
