@@ -96,7 +96,8 @@ def _read_into(store: Store, files: list[Listed]) -> None:
 
 def _entry(file: Listed) -> Entry:
     try:
-        passages = list(passages_of(read_blocks(Path(file.path))))
+        blocks = read_blocks(Path(file.path))
+        passages = list(passages_of(blocks))
     except OSError as error:  # with no stamp it is tried again: another program may have it open
         return Entry(file.key, "", problem=error.strerror or str(error))
     except ValueError as error:
@@ -106,5 +107,6 @@ def _entry(file: Listed) -> Entry:
     terms = [" ".join(text_terms(f"{title} {text}")) for text in searched]
     # A title that the file's name already gives costs tokens, and is mistaken for the answer.
     repeated = re.compile(rf"\A{re.escape(title.rpartition('/')[2])} > ", re.IGNORECASE)
-    shown = (repeated.sub("", text) for text in passages)
+    is_heading = any(level and repeated.match(f"{text} > ") for text, level in blocks)
+    shown = [repeated.sub("", text) for text in passages] if is_heading else passages
     return Entry(file.key, file.stamp, list(zip(shown, terms, strict=True)))
