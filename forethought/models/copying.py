@@ -11,7 +11,8 @@ from forethought.text.language import HAN
 NUMBER = 'answer ::= "-"? ([0-9]{1,24} | [0-9]{1,3} ("," [0-9]{3}){1,7}) ("." [0-9]{1,18})?'
 
 _LONGEST_TEXT = 2500  # a grammar has a rule for each of its words
-_BREAK = re.compile(r'["{}\[\]\\\x00-\x1f，。；：]|[,;:>] ')
+# A result is often JSON, where the "n" of a line break is no part of the next word.
+_BREAK = re.compile(r'\\[nrt\\]|["{}\[\]\\\x00-\x1f，。；：]|[,;:>] ')
 _WORD = re.compile(r"[A-Za-z0-9]+|.")
 _FIGURE = re.compile(r"[0-9]+(?:,[0-9]{3})*(?:\.[0-9]+)?")
 _NEEDS_REWRITING = re.compile(
