@@ -79,10 +79,15 @@ def _with_loose_ends(lines: list[Draft], outline: str) -> list[Draft]:
         if line.tool is None and line.for_each is None and loose:
             facts = "; ".join(f"{each.goal} #{each.label}" for each in loose)
             line, loose = replace(line, goal=f"({facts}) {line.goal}"), []
-        elif line.tool and line.goal and line.for_each is None and not _is_used(line, outline):
+        elif line.tool and _asks(line) and line.for_each is None and not _is_used(line, outline):
             loose.append(line)
         mended.append(line)
     return mended
+
+
+def _asks(line: Draft) -> bool:
+    """A call that only does something has no answer to pass on."""
+    return any(mark in (line.goal or "") for mark in (" > ", "?", "？"))
 
 
 def _is_used(line: Draft, text: str) -> bool:
