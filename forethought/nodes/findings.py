@@ -23,7 +23,10 @@ def findings(state: Mapping[str, Any], limit: int) -> list[Part]:
     readings = {step["id"]: as_reading(display(step.get("goal"))) for step in steps}
     read = {reading.source for reading in readings.values() if reading}
     answers = {f"#{step['id']}": shown_result(records[step["id"]], limit) for step in steps}
-    items, texts = items_by_step(records), []
+    items = items_by_step(records)
+    # A new plan does not repeat the items that a replaced step had finished.
+    replaced = (name for name in items if name not in readings)
+    texts = [account(records[name], records[name], items[name], limit) for name in replaced]
     for step in steps:
         record, reading = records[step["id"]], readings[step["id"]]
         answer = answers[f"#{step['id']}"]
