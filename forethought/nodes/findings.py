@@ -5,6 +5,7 @@ It copies ids and references into its answer, and takes figures from passages th
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -45,7 +46,9 @@ def _proof(source: Record, answer: str, limit: int) -> str:
     """A bare number has lost its unit, so what it was taken from is shown too."""
     if not (number := answer.replace(",", "")).lstrip("-").replace(".", "").isdecimal():
         return ""
-    result = source["result"]
+    result = source.get("result")
     passages = map(as_text, result) if isinstance(result, list) else ()
-    having = (text for text in passages if number in text.replace(",", "") and len(text) <= limit)
-    return f" ({next(having, None) or shown_result(source, limit)})"
+    having = [text for text in passages if number in text.replace(",", "") and len(text) <= limit]
+    whole = re.compile(rf"(?<![0-9]){re.escape(number)}(?![0-9])")  # 12 is in 2012 too
+    having.sort(key=lambda text: not whole.search(text.replace(",", "")))
+    return f" ({having[0] if having else shown_result(source, limit)})"
