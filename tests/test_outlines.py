@@ -1,13 +1,16 @@
 """How the local model is asked, and how its plans are read. The model here is scripted."""
 
 import pytest
+from langchain_core.tools import tool
+from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.types import Command
 
 from forethought import calculator, create_hybrid, create_plan_execute, create_react, create_rewoo
 from forethought.plan.outline import read_outline
 from forethought.prompts import dialogues
 from forethought.testing import ScriptedModel
 from forethought.tools.toolbox import Toolbox
-from tests.helpers import answer, reason, results, run, statuses
+from tests.helpers import THREAD, answer, reason, results, run, statuses
 
 ASK_FOR_SHIP = 'Route: Ada > ship\nE1: Ada > which ship? -> search {"query": "Ada"}\n'
 
@@ -112,3 +115,114 @@ def test_examples_are_turns_in_the_requests_language_and_a_repeating_agent_must_
 def test_every_example_is_a_plan_that_can_be_read(dialogue):
     for _, written in [*dialogue["en"], *dialogue["zh"]]:
         assert len(read_outline(written, {}).steps) == written.count("\n")
+
+
+def notes(query: str) -> list:
+    return {
+        "Ada": ["Ada sails the\nTern."],
+        "Tern seats": ["The Tern was built in 2012.", "The Tern has 12 seats."],
+        "Tern crew": ["The Tern has a crew."],
+        "周岚": ["周岚的船是燕鸥号。"],
+    }[query]
+
+
+def looks_up(query):
+    return f'Thought: Look.\nAction: search\nAction Input: {{"query": "{query}"}}'
+
+
+NOTES = tool("search", description="Search the notes.")(notes)
+
+
+def test_a_name_at_the_start_of_a_line_can_be_copied(local):
+    seats = 'E2: #E1 > how many seats? -> search {"query": "#E1 seats"}'
+    model = local(ASK_FOR_SHIP + seats, "Tern", "12 seats.")
+    run(create_rewoo("local", [NOTES]))
+    assert '"Tern"' in model.grammars[1]
+
+
+def test_the_solver_gets_questions_and_answers_and_the_passage_behind_a_number(local):
+    seats = 'E2: #E1 > how many seats? -> search {"query": "#E1 seats"}\n'
+    twice = 'E3: -> calculator {"expression": "2 * #E2"}'
+    model = local(ASK_FOR_SHIP + seats + twice, "Tern", "12", "24 seats.")
+    run(create_rewoo("local", [NOTES, calculator]))
+    told = model.requests[-1].messages[-1].text
+    assert "Ada > which ship? Tern\n" in told and '"2 * 12"} = 24' in told
+    assert "Tern > how many seats? 12 (The Tern has 12 seats.)" in told
+    assert "#E" not in told and "sails" not in told and "2012" not in told
+
+
+def test_the_solver_is_told_of_a_failed_step(local):
+    model = local('E1: Bo > which ship? -> search {"query": "Bo"}', "I could not find it.")
+    assert reason(run(create_rewoo("local", [search]))) == "incomplete"
+    assert "FAILED" in model.requests[-1].text
+
+
+def test_the_solver_gets_the_items_that_a_replaced_step_had_finished(local):
+    each = 'E1: For each #item of ["Ada", "Tern"]: -> search {"query": "#item"}'
+    model = local(each, 'E2: -> search {"query": "Tern seats"}', "The Tern, with 1,200 seats.")
+    assert reason(run(create_plan_execute("local", [search]))) == "done"
+    told = model.requests[-1].text
+    assert "Ada sails the Tern." in told and "The Tern has 1,200 seats." in told
+
+
+@pytest.mark.parametrize(
+    ("first", "last", "count"),
+    [
+        ("Tern > how many seats?", "(Tern > how many seats? #E1) Which is larger?", 3),
+        ("Has the Tern seats?", "(Has the Tern seats? #E1) Which is larger?", 3),
+        ("Warm up the index", "Which is larger?", 2),
+    ],
+)
+def test_an_answer_that_no_step_uses_goes_to_the_next_question(first, last, count):
+    outline = f'E1: {first} -> search {{"query": "Tern seats"}}\nE2: Which is larger?'
+    steps = read_outline(outline, Toolbox([search]).specs).steps
+    assert steps[-1].goal == last and len(steps) == count
+
+
+def test_chinese_is_held_to_the_characters_that_were_shown(local):
+    model = local(looks_up("周岚"), "Final Answer: 燕鸥号")
+    run(create_react("local", [NOTES]), "周岚的船叫什么？")
+    before, after = model.grammars
+    assert "岚" in before and "鸥" not in before and "鸥" in after
+    assert r"answer ::= [^\x00]+" in after
+
+
+@pytest.mark.parametrize(("asked", "held"), [("周岚的船叫什么？", True), ("Who is 周岚?", False)])
+def test_a_plan_is_held_only_for_a_chinese_request(local, asked, held):
+    model = local("No steps.", "?")
+    run(create_rewoo("local", [NOTES]), asked)
+    assert ("岚" in model.grammars[0]) == (r"\u3400" in model.grammars[0]) == held
+
+
+def test_an_agent_searches_for_its_subject_and_copies_a_name_and_a_number(local):
+    model = local(
+        "E1: Ada > which ship?\nE2: #E1 > how many seats?\nE3: Calculate 2 * #E2",
+        *(looks_up("Ada"), "Final Answer: Tern"),
+        *(looks_up("Tern crew"), looks_up("Tern seats"), "Final Answer: 12"),
+        *("Final Answer: 24", "24 seats."),
+    )
+    assert reason(run(create_hybrid("local", [NOTES]))) == "done"
+    first, name, second, no_figure, number, free = model.grammars[1:7]
+    assert r'"\"Ada"' in first and r'"\"Tern"' in second
+    assert '::= "Tern"' in name and "Ada" not in name
+    assert "Final Answer" not in no_figure and "Action: search" in no_figure
+    assert '("12" | "2012" | ' in number
+    assert r"answer ::= [^\x00]+" in free
+
+
+def test_an_agent_that_compares_figures_in_hand_cannot_search(local):
+    steps = "E1: Tern > how long?\nE2: Gull > how long?\nE3: Longer, Tern (#E1) or Gull (#E2)?"
+    model = local(steps, *["Final Answer: 30"] * 2, "Final Answer: Neither", "Neither.")
+    run(create_hybrid("local", [NOTES, calculator]))
+    assert ["Action: search" in grammar for grammar in model.grammars[1:4]] == [True, True, False]
+    assert "Action: calculator" in model.grammars[3] and "Final Answer" in model.grammars[3]
+
+
+def test_a_rejected_outline_is_shown_as_lines(local):
+    model = local(ASK_FOR_SHIP, "No steps.", "Very well.")
+    graph = create_rewoo("local", [search], approve_plan=True, checkpointer=InMemorySaver())
+    run(graph, config=THREAD)
+    rejection = {"type": "reject", "message": "No {searching}."}
+    run(graph, Command(resume={"decisions": [rejection]}), THREAD)
+    shown = model.requests[1].text
+    assert 'E1: Ada > which ship?: search {"query": "Ada"}\n' in shown and "{searching}" in shown

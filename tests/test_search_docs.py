@@ -11,6 +11,7 @@ from langchain_core.tools import ToolException
 
 from forethought import ConfigurationError, create_search_docs
 from forethought.tools.documents import index, storage
+from forethought.tools.documents.store import Store
 from forethought.tools.toolbox import Tool
 from tests.documents import pdf
 
@@ -245,3 +246,54 @@ def test_passages_with_some_words_count_only_where_none_has_all(tmp_path):
     search = create_search_docs(tmp_path)
     assert [found["text"] for found in search.invoke("Tern red")] == [notes[1]]
     assert {found["text"] for found in search.invoke("red Auk")} == set(notes[1:3])
+
+
+@pytest.fixture
+def ships(tmp_path):
+    (folder := tmp_path / "ships").mkdir()
+    names = ["Gull", "Skua", "Tern", *(f"Ferry{number}" for number in range(9))]
+    seats = (f"The {name} has {100 + number} seats." for number, name in enumerate(names))
+    (folder / "fleet.txt").write_text("\n\n".join(seats))
+    (folder / "crew.txt").write_text("Ada sails the Tern.\n\nBob sails the Gull.")
+    return folder
+
+
+def texts(folder, query):
+    return [found["text"] for found in search(folder, query)]
+
+
+@pytest.mark.parametrize(
+    ("query", "expected"),
+    [
+        ("Ada seats", ["Ada sails the Tern.", "The Tern has 102 seats."]),
+        ("Skua seats", ["The Skua has 101 seats."]),
+        ("Ada salary", ["Ada sails the Tern."]),
+    ],
+)
+def test_a_rare_word_leads_to_the_passage_with_the_missing_term(ships, query, expected):
+    assert texts(ships, query) == expected
+
+
+def test_terms_that_no_passage_has_are_not_tried_on_each_linked_passage(ships, monkeypatch):
+    tried, terms_in = [], Store.terms_in
+
+    def noting(store, row, terms):
+        tried.append(row)
+        return terms_in(store, row, terms)
+
+    monkeypatch.setattr(Store, "terms_in", noting)
+    assert texts(ships, "Ada salary") == ["Ada sails the Tern."] and len(tried) == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "written", "shown"),
+    [
+        ("deep/c++.md", "# C++\n\n## Limits\n\nNo tabs.", "Limits: No tabs."),
+        ("style.md", "# Rules\n\n## Style\n\nNo tabs.", "Rules > Style: No tabs."),
+        ("style.md", "# Style\n\nNo tabs.", "Style: No tabs."),
+        ("width.md", "width > 80 needs tabs.", "width > 80 needs tabs."),
+    ],
+)
+def test_a_title_that_repeats_the_files_name_is_left_out(folder, name, written, shown):
+    (folder / name).write_text(written)
+    assert search(folder, "tabs") == [{"file": name, "text": shown}]
