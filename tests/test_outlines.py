@@ -6,7 +6,8 @@ from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.types import Command
 
 from forethought import calculator, create_hybrid, create_plan_execute, create_react, create_rewoo
-from forethought.plan.outline import read_outline
+from forethought.models.copying import NUMBER, excerpt_rule, figure_rule
+from forethought.plan.outline import read_outline, subject_of
 from forethought.prompts import dialogues
 from forethought.testing import ScriptedModel
 from forethought.tools.toolbox import Toolbox
@@ -226,3 +227,9 @@ def test_a_rejected_outline_is_shown_as_lines(local):
     run(graph, Command(resume={"decisions": [rejection]}), THREAD)
     shown = model.requests[1].text
     assert 'E1: Ada > which ship?: search {"query": "Ada"}\n' in shown and "{searching}" in shown
+
+
+def test_copying_leaves_room_for_longer_names_and_numbers_in_words():
+    assert '"Annapolis"' in excerpt_rule("Ann lives in Annapolis.", without="Ann")
+    assert figure_rule("It has twelve seats.") == figure_rule("有三十个座位") == NUMBER
+    assert subject_of("Is 5 > 3?") is None

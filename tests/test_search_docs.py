@@ -274,6 +274,16 @@ def test_a_rare_word_leads_to_the_passage_with_the_missing_term(ships, query, ex
     assert texts(ships, query) == expected
 
 
+def test_a_chance_link_does_not_displace_a_much_better_passage(ships):
+    notes = [
+        "Refunds are paid by Leeds.",
+        "Leeds has a deadline for booking the summer party room and all of its chairs.",
+        "Returns deadline: 30 days.",
+    ]
+    (ships / "shop.txt").write_text("\n\n".join(notes))
+    assert set(texts(ships, "refund deadline")) == set(notes)
+
+
 def test_terms_that_no_passage_has_are_not_tried_on_each_linked_passage(ships, monkeypatch):
     tried, terms_in = [], Store.terms_in
 

@@ -18,6 +18,11 @@ _FIGURE = re.compile(r"[0-9]+(?:,[0-9]{3})*(?:\.[0-9]+)?")
 _NEEDS_REWRITING = re.compile(
     r"hundred|thousand|illion|[0-9](?:k|m|bn)\b|[0-9] [0-9]|[百千万亿０-９]", re.IGNORECASE
 )
+_SPELT_OUT = re.compile(
+    r"\b(?:one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|dozen|\w+teen"
+    r"|(?:twen|thir|for|fif|six|seven|eigh|nine)ty)\b|[一二两三四五六七八九十]",
+    re.IGNORECASE,
+)
 
 
 class Copying(NamedTuple):
@@ -43,7 +48,9 @@ def figure_rule(text: str) -> str | None:
         return NUMBER
     figures = {form for found in _FIGURE.findall(text) for form in (found, found.replace(",", ""))}
     listed = " | ".join(map(literal, sorted(figures)))
-    return f'answer ::= "-"? ({listed} | [0-9]{{1,2}})' if figures else None
+    if not figures:
+        return NUMBER if _SPELT_OUT.search(text) else None
+    return f'answer ::= "-"? ({listed} | [0-9]{{1,2}})'
 
 
 def excerpt_rule(text: str, *, without: str | None) -> str | None:
@@ -51,7 +58,9 @@ def excerpt_rule(text: str, *, without: str | None) -> str | None:
     if len(text) > _LONGEST_TEXT:
         return None
     starts, rules = [], []
-    for number, phrase in enumerate(_BREAK.split(text.replace(without or "\n", "\n"))):
+    if without:  # but not "Ann" out of "Annapolis"
+        text = re.sub(rf"(?<![A-Za-z]){re.escape(without)}(?![a-rt-z]|s[a-z])", "\n", text)
+    for number, phrase in enumerate(_BREAK.split(text)):
         words = _WORD.findall(phrase.strip())
         for place, word in enumerate(words):
             rest = f" w{number}-{place + 1}?" if place + 1 < len(words) else ""

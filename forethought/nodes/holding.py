@@ -48,7 +48,8 @@ def for_goal(run: NodeRun, name: str, goal: str, evidence: str) -> str | None:
 def aim_of(state: Mapping[str, Any], job: Record) -> Aim | None:
     """What an agent's step is after, if it compares or asks for one fact of one thing."""
     question, _ = with_short_results(job["goal"] or "", job.get("evidence", {}))
-    if len(_FIGURE_IN_HAND.findall(_goal_of(state, job["id"]))) > 1:
+    in_hand = _FIGURE_IN_HAND.findall(_goal_of(state, job["id"]))
+    if len(in_hand) > 1 and question.endswith(("?", "？")):
         return Aim(question=question, result="choice")
     if not subject_of(question) or "#" in question:
         return None

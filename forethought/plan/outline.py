@@ -60,8 +60,8 @@ def as_reading(goal: str | None) -> Reading | None:
 
 
 def subject_of(question: str) -> str | None:
-    subject, arrow, _ = question.partition(" > ")
-    return subject if arrow else None
+    subject, _, asked = question.partition(" > ")
+    return subject if asked[:1].isalpha() else None  # "Is 5 > 3?" has none
 
 
 def no_answer_to(question: str) -> str | None:

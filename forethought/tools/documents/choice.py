@@ -13,6 +13,8 @@ from forethought.tools.documents.store import Match, Store
 
 # A passage that scores below this share of the best one is noise, and costs tokens.
 _RELEVANCE = 0.5
+# A link may be chance, so it displaces no passage that scores this many times as much.
+_CLEARLY_BETTER = 1.25
 _RARE_IN_PASSAGES = 8
 _LINKING_TERMS = 200
 
@@ -28,15 +30,15 @@ def choose(store: Store, terms: Sequence[str], count: int) -> list[Match]:
     missing = [term for term in terms if term not in best]
     if not missing:  # beside a passage with every term, one with only some is about something else
         return alike
-    if count < 2 or (link := _strongest_link(store, alike, missing)) is None:
+    if count < 2 or (link := _strongest_link(store, alike, missing, terms)) is None:
         return found
-    covered = store.terms_in(link[1].row, terms)
-    others = [match for match in found if not met[match.row] <= covered]
+    covered, clear = store.terms_in(link[1].row, terms), _CLEARLY_BETTER * link[1].score
+    others = [match for match in found if match.score > clear or not met[match.row] <= covered]
     return list({match.row: match for match in (found[0], *link, *others)}.values())[:count]
 
 
 def _strongest_link(
-    store: Store, starts: Sequence[Match], missing: Sequence[str]
+    store: Store, starts: Sequence[Match], missing: Sequence[str], terms: Sequence[str]
 ) -> tuple[Match, Match] | None:
     """One of `starts`, and a passage that shares its rare words and has a `missing` term."""
     if not (wanted := store.rows_with_any(missing)):
@@ -50,5 +52,5 @@ def _strongest_link(
                 strengths[start, row] += 1 / len(rows)
     for start, row in sorted(strengths, key=strengths.__getitem__, reverse=True):
         if row != start.row and row in wanted:
-            return start, store.passage(row)
+            return start, store.passage(row, terms)
     return None

@@ -32,7 +32,7 @@ class Match(NamedTuple):
     key: bytes
     text: str
     terms: str
-    score: float = 0.0
+    score: float
 
 
 class Store:
@@ -82,9 +82,10 @@ class Store:
         found.sort(key=lambda match: (-match.score, listing_order(match.key), match.row))
         return found[:count]
 
-    def passage(self, row: int) -> Match:
-        query = "SELECT rowid, key, text, terms FROM passages WHERE rowid = ?"
-        return Match(*self._database.execute(query, (row,)).fetchone())
+    def passage(self, row: int, terms: Iterable[str]) -> Match:
+        """It must have one of the terms."""
+        query = "SELECT rowid, key, text, terms, -rank FROM passages(?) WHERE rowid = ?"
+        return Match(*self._database.execute(query, (_any_of(terms), row)).fetchone())
 
     def terms_in(self, row: int, terms: Iterable[str]) -> set[str]:
         query = "SELECT 1 FROM passages WHERE passages MATCH ? AND rowid = ?"
