@@ -6,17 +6,36 @@ Prompts are tuned on `tune` alone, and figures come from `frozen` alone.
 """
 
 import argparse
+import json
+import re
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
-from langchain.agents import create_agent
+from langchain.agents import AgentState, create_agent
+from langchain.agents.middleware import ModelCallLimitMiddleware, after_model
+from langchain_core.messages.tool import tool_call
 
-from forethought import Comparison, calculator, compare, create_search_docs
+from forethought import Comparison, Limits, calculator, compare, create_search_docs
 from forethought.comparison.outcome import COLUMNS
 from forethought.models.catalog import ModelSource
 from forethought.prompts import formats, instructions
 
 PEER = "create_agent"
-CONTENDERS = f"react,rewoo,plan_execute,hybrid,act,direct,{PEER}"
+HELPED_PEER = "create_agent_parsed"
+CONTENDERS = f"react,rewoo,plan_execute,hybrid,act,direct,{PEER},{HELPED_PEER}"
+_TAGGED_CALL = re.compile(r"<(tool_call|tools)>(.*?)</\1>", re.DOTALL)
+
+
+@after_model
+def parse_calls(state: AgentState[Any], _: Any) -> dict[str, Any]:
+    """llama.cpp leaves SmolLM3's calls in its text, where `create_agent` does not look."""
+    reply, calls = state["messages"][-1], []
+    for number, found in enumerate(_TAGGED_CALL.finditer(reply.text)):
+        with suppress(ValueError, LookupError, TypeError):
+            call, call_id = json.loads(found[2]), f"call_{len(state['messages'])}_{number}"
+            calls.append(tool_call(name=call["name"], args=dict(call["arguments"]), id=call_id))
+    return {"messages": [reply.model_copy(update={"tool_calls": calls})] if calls else []}
 
 
 def print_table(comparison: Comparison, groups: str = "") -> None:
@@ -39,10 +58,13 @@ def main() -> None:
     args = parser.parse_args()
     folder, names = Path(__file__).parent / "tasks" / args.set, args.patterns.split(",")
     tools, graphs = [create_search_docs(folder / "notes"), calculator], {}
-    if PEER in names:
-        chat, prompt = ModelSource(args.model, {}).open().chat, instructions.AGENT
-        graphs[PEER] = create_agent(chat, tools, system_prompt=f"{prompt} {formats.LANGUAGE}")
-    patterns = [name for name in names if name != PEER]
+    limit = ModelCallLimitMiddleware(run_limit=Limits().max_iterations + 1)
+    for name, middleware in ((PEER, []), (HELPED_PEER, [limit, parse_calls])):
+        if name in names:
+            chat = ModelSource(args.model, {}).open().chat
+            prompt = f"{instructions.AGENT} {formats.LANGUAGE}"
+            graphs[name] = create_agent(chat, tools, system_prompt=prompt, middleware=middleware)
+    patterns = [name for name in names if name not in graphs]
     comparison = compare(
         folder / "tasks.jsonl",
         patterns,

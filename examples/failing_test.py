@@ -23,7 +23,7 @@ def run_test() -> str:
 
 def main(model: Any = "local") -> dict[str, Any]:
     graph = create_react(model, [run_test, *create_file_tools(PROGRAM)], reflect_every=2)
-    request = "Run the test, read basket.py, and say which line makes the test fail, and why."
+    request = "First run the test. Then read the file basket.py. Quote its wrong line, and say why."
     result = graph.invoke({"messages": [("user", request)]})
     print(result["messages"][-1].text)
     return result

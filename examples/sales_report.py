@@ -31,8 +31,8 @@ def main(model: Any = "local", ask: Callable[[str], str] = input) -> dict[str, A
         graph = create_plan_execute(model, tools, approve_plan=True, checkpointer=InMemorySaver())
         config = {"configurable": {"thread_id": "sales"}}
         request = (
-            f"By how many percent did total sales grow from month '{MONTH_BEFORE}' to month "
-            f"'{LAST_MONTH}'? Report both totals and the growth."
+            f"Report the total sales of month '{MONTH_BEFORE}' and of month '{LAST_MONTH}', and "
+            "the growth in percent, which is (second - first) / first * 100."
         )
         result = graph.invoke({"messages": [("user", request)]}, config)
         while "__interrupt__" in result:
