@@ -13,7 +13,7 @@ from forethought import calculator, create_hybrid, create_search_docs
 def main(large: Any = "local", small: Any = None) -> dict[str, Any]:
     tools = [create_search_docs(Path(__file__).parent / "notes"), calculator]
     graph = create_hybrid(small or large, tools, models={"planner": large, "solver": large})
-    request = "Report how long the crossing to Port Ansel takes, its ferry, and her captain."
+    request = "Write a short report on the crossing to Port Ansel: its time, ferry and captain."
     result = graph.invoke({"messages": [("user", request)]})
     print(result["messages"][-1].text)
     for role, usage in result["report"]["usage"]["by_role"].items():

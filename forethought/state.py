@@ -273,10 +273,10 @@ class WaveState(State, Nested):
 
 
 class Aim(TypedDict):
-    """A step of the local model's that asks for one fact, or compares those in hand."""
+    """A step of the local model's that asks for one fact, or works on those in hand."""
 
     question: str
-    result: Literal["name", "number", "text", "choice"]
+    result: Literal["name", "number", "text", "choice", "write-up"]
 
 
 class StepAgentState(AgentState, Nested):

@@ -219,6 +219,15 @@ def test_an_agent_that_compares_figures_in_hand_cannot_search(local):
     assert "Action: calculator" in model.grammars[3] and "Final Answer" in model.grammars[3]
 
 
+def test_an_agent_that_writes_up_results_can_neither_search_nor_give_up(local):
+    steps = "E1: Ada > which ship?\nE2: Write a report on #E1"
+    model = local(steps, "Final Answer: Tern", "Final Answer: A fine ship.", "A fine ship.")
+    run(create_hybrid("local", [NOTES, calculator]))
+    asking, writing = model.grammars[1:3]
+    assert "Action: search" in asking and "Action: fail_step" in asking
+    assert "search" not in writing and "fail_step" not in writing and "calculator" in writing
+
+
 def test_a_rejected_outline_is_shown_as_lines(local):
     model = local(ASK_FOR_SHIP, "No steps.", "Very well.")
     graph = create_rewoo("local", [search], approve_plan=True, checkpointer=InMemorySaver())

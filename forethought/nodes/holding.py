@@ -21,6 +21,9 @@ from forethought.text.values import as_text
 
 _CALCULATES = tuple(f"{word} " for word in dialogues.CALCULATE.values())
 _FIGURE_IN_HAND = re.compile(r"[(（]#E[0-9]+[)）]")
+_WRITES_UP = re.compile(
+    r"(?:(?:write|report|summari[sz]e|compose|draft)\b|写|撰写|总结|汇总).*#E[0-9]", re.IGNORECASE
+)
 
 
 def copying(run: NodeRun, told: Sequence[Part]) -> Copying:
@@ -46,10 +49,12 @@ def for_goal(run: NodeRun, name: str, goal: str, evidence: str) -> str | None:
 
 
 def aim_of(state: Mapping[str, Any], job: Record) -> Aim | None:
-    """What an agent's step is after, if it compares or asks for one fact of one thing."""
+    """What an agent's step is after, if it compares, writes up, or asks for one fact of one thing."""
     question, _ = with_short_results(job["goal"] or "", job.get("evidence", {}))
-    in_hand = _FIGURE_IN_HAND.findall(_goal_of(state, job["id"]))
-    if len(in_hand) > 1 and question.endswith(("?", "？")):
+    planned = _goal_of(state, job["id"])
+    if _WRITES_UP.match(planned):
+        return Aim(question=question, result="write-up")
+    if len(_FIGURE_IN_HAND.findall(planned)) > 1 and question.endswith(("?", "？")):
         return Aim(question=question, result="choice")
     if not subject_of(question) or "#" in question:
         return None
@@ -74,8 +79,10 @@ def for_agent(
         answer = ONE_LINE_ANSWER if repeating else ANY_ANSWER
         return agent_grammar({}, [], held, thinks=thinks, answer=answer)
     aim: Aim | None = run.state.get("aim")
-    if aim and aim["result"] == "choice":  # it would search again, and lose the figures it has
-        others = {name: spec for name, spec in offered.shown.items() if name != held.search}
+    if aim and aim["result"] in ("choice", "write-up"):
+        # It would search again, and lose what it has in hand, or give up for want of a tool.
+        barred = {held.search, run.setup.fail_tool if aim["result"] == "write-up" else None}
+        others = {name: spec for name, spec in offered.shown.items() if name not in barred}
         return agent_grammar(others, offered.rest, held, thinks=thinks, answer=ANY_ANSWER)
     if aim and not run.state["records"]:
         held = held._replace(subject=subject_of(aim["question"]) or "")
