@@ -49,7 +49,7 @@ def for_goal(run: NodeRun, name: str, goal: str, evidence: str) -> str | None:
 
 
 def aim_of(state: Mapping[str, Any], job: Record) -> Aim | None:
-    """What an agent's step is after, if it compares, writes up, or asks for one fact of one thing."""
+    """What an agent's step is after, if it compares, writes up or asks for one fact."""
     question, _ = with_short_results(job["goal"] or "", job.get("evidence", {}))
     planned = _goal_of(state, job["id"])
     if _WRITES_UP.match(planned):
