@@ -79,6 +79,26 @@ def test_a_raised_number_stays_apart(found):
     assert found("a.docx", docx(paragraph("Rice: 10", raised)), "rice") == ["Rice: 10^6"]
 
 
+@pytest.mark.parametrize(
+    ("rows", "passage"),
+    [
+        ("<td colspan=2>Tea<td>7", "Tea | | 7"),
+        ("<td rowspan=2>Tea<td>5<tr><td>7<tr><td>Rice<td>9", "Tea | 5\n| 7\nRice | 9"),
+        ("<td>Tea<td rowspan=2 colspan=2>5<td>6<tr><td>Rice<td>9", "Tea | 5 | | 6\nRice | | | 9"),
+        ("<td rowspan=9>Tea</table><table><tr><td>Rice<td>9", "Tea"),
+        ("<td colspan=x rowspan=-1>Tea<td colspan=99999999999>7", "Tea | 7"),
+    ],
+)
+def test_merged_cells_keep_their_columns(found, rows, passage):
+    assert found("a.html", f"<table><tr>{rows}</table>", "tea") == [passage]
+
+
+def test_a_chinese_word_is_found_across_a_line_break(found):
+    assert found("a.txt", "白鹭茶园在成\r\n都，养了一只猫。", "成都") == [
+        "白鹭茶园在成\n都，养了一只猫。"
+    ]
+
+
 def test_empty_cells_keep_their_columns(found):
     data = docx(table(["", "2024", "2025"], ["Tea", "", "7"], ["", "", ""], ["", "", "9"]))
     assert found("a.docx", data, "tea") == ["| 2024 | 2025\nTea | | 7\n| | 9"]

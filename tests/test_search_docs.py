@@ -274,6 +274,13 @@ def test_a_rare_word_leads_to_the_passage_with_the_missing_term(ships, query, ex
     assert texts(ships, query) == expected
 
 
+def test_equal_links_do_not_depend_on_the_order_of_indexing(ships):
+    (ships / "b.txt").write_text("The Tern weighs 80 tons.")
+    texts(ships, "Ada tons")
+    (ships / "a.txt").write_text("The Tern loads 20 tons.")
+    assert texts(ships, "Ada tons")[1] == "The Tern loads 20 tons."
+
+
 def test_a_chance_link_does_not_displace_a_much_better_passage(ships):
     notes = [
         "Refunds are paid by Leeds.",

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 
+from forethought.tools.documents.columns import Columns
 from forethought.tools.documents.passages import Block, leads_on
 from forethought.tools.documents.wrapping import unwrapped
 
@@ -61,7 +62,8 @@ class _Page:
         self._lines: list[str] = []
         self._words: list[str] = []
         self._unseen_depth = self._group_depth = self._pre_depth = self._level = 0
-        self._cells_in_row = self._empty_first_cells = 0
+        self._empty_first_cells = 0
+        self._tables = [Columns()]  # the first is for cells outside any table
 
     def start(self, tag: str, attributes: Mapping[str, str]) -> None:
         hidden = "hidden" in attributes or _HIDING_STYLE.search(attributes.get("style", ""))
@@ -69,8 +71,12 @@ class _Page:
         if self._unseen_depth or tag in _UNSEEN or (hidden and tag not in ("html", "body")):
             self._unseen_depth += 1
             return
-        if tag in _CELLS:
-            self._start_cell()
+        if tag == "table":
+            self._tables.append(Columns())
+        elif tag == "tr":
+            self._tables[-1].start_row()
+        elif tag in _CELLS:
+            self._start_cell(self._tables[-1].place(attributes))
         self._boundary(tag)
         self._level = _HEADINGS.get(tag, self._level)
         self._group_depth += tag in _GROUPS
@@ -83,6 +89,8 @@ class _Page:
             self.title = self.title or unwrapped("".join(self._words))
             self._words.clear()
         else:
+            if tag == "table":
+                self._tables.pop()
             self._group_depth -= tag in _GROUPS
             self._boundary(tag)
             self._level = 0 if tag in _HEADINGS else self._level
@@ -96,17 +104,14 @@ class _Page:
         self._end_line()
         self._end_block()
 
-    def _start_cell(self) -> None:
-        """Empty cells keep their places, or a figure would stand under the wrong column."""
+    def _start_cell(self, columns_on: int) -> None:
+        """Empty and merged cells keep their places, or a figure would be in the wrong column."""
         if any(map(str.strip, self._words)):
-            self._words.append(" | ")
-        elif self._cells_in_row:
-            self._empty_first_cells += 1
-        self._cells_in_row += 1
+            self._words.append(" | " * columns_on)
+        else:
+            self._empty_first_cells += columns_on
 
     def _boundary(self, tag: str) -> None:
-        if tag == "tr":
-            self._cells_in_row = 0
         if tag in _HEADINGS:
             self.close()
         elif tag in _LINES or tag in ("pre", "title"):

@@ -15,7 +15,7 @@ from forethought.tools.documents.passages import passages_of
 from forethought.tools.documents.readers import read_blocks, suffix_of
 from forethought.tools.documents.storage import Storage
 from forethought.tools.documents.store import Entry, Match, Store
-from forethought.tools.documents.wrapping import without_gaps
+from forethought.tools.documents.wrapping import unwrapped, without_gaps
 from forethought.tools.terms import query_terms, text_terms
 
 _QUERY_TERMS = 200
@@ -103,7 +103,7 @@ def _entry(file: Listed) -> Entry:
     except ValueError as error:
         return Entry(file.key, file.stamp, problem=str(error))
     title = name_of(file.key).rpartition(".")[0]
-    searched = map(without_gaps, passages) if suffix_of(file.path) == ".pdf" else passages
+    searched = map(without_gaps if suffix_of(file.path) == ".pdf" else unwrapped, passages)
     terms = [" ".join(text_terms(f"{title} {text}")) for text in searched]
     # A title that the file's name already gives costs tokens, and is mistaken for the answer.
     repeated = re.compile(rf"\A{re.escape(title.rpartition('/')[2])} > ", re.IGNORECASE)

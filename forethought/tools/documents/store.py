@@ -93,8 +93,10 @@ class Store:
         return {term for term in terms if run(query, (f'"{term}"', row)).fetchall()}
 
     def rows_with(self, term: str, most: int) -> list[int]:
-        query = "SELECT rowid FROM passages WHERE passages MATCH ? LIMIT ?"
-        return [row for (row,) in self._database.execute(query, (f'"{term}"', most))]
+        """In the files' order."""
+        query = "SELECT key, rowid FROM passages WHERE passages MATCH ? LIMIT ?"
+        found = self._database.execute(query, (f'"{term}"', most))
+        return [row for _, row in sorted((listing_order(key), row) for key, row in found)]
 
     def rows_with_any(self, terms: Iterable[str]) -> set[int]:
         query = "SELECT rowid FROM passages WHERE passages MATCH ?"
