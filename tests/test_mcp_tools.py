@@ -253,7 +253,7 @@ def test_a_file_as_editors_write_it(encoding, tmp_path, monkeypatch):
     }}"""
     (tmp_path / "mcp.json").write_bytes(text.encode(encoding))
     assert read_config(tmp_path / "mcp.json") == {
-        "笔记": Program("run", ["a,]", "80"], {"ON": "true", "N": "3"}, None),
+        "笔记": Program("run", ["a,]", "80"], {"ON": "true", "N": "3"}, Path.cwd()),
         "web": Remote("http://localhost/sse", {"Key": "t"}, sse=False),
     }
 

@@ -57,6 +57,16 @@ def test_a_plan_reads_the_database_calls_a_server_and_writes_a_file(cli, endpoin
     assert (status, json.loads(out)["report"]["steps"][3]["status"]) == (3, "failed")
 
 
+def test_a_server_of_a_resumed_thread_starts_in_its_first_folder(tmp_path, monkeypatch):
+    (tmp_path / "server.py").write_text(SERVER, encoding="utf-8")
+    servers = {"mine": {"command": sys.executable, "args": ["server.py"]}}
+    (tmp_path / "mcp.json").write_text(json.dumps({"mcpServers": servers}), encoding="utf-8")
+    stored = Choices().changed_by(Namespace(mcp="mcp.json"), tmp_path).to_json()
+    monkeypatch.chdir(tmp_path.parent)
+    resumed = Choices.from_json(stored).changed_by(Namespace(mcp=None))
+    assert "mine_calculator" in resumed.toolbox().specs
+
+
 def test_compare_takes_them_and_knows_its_results_again(cli, endpoint, shop, tmp_path):
     (tmp_path / "tasks.csv").write_text("question,answer\nSum?,120\n", encoding="utf-8")
     endpoint.script = lambda body: Say("120")

@@ -34,6 +34,7 @@ class ToolChoices:
     web: bool = False
     weather: bool = False
     mcp: str | None = None
+    mcp_folder: str = "."
     tools: list[str] = field(default_factory=list)
     tools_folder: str = "."
 
@@ -48,8 +49,7 @@ class ToolChoices:
         for place in ("files", "database"):  # leave to write in one place is none for another
             if without_password(given.get(place, getattr(self, place))) != getattr(self, place):
                 given.setdefault(f"write_{place}", False)
-        if "tools" in given:
-            given["tools_folder"] = str(folder)
+        given |= {f"{name}_folder": str(folder) for name in ("tools", "mcp") if name in given}
         return replace(self, **given)
 
     def toolbox(self) -> Toolbox:
@@ -57,7 +57,8 @@ class ToolChoices:
         own = Toolbox([tool for name in self.tools for tool in _load(name, self.tools_folder)])
         tools = [*own.sources, *(tool for tool in self._built_in() if tool.name not in own.specs)]
         if self.mcp:
-            tools += forethought.load_mcp_tools(self.mcp, reserved_names=[t.name for t in tools])
+            names = [tool.name for tool in tools]
+            tools += forethought.load_mcp_tools(self.mcp, reserved_names=names, cwd=self.mcp_folder)
         return Toolbox(tools)
 
     def _built_in(self) -> Iterator[BaseTool]:

@@ -35,7 +35,7 @@ class Program:
     command: str
     args: list[str]
     env: dict[str, str] = field(repr=False)
-    cwd: Path | None
+    cwd: Path
 
 
 @dataclass(frozen=True)
@@ -45,8 +45,8 @@ class Remote:
     sse: bool
 
 
-def read_config(config: Config) -> dict[str, Program | Remote]:
-    """The servers that are not disabled, by name."""
+def read_config(config: Config, cwd: str | os.PathLike[str] = ".") -> dict[str, Program | Remote]:
+    """The servers that are not disabled, by name. `cwd` is for the programs that name no folder."""
     if isinstance(config, str | os.PathLike):
         path = Path(os.path.expanduser(config)).absolute()  # noqa: PTH111  (never raises)
         data, base, source = _read_file(path), path.parent, str(path)
@@ -61,7 +61,7 @@ def read_config(config: Config) -> dict[str, Program | Remote]:
             if not isinstance(entry, Mapping):
                 raise ValueError('it must be an object with a "command" or a "url"')
             if not _flag(entry, "disabled", False) and _flag(entry, "enabled", True):
-                servers[str(name)] = _server(entry, base)
+                servers[str(name)] = _server(entry, base, Path(cwd).absolute())
         except ValueError as problem:
             raise ConfigurationError(f"{source}, server {name!r}: {problem}.") from None
     return servers
@@ -90,7 +90,7 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return dict(pairs)
 
 
-def _server(entry: Mapping[str, Any], base: Path) -> Program | Remote:
+def _server(entry: Mapping[str, Any], base: Path, cwd: Path) -> Program | Remote:
     command, url = entry.get("command"), next(filter(None, map(entry.get, _URL_KEYS)), None)
     written = entry.get("type") or entry.get("transport") or ""
     transport = _TRANSPORTS.get(re.sub(r"[\s_-]", "", str(written).lower()))
@@ -99,7 +99,7 @@ def _server(entry: Mapping[str, Any], base: Path) -> Program | Remote:
     if not transport and bool(command) == bool(url):
         raise ValueError('it needs either a "command" or a "url"')
     if transport == "stdio" or (not transport and command):
-        return _program(entry, base)
+        return _program(entry, base, cwd)
     url = _text(url or "", "url").strip()
     if not re.match(r"https?://[^/\s]", url, re.IGNORECASE):
         raise ValueError('it needs a "url" that starts with http:// or https://')
@@ -111,14 +111,14 @@ def _server(entry: Mapping[str, Any], base: Path) -> Program | Remote:
     return Remote(url, headers, sse=transport == "sse" if transport else looks_older)
 
 
-def _program(entry: Mapping[str, Any], base: Path) -> Program:
+def _program(entry: Mapping[str, Any], base: Path, cwd: Path) -> Program:
     command, args = _text(entry.get("command") or "", "command").strip(), entry.get("args") or []
     if not command:
         raise ValueError('it needs a "command"')
     if not isinstance(args, list | tuple):
         raise ValueError('"args" must be a list, with one item for each argument')
-    cwd = base / _at_home(_text(entry["cwd"], "cwd")) if entry.get("cwd") else None
-    if cwd and not os.path.isdir(cwd):  # noqa: PTH112  (never raises)
+    cwd = base / _at_home(_text(entry["cwd"], "cwd")) if entry.get("cwd") else cwd
+    if not os.path.isdir(cwd):  # noqa: PTH112  (never raises)
         raise ValueError(f'its "cwd", {cwd}, is no folder')
     arguments = [_at_home(_text(argument, "args")) for argument in args]
     return Program(_at_home(command), arguments, _texts(entry, "env"), cwd)

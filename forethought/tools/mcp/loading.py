@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import atexit
+import os
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
@@ -56,6 +57,7 @@ def load_mcp_tools(
     timeout: float = 60,
     startup_timeout: float = 60,
     reserved_names: Collection[str] = (),
+    cwd: str | os.PathLike[str] = ".",
 ) -> MCPTools:
     """Connect to every server in `config`, and give their tools. This waits until all are up.
 
@@ -65,9 +67,10 @@ def load_mcp_tools(
         startup_timeout: Seconds for a server to start and list its tools.
         reserved_names: The names of your other tools. A tool that has one of them, or the name
             of another server's tool, gets its server's name in front.
+        cwd: The folder of each program whose entry has no `cwd`.
     """
     require_seconds(timeout=timeout, startup_timeout=startup_timeout)
-    entries = read_config(config)
+    entries = read_config(config, cwd)
     require_extra("mcp", "mcp.client.client")
     from forethought.tools.mcp.server import Server, ServerFailed
     from forethought.tools.mcp.tool import as_tool
