@@ -237,6 +237,30 @@ def test_a_judges_verdict_is_read(verdict, replies):
     assert [read_verdict(reply) for reply in replies] == [verdict] * len(replies)
 
 
+@pytest.mark.parametrize("word", ["可以", "有", "需要", "支持", "合格", "通过", "refundable"])
+def test_a_word_with_its_negation_is_the_opposite(word):
+    denials = ["It is non-"] if word.isascii() else ["不", "没", "它未", "它不能"]
+    assert not any(is_right(f"{denial}{word}.", word) for denial in denials)
+    assert is_right(f"{word}.", word) and is_right("它在南非开普敦。", "开普敦")
+
+
+@pytest.mark.parametrize(
+    ("question", "answer", "right", "wrong"),
+    [
+        ("销售额是多少万元？", "销售额为120万元。", "120", "12"),
+        ("销售额是多少元？", "销售额为120万元。", "1200000", "120"),
+        ("What were sales, in millions?", "Sales were $4.5 million.", "4.5", "4500"),
+        ("增长率是多少？", "销售额下降了12%。", "-12%", "-2%"),
+        ("What was the growth?", "Revenue fell by 12%.", "-12%", "-1.2%"),
+        ("How cold was it?", "It fell to 5 degrees.", "5", "-5"),
+        ("When does it leave?", "It leaves at 9:30.", "09:30:00", "9:30:15"),
+        ("When does it leave?", "At 2:30 p.m. today.", "14:30", "2:30"),
+    ],
+)
+def test_a_scale_a_fall_and_a_time_of_day(question, answer, right, wrong):
+    assert is_right(answer, right, question) and not is_right(answer, wrong, question)
+
+
 def test_a_date_in_any_spelling_that_has_one_reading():
     same = ["2024-03-15", "2024/3/15", "15.03.2024", "3/15/2024", "15 Mar 2024", "March 15th, 2024", "2024年3月15日"]  # fmt: skip
     assert [(a, b) for a in same for b in same if not is_right(f"It opened on {a}.", b)] == []

@@ -1,4 +1,4 @@
-"""One spelling for dates, since neither a spreadsheet nor a model keeps the one that was typed."""
+"""One spelling for dates and times: neither a spreadsheet nor a model keeps what was typed."""
 
 from __future__ import annotations
 
@@ -21,6 +21,7 @@ _FORMS = [
         rf"(?P<month>\d\d?)[-/.](?P<day>1[3-9]|[23]\d)[-/.]{_YEAR}",
     )
 ]
+_TIME = pattern(r"(?<![\d:])(\d\d?):(\d\d)(?::00|(:\d\d))?(?!\d|:\d)(?: ?([ap])\.?m\b)?")
 
 
 def is_date(text: str) -> bool:
@@ -31,6 +32,17 @@ def with_iso_dates(text: str) -> str:
     for form in _FORMS:
         text = form.sub(_iso, text)
     return text
+
+
+def with_plain_times(text: str) -> str:
+    """On the 24-hour clock, with no leading zero and no zero seconds."""
+
+    def plain(found: re.Match[str]) -> str:
+        hour, half = int(found[1]), (found[4] or "").lower()
+        hour = hour % 12 + 12 * (half == "p") if half else hour
+        return f"{hour}:{found[2]}{found[3] or ''}"
+
+    return _TIME.sub(plain, text)
 
 
 def _iso(found: re.Match[str]) -> str:

@@ -6,9 +6,10 @@ import json
 import re
 from contextlib import suppress
 
-from forethought.comparison.scoring.dates import is_date, with_iso_dates
+from forethought.comparison.scoring.dates import is_date, with_iso_dates, with_plain_times
 from forethought.comparison.scoring.number_claims import claimed_numbers
 from forethought.comparison.scoring.numbers import Number, numbers_in
+from forethought.comparison.scoring.readings import readings_of
 from forethought.comparison.scoring.text_claims import claims_text
 from forethought.comparison.scoring.wording import HAN, tidy
 from forethought.prompts import fallbacks
@@ -30,11 +31,13 @@ def is_right(answer: str, expected: str | float, question: str = "") -> bool:
         answer = f"{answer[:_ENDS_READ]}\n{answer[-_ENDS_READ:]}"
     question, answer = tidy(question[-_ENDS_READ:]), tidy(answer)
     if number := as_number(as_text(expected)):
-        return any(claim.equals(number) for claim in claimed_numbers(question, answer, number))
+        claims = claimed_numbers(question, answer, number)
+        readings = (each for claim in claims for each in readings_of(claim, question, answer))
+        return any(map(number.equals, readings))
     wanted = tidy(as_text(expected))
     if is_date(wanted):
         question, answer, wanted = map(with_iso_dates, (question, answer, wanted))
-    return claims_text(question, answer, wanted)
+    return claims_text(*map(with_plain_times, (question, answer, wanted)))
 
 
 def _answer_field(answer: str) -> str:

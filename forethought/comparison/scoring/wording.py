@@ -47,7 +47,9 @@ DENIED_BEFORE = pattern(
         r"(?:not(?! only)|never|cannot|neither|nor|[a-z]+n't)(?: [a-z]+)?"
         r"(?: (?:be|to|equal|exactly|really|the|a|in|at|by|of|called|named|captain))*"
         r"|rather than|instead of|other than|except|unlike",
-        "不是|并非|而非|不等于|不为|不叫|不在|不到|不会是|不可能是|不应该?是|没有|除了",
+        "不是|并非|而非|不等于|不为|不叫|不在|不到|不会是|不可能是|不应该?是|没有|除了"
+        # 非 also ends 南非.
+        "|[不没未](?:能|可以?|再|太|需要|予)?|无|(?:^|[是为于])非|(?<![a-z])non-?",
     )
     + r"[\s$€£¥\"'“‘「]*$"
 )
