@@ -1,11 +1,12 @@
 import csv
 import io
 import json
+from datetime import datetime, time
 
 import pytest
 from openpyxl import Workbook
 
-from forethought import ConfigurationError, Task, read_tasks
+from forethought import ConfigurationError, Task, is_right, read_tasks
 from forethought.comparison.reading import tasks as reader
 
 ENGLISH = [
@@ -109,6 +110,15 @@ def test_the_shapes_of_json(read, value):
         ("sep=;\nquestion;answer\nA, b?;12,5\n", [("A, b?", "12.5")]),
         ('question,answer\n"Hamlet" is by?, "S, W" \n', [('"Hamlet" is by?', "S, W")]),
         ('question\tanswer\n"Why\t1\nHow\t2\n', [('"Why', "1"), ("How", "2")]),
+        (
+            "prompt,kind\nWhere?,Question\nIt fails,Problem\n",
+            [("Where?", None), ("It fails", None)],
+        ),
+        ("prompt,kind,grade\nName it,Question,A\n", [("Name it", None)]),
+        ("question,answer,type\nGroup,A,text\nAge,4,number\n", [("Group", "A"), ("Age", "4")]),
+        ("Task:,Ferries\nQuestion,Answer\n问题,答案\nWhy?,1\n", [("Why?", "1")]),
+        ("Question,A,B,Correct\nCapital?,Riga,Oslo,B\n", [("Capital?", "B")]),
+        ("Question,Correct value,Result\nHow many?,5,Pass\n", [("How many?", "5")]),
         ("[Draft] tasks\nquestion,answer\nWhy?,007\n", [("Why?", "007")]),
         ('```json\n{"q": "Why\xa0not?"}\n```\n', [("Why not?", None)]),
         ('[{"q": "Why?", "a": 0}, // zero\n]', [("Why?", "0")]),
@@ -130,6 +140,16 @@ def test_a_workbooks_values_are_read_as_they_are_shown(read):
     assert [answer for _, answer in read(workbook(style, S=rows))] == ["1200", "0.3", "7%", "007"]
 
 
+def test_a_workbooks_times_and_months_match_as_they_are_shown(read):
+    def style(book):
+        book["S"]["B4"].number_format, book["S"]["B5"].number_format = "mmm-yy", 'yyyy"年"m"月"'
+
+    values = [time(14, 30), datetime(2024, 3, 15, 9, 30), *[datetime(2024, 3, 1)] * 2]
+    tasks = read(workbook(style, S=[("question", "answer"), *(("When?", v) for v in values)]))
+    shown = ["14:30", "2024-03-15 09:30", "March 2024", "2024年3月"]
+    assert all(is_right(text, expected) for text, (_, expected) in zip(shown, tasks, strict=True))
+
+
 TWO_SHEETS = workbook(A=[("q", "a"), ("x", "1")], B=[("q", "a"), ("y", "2")])
 MIXED = "question;answer\na;1.200\nb;0,5\n"
 
@@ -145,6 +165,9 @@ MIXED = "question;answer\na;1.200\nb;0,5\n"
         ('{"ask": "Why?"}\n{"ask": "How?"}', "line 1.*--question-column", {"question_column": "ask"}, ("Why?", None)),
         (TWO_SHEETS, "'A', 'B'.*--sheet", {"sheet": "b"}, ("y", "2")),
         (MIXED, "row 3.*row 2.*--decimal", {"decimal": ","}, ("a", "1200")),
+        ("q;a\nx;1.200\ny;2.500.000\n", "row 3.*row 2.*--decimal", {"decimal": ","}, ("x", "1200")),
+        ("Why?,B,text\nHow?,A,text\n", "--question-column 1", {"question_column": 1, "answer_column": 2}, ("Why?", "B")),
+        ('{"instruction": "Add", "input": "1, 2"}', "'instruction'.*--question-column", {"question_column": "input"}, ("1, 2", None)),
         (MIXED, "--decimal", {"decimal": "."}, ("a", "1.200")),
         ("question:answer\nWhy?:1\n", "row 1", {"delimiter": ":"}, ("Why?", "1")),
         ("question\nčać ť\n".encode("cp1250"), "line 2.*--encoding", {"encoding": "cp1250"}, ("čać ť", None)),

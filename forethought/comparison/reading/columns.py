@@ -19,13 +19,15 @@ _WORDINGS = {
     "answer": (
         r"(expected|correct|right|gold|golden|reference|final|true|target|ideal|groundtruth)?"
         r"answers?(text|key)?|expected(output|result|response|value)?s?|groundtruth"
+        r"|correct(option|choice|value)|正确选项"
         r"|(标准|参考|正确|预期|期望|標準|參考|正確)?答案|(预期|期望)(输出|结果|回答)"
         r"|antwort|respuesta|réponse",
         r"a|ans|gold|target|reference(output)?|ideal|solution|答",
-        r"label|outputs?|result|response|回答|输出|结果",
+        r"label|correct|outputs?|result|response|回答|输出|结果",
     ),
     "id": (r"(task|question|case|test)?id|编号|序号|题号", r"no|nr|number"),
 }
+_LESS_SURE = 2
 _REMARK = re.compile(r"\(.*?\)|\[.*?\]")
 
 
@@ -64,7 +66,13 @@ def candidates(header: Sequence[str], kind: str, layout: Layout) -> list[int]:
         for place, name in enumerate(header)
         if place not in taken and (rank := _rank(name, kind)) is not None
     }
-    return [place for place, rank in ranks.items() if rank == min(ranks.values())]
+    names = [fold(name[:100]) for name in header]
+    if "b" in names:  # A is then one of several options
+        ranks = {place: rank for place, rank in ranks.items() if names[place] != "a"}
+    best = [place for place, rank in ranks.items() if rank == min(ranks.values())]
+    if [names[place] for place in best] == ["input"]:  # beside an instruction, it is only a part
+        return [place for place in ranks if names[place] in ("input", "instruction")]
+    return best
 
 
 def find_column(header: Sequence[str], kind: str, layout: Layout) -> int | None:
@@ -83,7 +91,25 @@ def header_likeness(cells: Sequence[str], layout: Layout) -> int:
     questions, answers = (candidates(cells, kind, named) for kind in _NAMED)
     if not questions and not (answers and by_position(layout)):
         return 0
+    # `text` and `A` are also values, so they make no header of a row that asks something.
+    found = [
+        (cells[p], k)
+        for k, places in zip(_NAMED, (questions, answers), strict=True)
+        for p in places
+    ]
+    if all((_rank(*each) or 0) >= _LESS_SURE for each in found) and _asks(cells, layout):
+        return 0
     return 1 + (sum(map(bool, cells)) > 1) + 2 * bool(questions and answers)
+
+
+def is_header_wording(cell: str) -> bool:
+    return any(_rank(cell, kind) is not None for kind in _WORDINGS)
+
+
+def _asks(cells: Sequence[str], layout: Layout) -> bool:
+    if by_position(layout):
+        return not any(is_header_wording(cells[p]) for p in candidates(cells, "question", layout))
+    return cells[0].endswith(("?", "？")) and not is_header_wording(cells[0])
 
 
 def by_position(layout: Layout) -> bool:

@@ -6,7 +6,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from forethought.comparison.reading.columns import by_position, fold, header_likeness, listed
+from forethought.comparison.reading.columns import (
+    by_position,
+    candidates,
+    fold,
+    header_likeness,
+    is_header_wording,
+    listed,
+)
 from forethought.comparison.reading.layout import BadTasks, Layout
 
 HEADER_ROWS = 50
@@ -26,12 +33,23 @@ class Record:
 
 def find_header(rows: Sequence[Row], layout: Layout) -> tuple[int, int]:
     """How like a header the likeliest row is, and its index."""
-    likeness = [header_likeness(cells, layout) for _, cells in rows[:HEADER_ROWS]]
-    best = max(likeness, default=0)
-    index = likeness.index(best) if best else 0
-    while best and likeness[index + 1 : index + 2] == [best]:  # a title in a header's words
-        index += 1
+    best = index = 0
+    for place, (_, cells) in enumerate(rows[:HEADER_ROWS]):
+        likeness = header_likeness(cells, layout)
+        # An equal right above it is a title in a header's words, or the header in another language.
+        likelier = likeness > best or (likeness == best > 0 and place == index + 1)
+        if likelier and not (best and _is_task_under(rows[index][1], cells, layout)):
+            best, index = likeness, place
     return best, index
+
+
+def _is_task_under(header: Sequence[str], cells: Sequence[str], layout: Layout) -> bool:
+    """A task's other cells may read like a header's, as a category called `Question` does."""
+    width = sum(map(bool, header))
+    if width < 2 or sum(map(bool, cells)) > width:
+        return False
+    asked = (cells[p] for p in candidates(header, "question", layout) if p < len(cells))
+    return any(cell and not is_header_wording(cell) for cell in asked)
 
 
 def records_of(rows: Sequence[Row], layout: Layout) -> Iterator[Record]:

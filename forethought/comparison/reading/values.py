@@ -19,6 +19,7 @@ NO_VALUE = "#VALUE!"
 _AMOUNT = re.compile(r"(\D{0,4}?)(\d[\d.,]*\d)(\s*[^\d.,]{0,12})")
 _DECIMAL_COMMA = re.compile(r"(\d+|\d{1,3}(\.\d{3})+),(\d\d?|\d{4,})|\d{1,3}(\.\d{3})+,\d+|0,\d+")
 _CONTINENTAL = re.compile(r"(\d+|\d{1,3}(\.\d{3})+)(,\d+)?")
+_DOTTED_THOUSANDS = re.compile(r"[1-9]\d{0,2}(\.\d{3}){2,}")
 _EITHER_WAY = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 
 
@@ -27,8 +28,8 @@ def as_cell(value: Any) -> str:
         return ""
     if isinstance(value, float):  # spreadsheets show 15 digits, and so hide binary noise
         return format(Decimal(f"{value:.15g}"), "f")
-    if isinstance(value, datetime) and value.time() == time():
-        value = value.date()
+    if isinstance(value, datetime):
+        value = value.date() if value.time() == time() else value.isoformat(" ")
     text = re.sub(r"\r\n?", "\n", as_text(plain(value))).replace("\xa0", " ")
     return unicodedata.normalize("NFC", text).strip().strip("\ufeff\u200b")
 
@@ -38,11 +39,12 @@ def check_decimal_marks(answers: Mapping[str, str]) -> None:
     amounts = {
         place: found[2] for place, text in answers.items() if (found := _AMOUNT.fullmatch(text))
     }
-    sure = next((p for p, digits in amounts.items() if _DECIMAL_COMMA.fullmatch(digits)), None)
+    signs = (_DECIMAL_COMMA, _DOTTED_THOUSANDS)
+    sure = next((p for p, digits in amounts.items() for s in signs if s.fullmatch(digits)), None)
     unsure = next((p for p, digits in amounts.items() if _EITHER_WAY.fullmatch(digits)), None)
     if sure and unsure:
         raise BadTasks(
-            f"{sure} has a decimal comma ({answers[sure]}), so {answers[unsure]} in {unsure} can "
+            f"{sure} has {answers[sure]}, so {answers[unsure]} in {unsure} can "
             "be read two ways. Name the decimal mark with --decimal ',' or --decimal '.'."
         )
 

@@ -6,6 +6,7 @@ import io
 import warnings
 import zipfile
 from contextlib import closing
+from datetime import date
 from typing import Any
 
 from forethought.comparison.reading.layout import BadTasks, Layout
@@ -69,8 +70,11 @@ def _text(cell: Any, formula: Any) -> str:
     never_computed = cell.value is None and formula.data_type == "f" and cell.data_type != "str"
     if never_computed or cell.data_type == "e":
         return NO_VALUE
+    style = cell.number_format or ""
+    if isinstance(cell.value, date) and "y" in style.lower() and "d" not in style.lower():
+        month = cell.value  # its day is Excel's own
+        return f"{month.year}年{month.month}月" if "年" in style else f"{month:%B %Y}"
     if cell.data_type == "n" and cell.value is not None:
-        style = cell.number_format or ""
         if style.endswith("%"):
             return f"{as_cell(cell.value * 100)}%"
         if style and not style.strip("0") and isinstance(cell.value, int):  # a code such as 007
