@@ -166,6 +166,15 @@ def test_values_are_bound(shop):
         assert column(query(f"SELECT id FROM shops WHERE {where}\nORDER BY id", x=value)) == ids
 
 
+def test_a_wrong_name_in_double_quotes_is_not_read_as_text(lite):
+    query = querying(lite.url)
+    for sql in ('SELECT sum("price") FROM sales', 'SELECT 1 FROM sales WHERE "a`b" > :x'):
+        with pytest.raises(ToolException, match=r"no such column.*single quotes"):
+            query(sql, x=1)
+    sql = """SELECT "id" AS "a ""b" FROM shops WHERE "name" = "North" AND '"x"' <> '' -- "y\""""
+    assert query(sql)["rows"] == [{'a "b': 1}]
+
+
 def test_errors_say_what_to_do(shop):
     query = querying(shop.url)
     for sql, parameters, advice in [

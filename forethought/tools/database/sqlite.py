@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import re
 import sqlite3
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from typing import cast
 
+from langchain_core.tools import ToolException
 from sqlalchemy import Connection
 
+from forethought.plan.binding import COMMENT, QUOTED
 from forethought.tools.database.base import Database
 from forethought.tools.database.results import Rows, collect
 from forethought.tools.database.statement import Statement
@@ -22,6 +25,10 @@ _DESCRIBING = (
 )
 # Full-text and R-tree tables ask for the first two themselves.
 _READABLE = ("data_version", "page_size", "user_version", "encoding", "foreign_keys")
+_QUOTES = re.compile(
+    rf"(?:=|<>|\bLIKE)\s*+(?:{QUOTED})|(?P<quoted>{QUOTED})|{COMMENT}|`[^`]*+`|\[[^\]]*+\]",
+    re.IGNORECASE,
+)
 
 
 class SQLite(Database):
@@ -47,6 +54,7 @@ class SQLite(Database):
         self, connection: Connection, statement: Statement, max_rows: int
     ) -> tuple[Rows, int]:
         raw = _driver(connection)
+        _check_quoted_names(raw, statement)
         before = raw.total_changes
         # Unlike BEGIN, this works whichever way the connection was told to treat transactions.
         raw.execute("SAVEPOINT tool_call")
@@ -81,6 +89,27 @@ class SQLite(Database):
 
 def _driver(connection: Connection) -> sqlite3.Connection:
     return cast(sqlite3.Connection, connection.connection.driver_connection)
+
+
+def _check_quoted_names(raw: sqlite3.Connection, statement: Statement) -> None:
+    """SQLite reads an unknown "name" as text, so its sum is 0. An unknown `name` is an error.
+
+    What follows = or LIKE is left alone, as it is usually meant as text.
+    """
+
+    def in_backticks(token: re.Match[str]) -> str:
+        if not (token["quoted"] or "").startswith('"'):
+            return token[0]
+        return "`" + token[0][1:-1].replace('""', '"').replace("`", "``") + "`"
+
+    if (strict := _QUOTES.sub(in_backticks, statement.text())) == statement.text():
+        return
+    try:
+        raw.execute(f"EXPLAIN {strict}", statement.values).close()
+    except sqlite3.Error as error:  # any other fault shows when the statement runs
+        if str(error).startswith("no such column"):
+            advice = "describe_table gives the names. Text goes in single quotes."
+            raise ToolException(f"{error}. {advice}") from None
 
 
 def _authorize(action: int, first: str | None, second: str | None, *_: object) -> int:
