@@ -86,11 +86,27 @@ def test_a_raised_number_stays_apart(found):
         ("<td rowspan=2>Tea<td>5<tr><td>7<tr><td>Rice<td>9", "Tea | 5\n| 7\nRice | 9"),
         ("<td>Tea<td rowspan=2 colspan=2>5<td>6<tr><td>Rice<td>9", "Tea | 5 | | 6\nRice | | | 9"),
         ("<td rowspan=9>Tea</table><table><tr><td>Rice<td>9", "Tea"),
+        ("<th rowspan=3>Item<th>Q1<tbody><tr><td>Tea<td>5", "Item | Q1\nTea | 5"),
+        ("<td>Tea<td>5<br>or so<td>9", "Tea | 5 or so | 9"),
         ("<td colspan=x rowspan=-1>Tea<td colspan=99999999999>7", "Tea | 7"),
     ],
 )
 def test_merged_cells_keep_their_columns(found, rows, passage):
     assert found("a.html", f"<table><tr>{rows}</table>", "tea") == [passage]
+
+
+def test_each_piece_of_a_long_table_has_its_header(found):
+    rows = "".join(f"| Ware{n}y. New | {n}1 | {n}2 |\n" for n in range(60))
+    (piece,) = found(
+        "a.md", f"Wares:\n\n| Name | Price | Stock |\n|---|---|---|\n{rows}", "Ware55y"
+    )
+    assert piece.startswith("| Name | Price | Stock |\n| Ware") and "New | 551 | 552 |" in piece
+
+
+@pytest.mark.parametrize("query", ["1200", "1,200"])
+@pytest.mark.parametrize("written", ["1200", "1,200"])
+def test_a_number_is_found_with_or_without_its_commas(found, written, query):
+    assert found("a.md", f"Paid {written}.\n\nPaid 200.", query) == [f"Paid {written}."]
 
 
 def test_a_chinese_word_is_found_across_a_line_break(found):

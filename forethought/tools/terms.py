@@ -13,6 +13,7 @@ TOKENIZER = "tokenize = 'porter unicode61 remove_diacritics 2'"
 
 _CJK = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _TERM = re.compile(rf"(?P<cjk>[{_CJK}]+)|[^\W_{_CJK}]+")
+_THOUSANDS = re.compile(r"(?<![\d,.])\d{1,3}(?:,\d{3})++(?!\d)")
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _COMMON = frozenset(
     [
@@ -67,11 +68,13 @@ _COMMON = frozenset(
 
 def text_terms(text: str) -> list[str]:
     """The terms of a text that is searched."""
-    return _terms(text, single_characters=True)
+    joined = [number.replace(",", "") for number in _THOUSANDS.findall(text)]
+    return _terms(text, single_characters=True) + joined
 
 
 def query_terms(query: str) -> list[str]:
     """Each term once, without the commonest words unless there are no others."""
+    query = _THOUSANDS.sub(lambda number: number[0].replace(",", ""), query)
     terms = list(dict.fromkeys(_terms(query, single_characters=False)))
     return [term for term in terms if term not in _COMMON] or terms
 

@@ -10,19 +10,19 @@ _WIDEST = 30
 
 class Columns:
     def __init__(self) -> None:
-        self._row = self._last = self._next = 0
+        self.column = self._row = self._next = 0
         self._free_from_row: dict[int, int] = {}
 
     def start_row(self) -> None:
         self._row += 1
-        self._last = self._next = 0
+        self.column = self._next = 0
 
     def place(self, attributes: Mapping[str, str]) -> int:
         """How many columns this cell is after the last one, or after the row's start."""
         column = self._next
         while self._free_from_row.get(column, 0) > self._row:
             column += 1
-        moved, self._last = column - self._last, column
+        moved, self.column = column - self.column, column
         self._next = column + min(_span(attributes.get("colspan", "")), _WIDEST)
         for covered in range(column, min(self._next, _WIDEST)):
             self._free_from_row[covered] = self._row + _span(attributes.get("rowspan", ""))

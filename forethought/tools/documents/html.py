@@ -12,7 +12,9 @@ from forethought.tools.documents.wrapping import unwrapped
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
 _UNSEEN = {"script", "style", "template", "noscript", "svg", "iframe", "select", "rt", "rp"}
 _CELLS = {"td", "th"}
-_LINES = {"br", "li", "tr", "dt", "dd", "caption"}
+_ROW_GROUPS = {"thead", "tbody", "tfoot"}
+_BREAKS = {"br", "li", "dt", "dd"}
+_LINES = {"tr", "caption", *_BREAKS}
 _GROUPS = {"ul", "ol", "dl", "table"}
 _PARAGRAPHS = {
     *("p", "div", "pre", "hr", "blockquote", "section", "article", "main", "aside", "nav"),
@@ -73,6 +75,8 @@ class _Page:
             return
         if tag == "table":
             self._tables.append(Columns())
+        elif tag in _ROW_GROUPS:  # no cell reaches from one into the next
+            self._tables[-1] = Columns()
         elif tag == "tr":
             self._tables[-1].start_row()
         elif tag in _CELLS:
@@ -114,6 +118,8 @@ class _Page:
     def _boundary(self, tag: str) -> None:
         if tag in _HEADINGS:
             self.close()
+        elif tag in _BREAKS and self._tables[-1].column and not self._pre_depth:
+            self._words.append(" ")  # a new line would put the next cells in the first columns
         elif tag in _LINES or tag in ("pre", "title"):
             self._end_line()
         if tag in _PARAGRAPHS and self._group_depth:

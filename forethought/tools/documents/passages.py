@@ -7,6 +7,8 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 _PASSAGE_CHARS = 700
+_HEADER_CHARS = 300
+_LINE_END = re.compile("\n")
 _HEADING = re.compile(r"(#{1,6})[ \t]+(\S.*)")
 _SENTENCE_END = re.compile(r"\n|[.!?](?=\s)|[。！？；]")
 
@@ -65,17 +67,30 @@ def passages_of(blocks: Iterable[Block]) -> Iterator[str]:
             headings = {n: name for n, name in headings.items() if n < level}
             headings[level] = text
         else:
-            yield from (f"{title[:200]}: {piece}" if title else piece for piece in _pieces(text))
+            yield from (f"{title[:200]}: {piece}" if title else piece for piece in _cut(text))
         bare_level = level
     if bare_level:
         yield " > ".join(headings.values())[:_PASSAGE_CHARS]
 
 
-def _pieces(paragraph: str) -> Iterator[str]:
+def _cut(paragraph: str) -> Iterator[str]:
+    """A table is cut between rows, and each piece has the row that names the columns."""
+    lines = paragraph.split("\n")
+    rows = [line for line in lines if " | " in line or line.startswith("|")]
+    if 2 * len(rows) <= len(lines) or len(rows[0]) > _HEADER_CHARS:
+        yield from _pieces(paragraph, _SENTENCE_END)
+        return
+    below = False
+    for piece in _pieces(paragraph, _LINE_END):
+        yield f"{rows[0].strip()}\n{piece}" if below else piece
+        below = below or rows[0].strip() in piece
+
+
+def _pieces(paragraph: str, marks: re.Pattern[str]) -> Iterator[str]:
     start = 0
     while len(paragraph) - start > _PASSAGE_CHARS:
         limit = start + _PASSAGE_CHARS
-        ends = [mark.end() for mark in _SENTENCE_END.finditer(paragraph, start + 100, limit)]
+        ends = [mark.end() for mark in marks.finditer(paragraph, start + 100, limit)]
         space = paragraph.rfind(" ", start + 100, limit)
         end = ends[-1] if ends else space if space > 0 else limit
         yield paragraph[start:end].strip()
