@@ -65,6 +65,8 @@ def test_a_server_of_a_resumed_thread_starts_in_its_first_folder(tmp_path, monke
     monkeypatch.chdir(tmp_path.parent)
     resumed = Choices.from_json(stored).changed_by(Namespace(mcp=None))
     assert "mine_calculator" in resumed.toolbox().specs
+    with pytest.raises(ConfigurationError, match="Give --mcp again"):
+        Choices(mcp=resumed.mcp, mcp_folder=str(tmp_path / "old")).toolbox()
 
 
 def test_compare_takes_them_and_knows_its_results_again(cli, endpoint, shop, tmp_path):

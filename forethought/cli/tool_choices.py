@@ -56,6 +56,11 @@ class ToolChoices:
         """A tool of the user's own takes the place of a built-in one of its name."""
         own = Toolbox([tool for name in self.tools for tool in _load(name, self.tools_folder)])
         tools = [*own.sources, *(tool for tool in self._built_in() if tool.name not in own.specs)]
+        if self.mcp and not Path(self.mcp_folder).is_dir():
+            raise ConfigurationError(
+                f"The thread's MCP servers ran in {self.mcp_folder}, which is gone. "
+                "Give --mcp again to run them in this folder."
+            )
         if self.mcp:
             names = [tool.name for tool in tools]
             tools += forethought.load_mcp_tools(self.mcp, reserved_names=names, cwd=self.mcp_folder)
