@@ -185,6 +185,7 @@ def test_an_ambiguity_names_its_place_and_the_flag(read, content, words, layout,
     [
         ("", "no tasks"),
         ("question,answer\n", "no tasks"),
+        ("answer,type\nA,text\n860,number\n", "no column for the questions"),
         ("question,answer\nHow many?,1,200\n", "row 2 has more cells"),
         ("question,answer\na,1\n,2\n", "row 3 has an answer but no question"),
         ('question,answer\n"a,1\nb,2\n', "row 2 opens a quote"),

@@ -85,21 +85,25 @@ def find_column(header: Sequence[str], kind: str, layout: Layout) -> int | None:
 
 def header_likeness(cells: Sequence[str], layout: Layout) -> int:
     """0 for a row that is no header. A title such as `Questions` gets less than a full header."""
+    questions, answers = _named_columns(cells, layout)
+    if not questions and not (answers and by_position(layout)):
+        return 0
+    if may_be_values(cells, layout) and _asks(cells, layout):
+        return 0
+    return 1 + (sum(map(bool, cells)) > 1) + 2 * bool(questions and answers)
+
+
+def may_be_values(cells: Sequence[str], layout: Layout) -> bool:
+    """Whether a row has only the less sure wordings, such as `text` and `A`, or none."""
+    found = zip(_NAMED, _named_columns(cells, layout), strict=True)
+    return all((_rank(cells[p], kind) or 0) >= _LESS_SURE for kind, places in found for p in places)
+
+
+def _named_columns(cells: Sequence[str], layout: Layout) -> list[list[int]]:
     named = Layout(
         *(None if (c := _chosen(kind, layout)) and c.isdecimal() else c for kind in _NAMED)
     )
-    questions, answers = (candidates(cells, kind, named) for kind in _NAMED)
-    if not questions and not (answers and by_position(layout)):
-        return 0
-    # `text` and `A` are also values, so they make no header of a row that asks something.
-    found = [
-        (cells[p], k)
-        for k, places in zip(_NAMED, (questions, answers), strict=True)
-        for p in places
-    ]
-    if all((_rank(*each) or 0) >= _LESS_SURE for each in found) and _asks(cells, layout):
-        return 0
-    return 1 + (sum(map(bool, cells)) > 1) + 2 * bool(questions and answers)
+    return [candidates(cells, kind, named) for kind in _NAMED]
 
 
 def is_header_wording(cell: str) -> bool:

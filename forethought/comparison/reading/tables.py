@@ -13,6 +13,7 @@ from forethought.comparison.reading.columns import (
     header_likeness,
     is_header_wording,
     listed,
+    may_be_values,
 )
 from forethought.comparison.reading.layout import BadTasks, Layout
 
@@ -33,8 +34,13 @@ class Record:
 
 def find_header(rows: Sequence[Row], layout: Layout) -> tuple[int, int]:
     """How like a header the likeliest row is, and its index."""
-    best = index = 0
+    best = index = sure_width = 0
     for place, (_, cells) in enumerate(rows[:HEADER_ROWS]):
+        width = sum(map(bool, cells))
+        if not may_be_values(cells, layout):
+            sure_width = max(sure_width, width)
+        elif 1 < sure_width >= width:
+            continue  # a table has begun above, even if it has no column of questions
         likeness = header_likeness(cells, layout)
         # An equal right above it is a title in a header's words, or the header in another language.
         likelier = likeness > best or (likeness == best > 0 and place == index + 1)
