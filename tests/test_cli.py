@@ -12,6 +12,7 @@ from forethought import PATTERNS
 from forethought.cli.main import main
 from forethought.cli.output import harmless
 from forethought.cli.view import View
+from forethought.models import catalog
 from tests.endpoint import Fail, Say, text_of
 from tests.helpers import WITH_TOOLS, plan, step
 from tests.mishaps import PRICE, competent
@@ -51,6 +52,20 @@ def cli(endpoint, monkeypatch, capsys, tmp_path):
 def calls(folder):
     file = folder / "calls.txt"
     return file.read_text().split() if file.exists() else []
+
+
+def test_the_default_pattern_goes_by_the_model_and_yields_to_a_choice(cli, monkeypatch):
+    hosted = catalog._from_name("openai:scripted").model_copy(update={"extra_body": {}})
+    monkeypatch.setattr(catalog, "_from_name", lambda name: hosted)
+
+    def pattern(*flags):
+        _, out, err = cli("run", "--json", *OWN, *flags, "What does a kiwi cost?")
+        assert out, err
+        return json.loads(out)["report"]["pattern"]
+
+    assert pattern("--model", "local") == "plan_execute"
+    assert pattern("--model", "local", "--pattern", "react") == "react"
+    assert pattern("--thread", "t") == pattern("--thread", "t", "--model", "local") == "react"
 
 
 @pytest.mark.parametrize("pattern", WITH_TOOLS)

@@ -26,6 +26,7 @@ from forethought.runtime.files import check_target
 from forethought.runtime.modes import Awaiting
 
 _TAKE_A_PLAN = ("rewoo", "plan_execute", "hybrid", "plan_solve", "auto")
+_BEST_ON_LOCAL = "plan_execute"  # see docs/figures.md
 
 
 def execute(args: argparse.Namespace) -> Exit:
@@ -53,6 +54,8 @@ async def _execute(args: argparse.Namespace, out: TextIO) -> Exit:
             choices = replace(choices, pattern="rewoo")
         why = "from --model" if args.model is not None else "as before in this thread"
         model, why = default_model() if choices.model is None else (choices.model, why)
+        if not (stored or args.pattern or saved or save_to) and ModelSource(model, {}).is_local:
+            choices = replace(choices, pattern=_BEST_ON_LOCAL)
         graph = choices.build(model, saver)
         report_to = getattr(args, "report", None)
         page = RunReport(report_to, question, choices.pattern) if report_to else None

@@ -77,7 +77,11 @@ def _parser() -> argparse.ArgumentParser:
         )
     for command in (run, chat):
         add = command.add_argument
-        add("--pattern", metavar="P", help=f"one of {_PATTERN_NAMES} (default: react)")
+        add(
+            "--pattern",
+            metavar="P",
+            help=f"one of {_PATTERN_NAMES} (default: react; plan_execute on the local model)",
+        )
         add("--thread", metavar="NAME", help="keep the conversation, and its options, by this name")
         add(
             "--approve",
