@@ -37,8 +37,9 @@ def visit(browser):
 
     def visit(file):
         page = context.new_page()
-        page.on("pageerror", faults.append)
-        page.on("console", faults.append)
+        # Older Playwrights set an attribute on a handler, which a built-in method refuses.
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("console", lambda message: faults.append(message))
         page.on("request", lambda r: r.url == file.as_uri() or faults.append(r.url))
         page.goto(file.as_uri())
         return page
