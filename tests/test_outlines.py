@@ -5,7 +5,14 @@ from langchain_core.tools import tool
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.types import Command
 
-from forethought import calculator, create_hybrid, create_plan_execute, create_react, create_rewoo
+from forethought import (
+    Limits,
+    calculator,
+    create_hybrid,
+    create_plan_execute,
+    create_react,
+    create_rewoo,
+)
 from forethought.models.copying import NUMBER, excerpt_rule, figure_rule
 from forethought.plan.outline import read_outline, subject_of
 from forethought.prompts import dialogues
@@ -116,6 +123,30 @@ def test_examples_are_turns_in_the_requests_language_and_a_repeating_agent_must_
 def test_every_example_is_a_plan_that_can_be_read(dialogue):
     for _, written in [*dialogue["en"], *dialogue["zh"]]:
         assert len(read_outline(written, {}).steps) == written.count("\n")
+
+
+@pytest.mark.parametrize("create", [create_rewoo, create_plan_execute, create_hybrid])
+@pytest.mark.parametrize("greeting", ["Hello!", "你好"])
+def test_the_planner_is_shown_that_a_greeting_needs_no_steps(local, create, greeting):
+    model = local("No steps.", "Hi.")
+    result = create("local", [search]).invoke({"messages": [("user", greeting)]})
+    assert model.requests[0].messages[-2].text == "No steps."
+    assert (answer(result), reason(result), results(result)) == ("Hi.", "done", {})
+
+
+def test_a_longer_request_with_nothing_to_plan_is_answered_at_the_first_try(local):
+    model = local("Route: None\nE1: None\nE2: None\nE3: None", "Bye.")
+    thanks = {"messages": [("user", "Thanks, that is all I needed for today.")]}
+    result = create_plan_execute("local", [search]).invoke(thanks)
+    assert model.requests[0].messages[-2].text.startswith("Route: ")
+    assert (answer(result), reason(result), results(result)) == ("Bye.", "done", {})
+
+
+def test_a_runaway_plan_ends_one_line_past_the_limit_and_is_refused(local):
+    model = local("Route: A\nE1: Who?\nE2: Who?\nE3: Who?", "No steps.", "Hi.")
+    result = run(create_rewoo("local", [search], limits=Limits(max_plan_steps=2)))
+    assert '"E3: "' in model.grammars[0] and '"E4: "' not in model.grammars[0]
+    assert "max_plan_steps" in model.requests[1].messages[-1].text and answer(result) == "Hi."
 
 
 def notes(query: str) -> list:

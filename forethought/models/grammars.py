@@ -53,13 +53,17 @@ def outline_grammar(
     first: int,
     may_keep: bool,
     copying: Copying,
+    most_steps: int | None = None,
 ) -> str:
-    """Lines from the id `first` on. With no tools, they are questions alone."""
+    """Lines from the id `first` on. With no tools, they are questions alone.
+
+    One line more than `most_steps` is enough to refuse the plan, so a runaway ends there.
+    """
     calls = " | ".join(
         f"{literal(name + ' ')} {args}" for name, args in _calls(specs, undescribed, copying)
     )
     ends = " | ".join(map(literal, [NO_STEPS, *([KEEP] if may_keep else [])]))
-    last = first + _MOST_LINES - 1
+    last = first + min(most_steps or _MOST_LINES, _MOST_LINES - 1)
     lines = [
         f'line{n} ::= "E{n}: " step' + (rf' ("\n" line{n + 1})?' if n < last else "")
         for n in range(first, last + 1)

@@ -80,6 +80,8 @@ async def plan_request(
     example = dialogue = None
     if outlines:
         rules, dialogue, grammar = _outline(run, offered, may_keep, holding.copying(run, told))
+        if role == "planner":
+            dialogue = dialogues.with_small_talk(dialogue, str(conversation.request.text))
     else:
         rules, example, grammar = _layout(setup, offered, may_keep)
     rules = f"{rules}\n{formats.PLAN_LANGUAGE}"
@@ -104,8 +106,13 @@ def writes_outlines(run: NodeRun, role: str) -> bool:
 def _outline(
     run: NodeRun, offered: Shortlist, may_keep: bool, copying: Copying
 ) -> tuple[str, dialogues.Dialogue, str]:
-    first = next_number(run.state["plan_rounds"])
-    grammar = partial(outline_grammar, first=first, may_keep=may_keep, copying=copying)
+    grammar = partial(
+        outline_grammar,
+        first=next_number(run.state["plan_rounds"]),
+        may_keep=may_keep,
+        copying=copying,
+        most_steps=run.limits.max_plan_steps,
+    )
     if run.setup.delegates:
         return formats.GOAL_OUTLINE, dialogues.GOAL_OUTLINE, grammar({}, [])
     return formats.OUTLINE, dialogues.OUTLINE, grammar(offered.shown, offered.rest)

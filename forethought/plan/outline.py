@@ -36,6 +36,8 @@ def read_outline(text: str, specs: Specs, *, cut_off: bool = False) -> Drafts:
         return Drafts([], keep=text.strip() == KEEP)
     text = _ROUTE.sub("", text.strip())
     lines = _with_loose_ends([_draft(line, specs) for line in text.split("\n")], text)
+    if _is_idling(lines):
+        return Drafts([])
     text = "\n".join([text, *(line.goal or "" for line in lines)])
     steps: list[Draft] = []
     for number, line in enumerate(lines, _FIRST_CALL_LABEL):
@@ -69,6 +71,13 @@ def no_answer_to(question: str) -> str | None:
     subject, _, asked = question.casefold().partition(" > ")
     kind = set(_WORD.findall(subject)[-1:])
     return None if kind.intersection(_WORD.findall(asked)) else subject_of(question)
+
+
+def _is_idling(lines: list[Draft]) -> bool:
+    """With nothing to plan, the model writes "None" or the like on every line that it may."""
+    said = {line.goal for line in lines}
+    asks = any(line.tool or _asks(line) for line in lines)
+    return len(lines) > 2 and len(said) == 1 and not asks
 
 
 def _with_loose_ends(lines: list[Draft], outline: str) -> list[Draft]:

@@ -7,6 +7,7 @@ from forethought.prompts.dialogues.agent import AGENT as AGENT
 from forethought.prompts.dialogues.plans import CALCULATE as CALCULATE
 from forethought.prompts.dialogues.plans import GOAL_OUTLINE as GOAL_OUTLINE
 from forethought.prompts.dialogues.plans import OUTLINE as OUTLINE
+from forethought.prompts.dialogues.plans import with_small_talk as with_small_talk
 from forethought.prompts.dialogues.routes import ROUTER as ROUTER
 from forethought.prompts.dialogues.steps import GOAL_STEP as GOAL_STEP
 from forethought.prompts.dialogues.steps import STEP_AGENT as STEP_AGENT

@@ -125,3 +125,16 @@ GOAL_OUTLINE: Dialogue = {
     language: _outlines(_without_calls(text, CALCULATE[language]))
     for language, text in _OUTLINES.items()
 }
+
+_SMALL_TALK = {"en": "Good morning, how are you?", "zh": "早上好，最近怎么样？"}
+_FEW_WORDS = 24  # bytes: about five English words, or eight Chinese characters
+
+
+def with_small_talk(dialogue: Dialogue, request: str) -> Dialogue:
+    """The model plans for a greeting unless shown not to, but that example spoils longer plans."""
+    if len(request.encode(errors="replace")) > _FEW_WORDS:
+        return dialogue
+    return {
+        language: [*turns, (f"Request: {_SMALL_TALK[language]}", "No steps.")]
+        for language, turns in dialogue.items()
+    }
