@@ -2,6 +2,7 @@
 
 import shutil
 from collections import namedtuple
+from functools import partial
 
 import gguf
 import httpx
@@ -140,6 +141,7 @@ def test_llama_cpp_takes_every_grammar():
     model, specs = open_local(TINY), Toolbox([calculator, search]).specs
     held, figure = Copying("燕鸥", "search", 'The "Tern" \\'), figure_rule("1,200 seats")
     excerpt = excerpt_rule('["Tern, Ada", "燕\\n鸥"]', without="Ada")
+    outline = partial(grammars.outline_grammar, most_steps=150)
     starts = [
         (grammars.agent_grammar(specs, ["other"], held, thinks=False, answer=figure), "FA"),
         (grammars.agent_grammar(specs, [], held, thinks=True, answer=None), "T"),
@@ -149,8 +151,8 @@ def test_llama_cpp_takes_every_grammar():
         (grammars.lines_grammar(3), "-"),
         (grammars.numbers_grammar(3, 2), "123"),
         (grammars.verdict_grammar("Score", "01"), "R"),
-        (grammars.outline_grammar(specs, ["other"], first=3, may_keep=True, copying=held), "RNK"),
-        (grammars.outline_grammar({}, [], first=1, may_keep=False, copying=Copying()), "RN"),
+        (outline(specs, ["other"], first=3, may_keep=True, copying=held), "RNK"),
+        (outline({}, [], first=1, may_keep=False, copying=Copying()), "RN"),
         (grammars.goal_grammar(NUMBER), "-0123456789C"),
         (grammars.goal_grammar(excerpt), "T,燕n鸥C"),
         (grammars.BLANK_FORM, "{"),

@@ -11,7 +11,7 @@ from forethought.models.copying import Copying, literal
 from forethought.plan.outline import KEEP, NO_STEPS
 from forethought.plan.tool_spec import Specs, ToolSpec
 
-_MOST_LINES = 150  # more than a reply has room for, so that no plan ends early unnoticed
+_MOST_LINES = 150  # more real steps than a reply has room for, so no plan ends early unnoticed
 _JSON = r"""
 value ::= string | number | object | array | "true" | "false" | "null"
 string ::= "\"" ([^"\\\x00-\x1f] | "\\" ["\\/bfnrt] | "\\u" [0-9a-fA-F]{4})* "\""
@@ -53,7 +53,7 @@ def outline_grammar(
     first: int,
     may_keep: bool,
     copying: Copying,
-    most_steps: int | None = None,
+    most_steps: int,
 ) -> str:
     """Lines from the id `first` on. With no tools, they are questions alone.
 
@@ -63,7 +63,7 @@ def outline_grammar(
         f"{literal(name + ' ')} {args}" for name, args in _calls(specs, undescribed, copying)
     )
     ends = " | ".join(map(literal, [NO_STEPS, *([KEEP] if may_keep else [])]))
-    last = first + min(most_steps or _MOST_LINES, _MOST_LINES - 1)
+    last = first + min(most_steps, _MOST_LINES - 1)
     lines = [
         f'line{n} ::= "E{n}: " step' + (rf' ("\n" line{n + 1})?' if n < last else "")
         for n in range(first, last + 1)
