@@ -42,11 +42,11 @@ def test_a_missing_key_or_unknown_prefix_is_named_at_first_use(monkeypatch):
     graph = create_react("deepseek:deepseek-flash")
     with pytest.raises(ModelAccessError, match="DEEPSEEK_API_KEY"):
         run(graph)
-    with pytest.raises(ModelAccessError, match="langchain-anthropic"):
-        run(create_react("anthropic:some-model"))
+    with pytest.raises(ModelAccessError, match="langchain-cohere"):
+        run(create_react("cohere:some-model"))
     monkeypatch.setattr(catalog, "find_spec", lambda name: None)
     with pytest.raises(ModelAccessError, match="install langchain"):
-        run(create_react("anthropic:some-model"))
+        run(create_react("cohere:some-model"))
 
 
 def test_the_default_model(monkeypatch):

@@ -87,7 +87,7 @@ async def call_model(run: Run, model: Model, request: Request) -> Reply:
         except (GraphBubbleUp, ForethoughtError, Stop):
             raise
         except Exception as error:
-            failure = classify(error)
+            failure = classify(error, model)
             parameter = rejected_parameter(error, dropped) if model.is_portable else None
             if failure is Failure.REFUSAL:
                 raise Stop("refused") from error
@@ -109,7 +109,8 @@ async def call_model(run: Run, model: Model, request: Request) -> Reply:
             else:
                 failures += 1
                 pause = faults.pause_before_retry(error, failures, _FIRST_PAUSE)
-                if failure is not Failure.PASSING or failures > model.retries:
+                passes = failure in (Failure.PASSING, Failure.RATE_LIMIT)
+                if not passes or failures > model.retries:
                     raise explain(failure, error, model, failures) from error
                 left = run.budget.seconds_left(closing=request.closing)
                 if left is not None and pause >= left:

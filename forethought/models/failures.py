@@ -19,6 +19,7 @@ class Failure(Enum):
     OVERFLOW = auto()
     REFUSAL = auto()
     PASSING = auto()
+    RATE_LIMIT = auto()
     NO_TOOLS = auto()
     BAD_CALL = auto()
     KEY = auto()
@@ -39,6 +40,7 @@ _OVERFLOW = _any_of(
     r"\b(prompt|input|messages|request)\b[\w ]{0,20}too (long|large)",
     r"\b(input|prompt)\b.{0,30}(length|tokens?).{0,60}(exceed|must be|longer than)",
     r"too many.{0,10}tokens|reduce the length",
+    r"no user query found",  # Ollama has dropped the question to fit its context
     r"(上下文|输入|prompt).{0,12}(超长|过长|超过|超出)|(超过|超出).{0,12}(上下文|长度)",
 )
 _REFUSAL = _any_of(
@@ -47,8 +49,18 @@ _REFUSAL = _any_of(
     r"unsafe or sensitive|敏感内容",
 )
 _CREDIT = _any_of(
-    r"insufficient.?(quota|balance|credits)|exceeded.{0,15}current.quota|arrearage|余额不足"
+    r"insufficient.?(balance|credits)|arrearage|余额不足|free allocated quota",
+    r"credit balance is too low|credits are depleted",
 )
+# OpenAI's words for an empty account. Qwen and Gemini use them for a limit per minute.
+_QUOTA = _any_of(r"insufficient.?quota|exceeded.{0,15}current.quota")
+_PER_MINUTE = _any_of(r"resource_exhausted|#token-limit|allocated quota")
+_THROTTLED = _any_of(r"throttling|rate_limit_(error|exceeded)", _PER_MINUTE.pattern)
+_KEY = _any_of(r"api_key_invalid|api key not valid|NoCredentialsError")
+_BAD_CALL = _any_of(
+    r"tool_use_failed|malformed_tool_use|invalid sequence as part of tool|error parsing tool call"
+)
+_FAULT_IN_STREAM = _any_of(r"(internalServer|serviceUnavailable|modelStreamError)Exception")
 _UNKNOWN_MODEL = _any_of(
     r"model.{0,80}(not.found|not exist|不存在)|(unknown|invalid|not a valid|no such) model"
 )
@@ -67,25 +79,32 @@ _REJECTION = _any_of(
 )
 
 
-def classify(error: Exception) -> Failure:
-    status, words = faults.status_of(error), _words(error)
-    if status == 402 or (_CREDIT.search(words) and faults.retry_after(error) is None):
+def classify(error: Exception, model: Model | None = None) -> Failure:
+    status, words = _status(error), _words(error)
+    provider = PROVIDERS.get(model.name.partition(":")[0]) if model else None
+    quota_passes = _PER_MINUTE.search(words) or (provider and provider.quota_is_per_minute)
+    spent = _CREDIT.search(words) or (_QUOTA.search(words) and not quota_passes)
+    if status == 402 or (spent and faults.retry_after(error) is None):
         return Failure.CREDIT
-    if status == 429:  # "too many tokens a minute" is no overflow
-        return Failure.PASSING
-    if status == 401 or isinstance(error, exceptions.ModelAuthenticationError):
+    # Before overflow, which "too many tokens a minute" is not. In a stream there is no status.
+    if status == 429 or isinstance(error, exceptions.ModelRateLimitError):
+        return Failure.RATE_LIMIT
+    if (status is None and _THROTTLED.search(words)) or "ThrottlingException" in words:
+        return Failure.RATE_LIMIT
+    unknown_caller = isinstance(error, exceptions.ModelAuthenticationError) or _KEY.search(words)
+    if status == 401 or unknown_caller:
         return Failure.KEY
+    if _BAD_CALL.search(words):
+        return Failure.BAD_CALL
     overflow = isinstance(error, exceptions.ContextOverflowError) or status == 413
     if status != 403 and (overflow or _OVERFLOW.search(words)):  # llama.cpp says it with a 500
         return Failure.OVERFLOW
-    if status and status >= 500:
+    if (status and status >= 500) or _FAULT_IN_STREAM.search(words):
         return Failure.PASSING
     if isinstance(error, exceptions.ModelRefusalError) or _REFUSAL.search(words):
         return Failure.REFUSAL
     if status == 403:
         return Failure.KEY
-    if "tool_use_failed" in words:
-        return Failure.BAD_CALL
     if _NO_TOOLS.search(words):
         return Failure.NO_TOOLS
     if status == 404 or _UNKNOWN_MODEL.search(words):
@@ -101,7 +120,7 @@ def classify(error: Exception) -> Failure:
 def rejected_parameter(error: Exception, dropped: frozenset[str]) -> str | None:
     """The optional parameter that a bad request complains of."""
     words = _words(error)
-    if faults.status_of(error) not in (400, 422) or not _REJECTION.search(words):
+    if _status(error) not in (400, 422) or not _REJECTION.search(words):
         return None
     named = (name for name in _OPTIONAL_PARAMETERS if re.search(rf"\b{name}\b", words))
     return next((name for name in named if name not in dropped), None)
@@ -110,7 +129,7 @@ def rejected_parameter(error: Exception, dropped: frozenset[str]) -> str | None:
 def cannot_stream(error: Exception) -> bool:
     """The endpoint refused to stream, or sent a whole reply instead."""
     words = _words(error)
-    refused = faults.status_of(error) in (400, 403, 422, 501) and "stream" in words.lower()
+    refused = _status(error) in (400, 403, 422, 501) and "stream" in words.lower()
     return refused or isinstance(error, NotImplementedError) or "No generations found" in words
 
 
@@ -130,12 +149,17 @@ def explain(failure: Failure, error: Exception, model: Model, attempts: int) -> 
         )
     if failure is Failure.NO_TOOLS:
         return ProviderError(f'{model.name} takes no native tools. Use protocol="text". ({said})')
-    if failure is Failure.PASSING:
+    if failure in (Failure.PASSING, Failure.RATE_LIMIT):
         return ProviderError(
             f"{model.name} is unavailable (attempts: {attempts}). Check the base URL and the "
             f"connection, or try later; with a checkpointer, invoke(None, config) resumes. ({said})"
         )
     return ProviderError(f"{model.name} rejected the request. Check its options. ({said})")
+
+
+def _status(error: Exception) -> int | None:
+    """Gemini's adapter leaves the status on the error that it wraps."""
+    return faults.status_of(error) or faults.status_of(error.__cause__ or error)
 
 
 def _words(error: Exception) -> str:

@@ -15,6 +15,8 @@ class Provider:
     small_model: str | None = None
     """What the command line takes when this provider's key is set."""
     self_hosted: bool = False
+    quota_is_per_minute: bool = False
+    """Its 429 speaks of an insufficient quota, and means a rate limit."""
 
     def key(self) -> str | None:
         return _first_set(self.key_variables)
@@ -41,6 +43,7 @@ PROVIDERS = {
         ("DASHSCOPE_BASE_URL", "DASHSCOPE_API_BASE"),
         ("DASHSCOPE_API_KEY",),
         "qwen-flash",
+        quota_is_per_minute=True,
     ),
     "kimi": Provider(
         "https://api.moonshot.cn/v1",

@@ -3,19 +3,23 @@
 from __future__ import annotations
 
 import random
+import re
 import time
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
+from typing import Any
 
 MAX_RETRY_AFTER = 120.0
 
 # By name, so that none of httpx, requests, aiohttp and urllib3 has to be installed.
-_TIMEOUTS = {"TimeoutError", "Timeout", "TimeoutException", "APITimeoutError"}
+_TIMEOUTS = {"TimeoutError", "Timeout", "TimeoutException", "APITimeoutError", "ReadTimeoutError"}
 _BROKEN_CONNECTIONS = {
     *("ConnectionError", "APIConnectionError", "ClientConnectionError", "ClientPayloadError"),
     *("NetworkError", "RemoteProtocolError", "ProtocolError", "ChunkedEncodingError"),
     *("IncompleteRead", "NewConnectionError", "MaxRetryError", "gaierror"),
+    "ConnectionClosedError",
 }
+_RETRY_DELAY = re.compile(r"""retryDelay['"]: ?['"](\d+(?:\.\d+)?)s""")
 
 
 def _kinds(error: BaseException) -> set[str]:
@@ -23,7 +27,15 @@ def _kinds(error: BaseException) -> set[str]:
     return {kind.__name__ for kind in (*type(error).__mro__, *type(reason).__mro__)}
 
 
+def _aws_metadata(error: BaseException) -> dict[str, Any]:
+    """botocore's response is a dictionary."""
+    response = getattr(error, "response", None)
+    return response.get("ResponseMetadata", {}) if isinstance(response, dict) else {}
+
+
 def status_of(error: BaseException) -> int | None:
+    if (status := _aws_metadata(error).get("HTTPStatusCode", 0)) >= 400:
+        return int(status)
     for holder in (error, getattr(error, "response", None)):
         for name in ("status_code", "status", "code"):
             status = getattr(holder, name, None)
@@ -45,7 +57,8 @@ def is_passing(error: BaseException) -> bool:
 def retry_after(error: BaseException) -> float | None:
     """The seconds that the server asked us to wait."""
     response = getattr(error, "response", None)
-    headers = getattr(response, "headers", None) or getattr(error, "headers", None) or {}
+    headers = getattr(response, "headers", None) or getattr(error, "headers", None)
+    headers = headers or _aws_metadata(error).get("HTTPHeaders", {})
     asked = {str(name).lower(): value for name, value in dict(headers).items()}
     with suppress(KeyError, TypeError, ValueError):
         return max(0.0, float(asked["retry-after-ms"]) / 1000)
@@ -53,7 +66,8 @@ def retry_after(error: BaseException) -> float | None:
         return max(0.0, float(asked["retry-after"]))
     with suppress(KeyError, TypeError, ValueError):
         return max(0.0, parsedate_to_datetime(asked["retry-after"]).timestamp() - time.time())
-    return None
+    in_body = _RETRY_DELAY.search(describe(error))  # Google's way
+    return float(in_body[1]) if in_body else None
 
 
 def pause_before_retry(error: BaseException, failures: int, first_pause: float) -> float:
