@@ -4,22 +4,19 @@ from __future__ import annotations
 
 import json
 import re
-import sys
-import typing
 from collections.abc import Iterator
 from contextlib import suppress
-from types import UnionType
-from typing import Any, NotRequired, Required
+from typing import Any
 
 import jsonschema
 from pydantic import TypeAdapter, ValidationError
-from typing_extensions import TypedDict
 
 from forethought.errors import ConfigurationError
 from forethought.runtime.faults import describe
 from forethought.text import Unreadable
 from forethought.text.shorten import shorten
 from forethought.text.sloppy_json import read_value, unfence
+from forethought.tools.hints import accept_typed_dicts
 
 _START = re.compile(r"[{\[]")
 _STARTS_TRIED = 20
@@ -32,7 +29,7 @@ class AnswerFormat:
         try:
             if isinstance(given, str):
                 raise TypeError("it is text")
-            self.type = _for_pydantic(self.type) if sys.version_info < (3, 12) else self.type
+            accept_typed_dicts(self.type)
             self._adapter: TypeAdapter[Any] = TypeAdapter(self.type)
             schema = given if isinstance(given, dict) else self._adapter.json_schema()
             # A model that contains itself has its fields behind a reference.
@@ -82,22 +79,6 @@ class AnswerFormat:
             faults = [((), describe(error))]
         lines = (f"{'.'.join(map(str, path)) or 'JSON'}: {said[:300]}." for path, said in faults)
         return "\n".join(list(lines)[:_FAULTS_TOLD]) or None
-
-
-def _for_pydantic(kind: Any) -> Any:
-    """Before Python 3.12, Pydantic takes only the `TypedDict` of `typing_extensions`."""
-    if typing.is_typeddict(kind):
-        fields = typing.get_type_hints(kind, include_extras=True)
-        for name, hint in fields.items():
-            marked = typing.get_origin(hint) in (Required, NotRequired)
-            optional = name in kind.__optional_keys__ and not marked
-            fields[name] = _for_pydantic(NotRequired[hint] if optional else hint)
-        return TypedDict(kind.__name__, fields)  # type: ignore[operator]
-    origin, inner = typing.get_origin(kind), typing.get_args(kind)
-    if (changed := tuple(map(_for_pydantic, inner))) == inner:
-        return kind
-    outer: Any = typing.Union if origin is UnionType else origin
-    return outer[changed if changed[1:] else changed[0]]
 
 
 def _values_in(text: str) -> Iterator[Any]:

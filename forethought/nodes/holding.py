@@ -36,11 +36,11 @@ def copying(run: NodeRun, told: Sequence[Part]) -> Copying:
 
 
 def for_goal(run: NodeRun, name: str, goal: str, evidence: str) -> str | None:
-    """A result for the calculator is a number. One to search for is a name that was just found."""
+    """A result for arithmetic is a number. One to search for is a name that was just found."""
     steps, search, reading = steps_of(run.state), run.setup.toolbox.search, as_reading(goal)
     users = {s.get("tool") for s in steps if Reference(name) in references_in(s.get("args"))}
     answer = None
-    if "calculator" in users:
+    if any(spec.arithmetic for tool, spec in run.setup.toolbox.specs.items() if tool in users):
         sources = (step.get("tool") for step in steps if reading and step["id"] == reading.source)
         answer = (search and search in sources and figure_rule(evidence)) or NUMBER
     elif search and search in users and reading and subject_of(reading.question):

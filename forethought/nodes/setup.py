@@ -26,6 +26,7 @@ from forethought.nodes.options import (
 )
 from forethought.prompts import formats
 from forethought.state import STRUCTURED, AnyState
+from forethought.tools.functions import name_of
 from forethought.tools.ranking import Ranker
 from forethought.tools.toolbox import Toolbox, ToolLike
 
@@ -153,7 +154,7 @@ class Setup:
     def _tools_to_approve(self, given: Collection[str | ToolLike]) -> frozenset[str]:
         if isinstance(given, str | Mapping) or not isinstance(given, Collection):
             raise ConfigurationError('approve_tools must be a list, such as ["send_mail"].')
-        names = [getattr(tool, "name", None) or getattr(tool, "__name__", tool) for tool in given]
+        names = list(map(name_of, given))
         check_names("tool in approve_tools", names, self.toolbox.by_name)
         return frozenset(map(str, names))
 

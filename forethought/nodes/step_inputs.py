@@ -21,7 +21,7 @@ def arguments_of(step: Step, results: Mapping[str, Any], specs: Specs) -> dict[s
 
     spec = specs.get(step["tool"])
     args = bind(step["args"], spec.binds if spec else {}, fill)
-    args = references.substitute(args, results, arithmetic=step["tool"] == "calculator")
+    args = references.substitute(args, results, arithmetic=bool(spec and spec.arithmetic))
     return dict(fit(args, spec and spec.parameters, from_results=True))
 
 

@@ -113,7 +113,8 @@ def _check_braces(step: _SavedStep, ids: Collection[str], inputs: Collection[str
 
 def _filled(step: Step, inputs: dict[str, Any], specs: Specs, fit: Fit) -> Step:
     filled = step.copy()
-    fill = partial(_fill, inputs=inputs, arithmetic=step.get("tool") == "calculator")
+    spec = specs.get(step.get("tool", ""))
+    fill = partial(_fill, inputs=inputs, arithmetic=bool(spec and spec.arithmetic))
     try:
         if "goal" in step:
             filled["goal"] = as_text(_fill(step["goal"], inputs=inputs, arithmetic=False))
@@ -121,14 +122,14 @@ def _filled(step: Step, inputs: dict[str, Any], specs: Specs, fit: Fit) -> Step:
             items = references.map_strings(step["for_each"], partial(fill, arithmetic=False))
             filled["for_each"] = references.as_container(items)
         if "tool" in step:
-            binds = specs[step["tool"]].binds if step["tool"] in specs else {}
+            binds = spec.binds if spec else {}
             filled["args"] = references.map_strings(bind(step["args"], binds, fill), fill)
     except NotBindable as error:
         raise Unreadable(f"{step['id']}: {error}") from None
     except BadReference as error:
         missing = str(error).replace(f"#{INPUT}", "plan_inputs", 1)
         raise Unreadable(f"{step['id']} lacks an input. {missing}") from None
-    if (spec := specs.get(step.get("tool", ""))) and filled["args"] != step["args"]:
+    if spec and filled["args"] != step["args"]:
         filled["args"] = fit(filled["args"], spec.parameters)
     return filled
 

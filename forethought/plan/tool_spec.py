@@ -29,6 +29,8 @@ class ToolSpec:
     faults: Callable[[dict[str, Any]], list[Fault]]
     binds: Mapping[str, str] = field(default_factory=dict)
     """From each parameter that is a query to the one that holds its values."""
+    arithmetic: bool = False
+    """Its text arguments are arithmetic, in which a result is one operand."""
 
     @property
     def properties(self) -> dict[str, Any]:

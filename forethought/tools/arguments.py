@@ -6,13 +6,14 @@ import base64
 import json
 import re
 from contextlib import suppress
+from decimal import Decimal
 from typing import Any
 
 from forethought.plan.references import as_container
-from forethought.text.values import BYTES_KEY, as_text
+from forethought.text.values import BYTES_KEY, as_text, plain
 from forethought.tools.schemas import Schema, alternatives, item_schema
 
-_SCALAR = re.compile(r"-?(?:0|[1-9][0-9]{0,30})(?:\.[0-9]+)?|true|false")
+_SCALAR = re.compile(r"-?(?:0|[1-9][0-9]{0,300})(?:\.[0-9]+)?|true|false")
 _JOINER = re.compile(r"(?<=[^\W\d_])[_-](?=[^\W\d_])")
 
 
@@ -21,7 +22,21 @@ def fit(value: Any, schema: Any, *, from_results: bool = False) -> Any:
 
     With `from_results`, a number or an object also becomes text where only text will do.
     """
-    return _fitted(value, schema, schema, from_results)
+    return _storable(_fitted(value, schema, schema, from_results))
+
+
+def fit_for_call(args: dict[str, Any], schema: Schema) -> dict[str, Any]:
+    """As `fit`, for arguments that are not to be stored."""
+    return dict(_fitted(args, schema, schema, False))
+
+
+def _storable(value: Any) -> Any:
+    """No checkpoint holds an integer beyond 64 bits, so it stays text until the call."""
+    if isinstance(value, dict):
+        return {key: _storable(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(_storable, value))
+    return plain(value) if isinstance(value, int) else value
 
 
 def _fitted(value: Any, schema: Any, root: Schema, from_results: bool) -> Any:
@@ -34,7 +49,7 @@ def _fitted(value: Any, schema: Any, root: Schema, from_results: bool) -> Any:
     if None in kinds:
         return value
     if isinstance(value, str) and "string" not in kinds:
-        value = json.loads(value) if _SCALAR.fullmatch(value.strip()) else as_container(value)
+        value = _scalar(value) if _SCALAR.fullmatch(value.strip()) else as_container(value)
     if isinstance(value, dict) and "object" in kinds:
         meant = _only_choice(value, [choice for choice in choices if choice["type"] == "object"])
         fields = meant.get("properties") or {}
@@ -52,6 +67,15 @@ def _fitted(value: Any, schema: Any, root: Schema, from_results: bool) -> Any:
     if from_results and kinds - {"null"} == {"string"}:
         binary = isinstance(value, dict) and any(c.get("format") == "binary" for c in choices)
         return value if binary else as_text(value)
+    return value
+
+
+def _scalar(text: str) -> Any:
+    """A float would change the last digits of a long whole number, such as a stored decimal."""
+    value = json.loads(text)
+    if isinstance(value, float) and abs(value) >= 2**53:
+        exact = Decimal(text)
+        return int(exact) if exact == int(exact) else value
     return value
 
 
@@ -87,11 +111,15 @@ def _only_choice(value: dict[str, Any], choices: list[Schema]) -> Schema:
 
 
 def _means_absent(key: str, schema: Schema, root: Schema) -> bool:
-    """Whether null is this field's default, although its type has none: `name: str = None`."""
+    """Whether null asks for this field's default: it may be left out, and cannot be null."""
+
+    def allows_null(choice: Schema) -> bool:
+        listed = [choice["const"]] if "const" in choice else choice.get("enum", [None])
+        return choice.get("type") in ("null", None) and None in listed
+
     field = (schema.get("properties") or {}).get(key, {})
-    if field.get("default", ...) is not None or key in (schema.get("required") or ()):
-        return False
-    return all(choice.get("type") not in ("null", None) for choice in alternatives(field, root))
+    is_required = key in (schema.get("required") or ())
+    return not is_required and not any(map(allows_null, alternatives(field, root)))
 
 
 def with_bytes(args: dict[str, Any], schema: Schema) -> dict[str, Any]:

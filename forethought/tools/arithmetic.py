@@ -120,7 +120,7 @@ def _evaluate(expression: str) -> Any:
     return _bounded(evaluator.eval("", ast.parse(text, mode="eval").body))
 
 
-@tool_options(read_only=True)
+@tool_options(read_only=True, arithmetic=True)
 @tool
 def calculator(expression: str) -> int | float:
     """Work out arithmetic on numbers that are given or were looked up, such as (12 + 3) / 2."""

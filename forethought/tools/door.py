@@ -22,17 +22,18 @@ from forethought.runtime.modes import TimedOut
 from forethought.runtime.pauses import forget_answer
 from forethought.runtime.run import Run
 from forethought.text.shorten import shorten
-from forethought.text.values import plain
-from forethought.tools.arguments import with_aliases, with_bytes
+from forethought.text.values import NotPlain, plain
+from forethought.tools.arguments import fit_for_call, with_aliases, with_bytes
 from forethought.tools.current_call import CurrentCall, current_call
+from forethought.tools.functions import function_of
 from forethought.tools.injection import injected_values
-from forethought.tools.options import function_of
 from forethought.tools.outcome import (
     ERROR_CHARS,
     Outcome,
     RejectedInside,
     finish_output,
     read_output,
+    refused_result,
 )
 from forethought.tools.toolbox import Tool
 
@@ -145,6 +146,17 @@ class _Call:
     async def attempt(
         self, request: ToolCall, config: RunnableConfig, timeout: float | None
     ) -> Outcome:
+        try:
+            return await self._outcome(request, config, timeout)
+        except (NotPlain, RecursionError) as error:  # the second, as LangChain makes text of it
+            if not self.current.returned:
+                raise
+            too_deep = isinstance(error, RecursionError)
+            return refused_result(self.tool, "It is nested too deeply." if too_deep else str(error))
+
+    async def _outcome(
+        self, request: ToolCall, config: RunnableConfig, timeout: float | None
+    ) -> Outcome:
         tool = self.tool
 
         def blocking() -> Outcome | None:
@@ -181,7 +193,8 @@ class _Call:
         run, injected = self.current.run, self.tool.injected
         own = {name: value for name, value in self.args.items() if name not in injected}
         # A copy, so that a tool that changes its input changes no step's stored result.
-        own = with_bytes(json.loads(json.dumps(own)), self.tool.spec.parameters)
+        own, schema = json.loads(json.dumps(own)), self.tool.spec.parameters
+        own = with_bytes(fit_for_call(own, schema), schema)
         own = with_aliases(own, self.tool.source.args_schema)
         if not injected:
             return own

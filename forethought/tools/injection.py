@@ -2,29 +2,61 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
-from contextlib import suppress
-from typing import Annotated, Any, get_args, get_origin, get_type_hints
+from collections.abc import Callable, Collection, Mapping
+from typing import Annotated, Any, get_args, get_origin
 
+from langchain_core.callbacks import BaseCallbackHandler, BaseCallbackManager, BaseRunManager
+from langchain_core.runnables import RunnableConfig
 from langchain_core.tools import BaseTool, InjectedToolArg, InjectedToolCallId
 from langchain_core.tools.base import get_all_basemodel_annotations
 from langgraph.prebuilt import InjectedState, InjectedStore, ToolRuntime
 
 from forethought.errors import ConfigurationError
-from forethought.tools.options import function_of
+from forethought.tools.functions import function_of
+from forethought.tools.hints import hints_of, signature_of
 
 Source = Callable[[ToolRuntime[Any, Any]], Any]
 ABSENT = object()
+_CALLBACK_TYPES = (BaseCallbackHandler, BaseCallbackManager, BaseRunManager)
 
 
 def injected_parameters(tool: BaseTool) -> dict[str, Source]:
-    hints: dict[str, Any] = {}
-    with suppress(Exception):  # a name that exists only for type checkers
-        hints |= get_type_hints(function_of(tool) or tool._run, include_extras=True)
+    hints = hints_of(function_of(tool) or tool._run)
     if isinstance(tool.args_schema, type):
         hints |= get_all_basemodel_annotations(tool.args_schema)
     sources = {name: _source(tool.name, hint) for name, hint in hints.items() if name != "return"}
     return {name: source for name, source in sources.items() if source}
+
+
+def is_injected(hint: Any) -> bool:
+    return _source("", hint) is not None
+
+
+def supplied_parameters(
+    function: Callable[..., Any], shown: Collection[str] = ()
+) -> dict[str, str]:
+    """What LangChain supplies, by parameter: "config", "callbacks" or "run_manager".
+
+    The last two go by their names, unless the type, or with none the schema `shown`, says
+    that the parameter is the model's to give.
+    """
+    hints, supplied = hints_of(function), {}
+    for name, parameter in signature_of(function).parameters.items():
+        hint = hints.get(name, Any)
+        hint = get_args(hint)[0] if get_origin(hint) is Annotated else hint
+        if hint in (RunnableConfig, RunnableConfig | None):
+            supplied[name] = "config"
+        elif name in ("callbacks", "run_manager") and parameter.kind is not parameter.VAR_KEYWORD:
+            is_untyped = hint in (Any, Any | None, object)
+            if (is_untyped and name not in shown) or _is_for_callbacks(hint):
+                supplied[name] = name
+    return supplied
+
+
+def _is_for_callbacks(hint: Any) -> bool:
+    if isinstance(hint, type) and issubclass(hint, _CALLBACK_TYPES):
+        return True
+    return any(map(_is_for_callbacks, get_args(hint)))
 
 
 def _source(tool_name: str, hint: Any) -> Source | None:

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import inspect
 from collections.abc import Callable, Mapping
-from functools import wraps
 from typing import Any, TypeVar, cast
 
 from langchain_core.tools import BaseTool
@@ -12,6 +10,8 @@ from pydantic import TypeAdapter
 
 from forethought.errors import ConfigurationError
 from forethought.tools.factories import require_flags, require_seconds
+from forethought.tools.functions import copy_of, function_of
+from forethought.tools.hints import accept_typed_dicts
 from forethought.tools.schemas import Schema, standardized
 
 T = TypeVar("T", bound=BaseTool | Callable[..., Any])
@@ -23,6 +23,7 @@ def tool_options(
     timeout: float | None = None,
     returns: Any = None,
     binds: Mapping[str, str] | None = None,
+    arithmetic: bool | None = None,
 ) -> Callable[[T], T]:
     """Decorate a function or a tool. The options are kept in its `metadata`.
 
@@ -32,11 +33,13 @@ def tool_options(
         returns: The result's JSON Schema or type, for planners, in place of a return annotation.
         binds: Such as `{"sql": "parameters"}`. A result that a plan writes into the first
             argument becomes a `:name` there, and its value goes into the second.
+        arithmetic: The tool works out an expression. A result that a plan writes into it stays
+            one operand: `#E1 ** 2` with -3 is `(-3) ** 2`.
     """
     if timeout is not None:
         require_seconds(timeout=timeout)
-    if read_only is not None:
-        require_flags(read_only=read_only)
+    flags = {"read_only": read_only, "arithmetic": arithmetic}
+    require_flags(**{name: flag for name, flag in flags.items() if flag is not None})
     if not isinstance(binds, Mapping | None):
         raise ConfigurationError(f'binds must be like {{"sql": "parameters"}}, not {binds!r}.')
     try:
@@ -45,13 +48,13 @@ def tool_options(
         raise ConfigurationError(
             f"returns must be a JSON Schema or a type that has one, not {returns!r}."
         ) from error
-    given = {"read_only": read_only, "timeout": timeout, "returns": schema, "binds": binds}
+    given = {**flags, "timeout": timeout, "returns": schema, "binds": binds}
 
     def decorate(target: T) -> T:
         metadata = {**metadata_of(target), **{k: v for k, v in given.items() if v is not None}}
         if isinstance(target, BaseTool):
             return cast(T, target.model_copy(update={"metadata": metadata}))
-        marked = _copy_of(target)
+        marked = copy_of(target)
         marked.metadata = metadata
         return cast(T, marked)
 
@@ -61,26 +64,13 @@ def tool_options(
 def result_schema(declared: Any) -> Schema:
     """The JSON Schema of a result that is declared by one, or by a type."""
     if not isinstance(declared, dict):
+        accept_typed_dicts(declared)
         declared = TypeAdapter(declared).json_schema(mode="serialization", by_alias=False)
     schema: Schema = standardized(declared)
     return schema
-
-
-def function_of(tool: object) -> Callable[..., Any] | None:
-    return getattr(tool, "func", None) or getattr(tool, "coroutine", None)
 
 
 def metadata_of(target: object) -> dict[str, Any]:
     """`@tool` above `@tool_options` leaves the options on the tool's function."""
     found = (getattr(holder, "metadata", None) for holder in (function_of(target), target))
     return {key: value for data in found if isinstance(data, dict) for key, value in data.items()}
-
-
-def _copy_of(function: Callable[..., Any]) -> Any:
-    async def awaiting(*args: Any, **kwargs: Any) -> Any:
-        return await function(*args, **kwargs)
-
-    def blocking(*args: Any, **kwargs: Any) -> Any:
-        return function(*args, **kwargs)
-
-    return wraps(function)(awaiting if inspect.iscoroutinefunction(function) else blocking)

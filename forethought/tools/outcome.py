@@ -11,6 +11,7 @@ from langchain_core.tools import ToolException
 from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
 from langgraph.types import Command
 
+from forethought.text import MAX_NESTING
 from forethought.text.shorten import shorten
 from forethought.text.values import plain
 from forethought.tools.current_call import CurrentCall, current_call
@@ -49,7 +50,7 @@ def read_output(output: Any, tool: Tool, call: CurrentCall) -> Outcome | None:
         return Outcome(error=shorten(plain(str(output.text)), ERROR_CHARS) or "The tool failed.")
     if tool.source.response_format == "content_and_artifact" and isinstance(value, tuple):
         value = value[0]
-    result = plain(value.content if isinstance(value, ToolMessage) else value)
+    result = plain(value.content if isinstance(value, ToolMessage) else value, MAX_NESTING)
     artifact = _storable(getattr(output, "artifact", None))
     if not (isinstance(result, list) and result) or any(map(_is_row, result)):
         return Outcome(result, artifact=artifact)
@@ -62,7 +63,16 @@ def read_output(output: Any, tool: Tool, call: CurrentCall) -> Outcome | None:
 async def finish_output(call: CurrentCall) -> Outcome:
     current_call.set(call)
     work = call.returned[0]
-    return Outcome(plain(await work if isinstance(work, Awaitable) else [x async for x in work]))
+    value = await work if isinstance(work, Awaitable) else [item async for item in work]
+    return Outcome(plain(value, MAX_NESTING))
+
+
+def refused_result(tool: Tool, reason: str) -> Outcome:
+    """A model that took this for an ordinary failure would make the change a second time."""
+    text = f"{tool.spec.name} ran, but its result was refused."
+    if not tool.spec.read_only:
+        text += " Its changes were made, so do not repeat the call."
+    return Outcome(error=shorten(plain(f"{text} {reason}"), ERROR_CHARS))
 
 
 def _storable(artifact: Any) -> Any:

@@ -6,8 +6,8 @@ import inspect
 import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from functools import wraps
-from typing import Any, get_args, get_type_hints
+from functools import partial
+from typing import Any, get_args
 
 from langchain_core.tools import BaseTool, StructuredTool
 from langchain_core.utils.function_calling import convert_to_openai_tool
@@ -15,9 +15,12 @@ from langchain_core.utils.function_calling import convert_to_openai_tool
 from forethought.errors import ConfigurationError
 from forethought.plan.tool_spec import ToolSpec
 from forethought.text.values import plain
-from forethought.tools.current_call import current_call
-from forethought.tools.injection import injected_parameters
-from forethought.tools.options import function_of, metadata_of, result_schema
+from forethought.tools.delivery import delivering
+from forethought.tools.functions import bound_names, copy_of, function_of
+from forethought.tools.hints import accept_typed_dicts, hints_of
+from forethought.tools.injection import injected_parameters, supplied_parameters
+from forethought.tools.options import metadata_of, result_schema
+from forethought.tools.parameters import is_misread, signature_schema, with_true_schema
 from forethought.tools.schemas import Schema, flattened, standardized
 from forethought.tools.validation import make_checker
 
@@ -32,16 +35,25 @@ class Tool:
         self.is_graph: bool = metadata.get("is_graph") is True
         self.injected = injected_parameters(tool)
         self.blocks, self.awaits = _forms(tool)
-        self.runnable = _capturing(tool, metadata)
         parameters = _parameters(tool)
+        shown = parameters.get("properties") or {}
+        self.runnable = delivering(tool, metadata, shown)
+        function = function_of(tool) or tool._run
+        withheld = {*bound_names(function), *supplied_parameters(function)}.difference(shown)
+        model = (
+            getattr(tool.args_schema, "model", None)
+            if isinstance(tool.args_schema, dict)
+            else tool.args_schema
+        )
         self.spec = ToolSpec(
             name=tool.name,
             description=inspect.cleandoc(tool.description),
             parameters=parameters,
             returns=_declared_result(tool, metadata),
             read_only=metadata.get("read_only") is True,
-            faults=make_checker(parameters, tool.args_schema, self.injected),
+            faults=make_checker(parameters, model, self.injected, withheld),
             binds=metadata.get("binds") or {},
+            arithmetic=metadata.get("arithmetic") is True,
         )
         for name in (*self.spec.binds, *self.spec.binds.values()):
             if name not in self.spec.properties:
@@ -71,16 +83,24 @@ def _is_search(spec: ToolSpec) -> bool:
 
 def _as_base_tool(given: ToolLike) -> BaseTool:
     if isinstance(given, BaseTool):
-        return given
+        try:
+            return with_true_schema(given)
+        except Exception as error:
+            raise ConfigurationError(
+                f"The tool {given.name} has no JSON schema: {error}"
+            ) from error
+    given = copy_of(given) if isinstance(given, partial) else given
     name = getattr(given, "__name__", "")
     if not callable(given) or not name.isidentifier():
         raise ConfigurationError(f"A tool must be a BaseTool or a named function, not {given!r}.")
     awaits = inspect.iscoroutinefunction(given)
     try:
+        accept_typed_dicts(*hints_of(given).values())
         return StructuredTool.from_function(
             func=None if awaits else given,
             coroutine=given if awaits else None,
             description=inspect.getdoc(given) or name.replace("_", " "),
+            args_schema=signature_schema(given, {}) if is_misread(given) else None,
         )
     except Exception as error:
         raise ConfigurationError(f"The function {name} cannot be a tool: {error}") from error
@@ -129,31 +149,8 @@ def _declared_result(tool: BaseTool, metadata: dict[str, Any]) -> Schema | None:
     if isinstance(declared := metadata.get("returns"), dict):
         return result_schema(declared) or None
     with suppress(Exception):  # no annotation, or one that has no schema
-        hint = get_type_hints(function_of(tool) or tool._run, include_extras=True)["return"]
+        hint = hints_of(function_of(tool) or tool._run)["return"]
         if tool.response_format == "content_and_artifact":
             hint = get_args(hint)[0]
         return result_schema(hint) or None
     return None
-
-
-def _capturing(tool: BaseTool, metadata: dict[str, Any]) -> BaseTool:
-    """A copy that notes the tool's return value: a `ToolMessage` keeps only its text."""
-
-    def note(value: Any) -> Any:
-        if call := current_call.get():
-            call.returned[:] = [value]
-        return value
-
-    @wraps(tool._run)
-    def run(*args: Any, **kwargs: Any) -> Any:
-        return note(tool._run(*args, **kwargs))
-
-    @wraps(tool._arun)
-    async def arun(*args: Any, **kwargs: Any) -> Any:
-        return note(await tool._arun(*args, **kwargs))
-
-    for wrapper in (run, arun):  # LangChain reads it on every call
-        vars(wrapper)["__signature__"] = inspect.signature(wrapper)
-    copy = tool.model_copy(update={"metadata": metadata or None})
-    vars(copy).update(_run=run, _arun=arun)
-    return copy

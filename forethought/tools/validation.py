@@ -15,7 +15,7 @@ from pydantic import BaseModel, ValidationError
 
 from forethought.plan.tool_spec import Fault, Path
 from forethought.text.values import as_text
-from forethought.tools.arguments import aliases_of, fit, with_aliases, with_bytes
+from forethought.tools.arguments import aliases_of, fit_for_call, with_aliases, with_bytes
 from forethought.tools.schemas import Schema, alternatives, item_schema
 
 _STANDARD: Any = jsonschema.Draft202012Validator.VALIDATORS
@@ -41,18 +41,25 @@ _Validator = jsonschema.validators.extend(  # type: ignore[no-untyped-call]
 
 
 def make_checker(
-    schema: Schema, model: object, injected: Collection[str]
+    schema: Schema, model: object, injected: Collection[str], withheld: Collection[str]
 ) -> Callable[[dict[str, Any]], list[Fault]]:
-    """`model` is the tool's Pydantic class, if it has one; it accepts more than its schema does."""
+    """`model` is the tool's Pydantic class, if it has one; it accepts more than its schema does.
+
+    `withheld` are names that the function has other values for, though its schema may allow any.
+    """
     other = schema.get("additionalProperties")
     validator = _Validator({**schema, "additionalProperties": other or True})
     names = {alias: name for name, alias in aliases_of(model).items()}
     is_model = isinstance(model, type) and issubclass(model, BaseModel)
 
     def faults(args: dict[str, Any]) -> list[Fault]:
-        args = fit({name: value for name, value in args.items() if name not in injected}, schema)
+        args = fit_for_call(
+            {name: value for name, value in args.items() if name not in injected}, schema
+        )
         declared = schema.get("properties") or {}
         named = {k if k in declared else names.get(k, k): v for k, v in args.items()}
+        if taken := [name for name in args if name in withheld]:
+            return [Fault((), f"there is no argument {name!r}") for name in taken]
         found: list[Fault] = []
         with suppress(Exception):  # a broken schema or validator: the tool itself gets to decide
             found += _unknown_keys(named, schema, schema, (), nested=is_model)
