@@ -303,7 +303,6 @@ def test_carrying_on_after_fresh_brings_no_old_run_back(run):
     assert [[r.reused for r in each] for each in found.values()] == [[1, 0, 0], [1, 1, 1]]
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="It has no lock.")
 def test_a_folder_serves_one_comparison_at_a_time(run, endpoint):
     def start_another(progress):
         with pytest.raises(ConfigurationError, match="Another comparison is using"):

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import hashlib
 import os
 import sqlite3
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import ExitStack, asynccontextmanager
 from pathlib import Path
 from typing import Any
 
+from filelock import FileLock, Timeout
 from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.base import BaseCheckpointSaver
 from langgraph.checkpoint.memory import InMemorySaver
@@ -29,7 +31,10 @@ def database_path() -> Path:
 
 @asynccontextmanager
 async def open_saver(thread: str | None) -> AsyncIterator[BaseCheckpointSaver[Any]]:
-    """Even a run with no name can pause, so it gets a checkpointer in memory."""
+    """A checkpointer, while no other process may use the thread.
+
+    Even a run with no name can pause, so it gets a checkpointer in memory.
+    """
     if thread is None:
         yield InMemorySaver()
         return
@@ -37,15 +42,31 @@ async def open_saver(thread: str | None) -> AsyncIterator[BaseCheckpointSaver[An
         raise ConfigurationError("A thread's name cannot be empty.")
     path = database_path()
     advice = "FORETHOUGHT_DATA chooses another folder."
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-    except OSError as error:
-        raise ForethoughtError(f"Cannot keep threads in {path}: {error}. {advice}") from error
-    try:
-        async with AsyncSqliteSaver.from_conn_string(str(path)) as saver:
-            yield saver
-    except sqlite3.Error as error:
-        raise ForethoughtError(f"Cannot keep threads in {path}: {error}. {advice}") from error
+    with ExitStack() as held:
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+            held.enter_context(_lock_of(thread, path.parent))
+        except Timeout:
+            raise ForethoughtError(
+                f"The thread {thread!r} is in use by another forethought command. "
+                "Wait for that to end, or choose another thread."
+            ) from None
+        except OSError as error:
+            raise ForethoughtError(f"Cannot keep threads in {path}: {error}. {advice}") from error
+        try:
+            async with AsyncSqliteSaver.from_conn_string(str(path)) as saver:
+                # SQLite refuses, without waiting, one of two processes that set up a new file.
+                with FileLock(path.parent / "locks" / "setup"):
+                    await saver.setup()
+                yield saver
+        except sqlite3.Error as error:
+            raise ForethoughtError(f"Cannot keep threads in {path}: {error}. {advice}") from error
+
+
+def _lock_of(thread: str, folder: Path) -> FileLock:
+    """The system frees it when its process ends. Any name is allowed, so the file has a digest."""
+    name = hashlib.sha256(thread.encode("utf-8", "surrogatepass")).hexdigest()[:32]
+    return FileLock(folder / "locks" / name, timeout=0)
 
 
 def config_for(thread: str | None, choices: Choices) -> RunnableConfig:

@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import json
 import os
-import sys
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Iterable
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
+
+from filelock import FileLock, Timeout
 
 from forethought.errors import ConfigurationError, ForethoughtError
 
 RESULTS, REPORT, TABLE = "results.jsonl", "report.html", "results.csv"
 FORMAT, VERSION = "forethought-compare", 1
+_LOCK = ".lock"
 
 
 class Store:
@@ -68,7 +70,7 @@ class Store:
             if (folder / name).exists() and not path.exists():
                 raise _not_ours(folder / name)
         folder.mkdir(parents=True, exist_ok=True)
-        held.enter_context(_locked(path))
+        _lock(folder, held)
         with path.open("a+b") as file:
             file.seek(0)
             for line in file:
@@ -91,29 +93,16 @@ class Store:
                     self._entries[entry["key"]] = entry
 
 
-@contextmanager
-def _locked(path: Path) -> Iterator[None]:
+def _lock(folder: Path, held: ExitStack) -> None:
     """Two comparisons would pay for each run twice. The system ends the lock after a crash."""
-    if sys.platform == "win32":
-        yield
-        return
-    import fcntl
-
-    with path.open("ab") as file:
-        try:
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise ConfigurationError(
-                f"Another comparison is using {path.parent}. Wait for it, or choose another "
-                "folder with --out."
-            ) from None
-        except OSError:
-            pass  # some network drives have no locks
-        try:
-            yield
-        finally:
-            with suppress(OSError):  # closing is not enough if a tool has forked
-                fcntl.flock(file, fcntl.LOCK_UN)
+    try:
+        held.enter_context(FileLock(folder / _LOCK, timeout=0))
+    except Timeout:
+        raise ConfigurationError(
+            f"Another comparison is using {folder}. Wait for it, or choose another with --out."
+        ) from None
+    except OSError:
+        pass  # some network drives have no locks
 
 
 def _not_ours(path: Path) -> ConfigurationError:
