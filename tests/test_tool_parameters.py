@@ -5,7 +5,7 @@ from concurrent.futures import Future
 from datetime import date
 from functools import partial, update_wrapper
 from types import SimpleNamespace
-from typing import Annotated, Literal
+from typing import Annotated, Literal, TypedDict, Unpack
 
 import pytest
 from langchain_core.callbacks import BaseCallbackManager, CallbackManagerForToolRun, Callbacks
@@ -150,6 +150,29 @@ def test_a_misread_tool_keeps_its_descriptions_and_refuses_unknown_arguments():
     assert called(launch, program="ls", args=["-l"]) == ["ls", ["-l"], 5]
     assert "no argument 'wiat'" in called(launch, program="ls", args=[], wiat=1)
     assert "greater than 0" in called(launch, program="ls", args=[], wait=0)
+
+
+def test_unpacked_keywords_aliases_and_untyped_names_arrive():
+    class Seat(TypedDict, total=False):
+        row: int
+
+    def fly(callbacks="none", start: str = Field("Oslo", alias="from"), **seat: Unpack[Seat]):
+        return [callbacks, start, seat]
+
+    assert signature(fly) == 'fly(callbacks?: any = "none", from?: str = "Oslo", row?: int)'
+    assert called(fly, **{"callbacks": "sms", "from": "Rome", "row": 3}) == [
+        "sms",
+        "Rome",
+        {"row": 3},
+    ]
+
+
+def test_an_extra_argument_can_be_named_like_a_method_of_its_model():
+    class Open(BaseModel, extra="allow"):
+        url: str
+
+    post = StructuredTool(name="post", args_schema=Open, func=lambda **given: given)
+    assert called(post, url="u", json="j") == {"url": "u", "json": "j"}
 
 
 def test_a_schema_of_its_own_is_kept():

@@ -16,6 +16,7 @@ import sqlalchemy
 from langchain_core.tools import StructuredTool
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.types import Command
+from sqlalchemy import orm
 
 from forethought import ConfigurationError, calculator, create_react, create_rewoo, tool_options
 from forethought.testing import ScriptedModel, tool_call
@@ -118,6 +119,23 @@ def test_database_rows_keep_their_columns():
         assert same(link.exec_driver_sql(sql).all(), rows)
         assert same(link.exec_driver_sql(sql), rows)
         assert same(link.exec_driver_sql("select 1 as id").mappings().all(), [{"id": 1}])
+
+
+def test_a_mapped_object_keeps_its_columns_after_a_commit():
+    class Base(orm.DeclarativeBase):
+        pass
+
+    class User(Base):
+        __tablename__ = "users"
+        id: orm.Mapped[int] = orm.mapped_column(primary_key=True)
+
+    engine = sqlalchemy.create_engine("sqlite://")
+    Base.metadata.create_all(engine)
+    with orm.Session(engine) as database:
+        database.add(user := User())
+        database.commit()
+        assert same(user, {"id": 1})
+    engine.dispose()
 
 
 @attrs.define

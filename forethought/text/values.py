@@ -144,6 +144,8 @@ def _from_object(value: Any) -> Any:
     if not (says_nothing or _ELLIPSIS.search(text)) or isinstance(value, Exception):
         return text
     stored = [*getattr(value, "__dict__", ()), *_members(value, MemberDescriptorType)]
+    if is_a(getattr(type(value), "__mapper__", None), "sqlalchemy.orm", "Mapper"):
+        stored = [*value.__mapper__.column_attrs.keys(), *stored]  # a commit unloads them
     held = _public(value, stored)
     if not says_nothing:
         is_quoted = any(

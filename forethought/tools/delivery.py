@@ -10,6 +10,7 @@ from typing import Any
 from langchain_core.callbacks import CallbackManagerForToolRun
 from langchain_core.runnables import RunnableConfig, ensure_config
 from langchain_core.tools import BaseTool, StructuredTool, Tool
+from pydantic import BaseModel
 
 from forethought.errors import ConfigurationError
 from forethought.tools.current_call import current_call
@@ -85,13 +86,24 @@ class _Delivery:
             kwargs["callbacks"] = ensure_config().get("callbacks")
         if isinstance(self._schema, SignatureSchema):
             hidden = {*self._supplied, *self._injected}
-            own = {name: value for name, value in kwargs.items() if name not in hidden}
+            own = {name: kwargs.pop(name) for name in list(kwargs) if name not in hidden}
             kwargs |= self._schema.model.model_validate(own).root
-        for name, field in getattr(self._schema, "model_fields", {}).items():
-            if name in ("args", "kwargs") and name not in kwargs and self._is_named(name):
-                kwargs[name] = field.get_default(call_default_factory=True)  # LangChain does not
+        elif isinstance(self._schema, type) and issubclass(self._schema, BaseModel):
+            kwargs |= self._lost(self._schema, kwargs)
         args = args or self._by_position(kwargs)
         return self._function(*args, **kwargs)
+
+    def _lost(self, model: type[BaseModel], kwargs: dict[str, Any]) -> dict[str, Any]:
+        """LangChain omits two fields' defaults, and gives a method for an extra named `json`."""
+        lost = {
+            name: field.get_default(call_default_factory=True)
+            for name, field in model.model_fields.items()
+            if name in ("args", "kwargs") and name not in kwargs and self._is_named(name)
+        }
+        for name, value in kwargs.items():
+            if inspect.ismethod(value) and isinstance(value.__self__, model):
+                lost[name] = (value.__self__.model_extra or {}).get(name, value)
+        return lost
 
     def _is_named(self, name: str) -> bool:
         variable = (Parameter.VAR_POSITIONAL, Parameter.VAR_KEYWORD)

@@ -58,18 +58,25 @@ def accept_typed_dicts(*hints: Any) -> None:
             dataclasses.is_dataclass(hint) or issubclass(hint, dict | tuple)
         ):
             with suppress(NameError):  # Pydantic reports it
-                fields = get_type_hints(hint, localns={hint.__name__: hint}, include_extras=True)
+                fields = fields_of(hint)
                 waiting += fields.values()
                 if typing.is_typeddict(hint):
                     _add_hook(hint, fields)
 
 
+def fields_of(kind: Any) -> dict[str, Any]:
+    """The hints of a class's fields. Those that a `TypedDict` can do without are `NotRequired`."""
+    own = {kind.__name__: kind}
+    fields: dict[str, Any] = get_type_hints(kind, localns=own, include_extras=True)
+    for name in getattr(kind, "__optional_keys__", ()):
+        if get_origin(fields[name]) not in (Required, NotRequired):
+            fields[name] = NotRequired[fields[name]]
+    return fields
+
+
 def _add_hook(kind: Any, fields: dict[str, Any]) -> None:
     if hasattr(kind, "__get_pydantic_core_schema__"):
         return
-    for name in kind.__optional_keys__:
-        if get_origin(fields[name]) not in (Required, NotRequired):
-            fields[name] = NotRequired[fields[name]]
     variables = getattr(kind, "__parameters__", ())
     members = {"__annotations__": fields, "__doc__": kind.__doc__, "__module__": kind.__module__}
     bases = (TypedDict, Generic[variables]) if variables else (TypedDict,)  # type: ignore[index]

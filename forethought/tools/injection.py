@@ -47,7 +47,10 @@ def supplied_parameters(
         if hint in (RunnableConfig, RunnableConfig | None):
             supplied[name] = "config"
         elif name in ("callbacks", "run_manager") and parameter.kind is not parameter.VAR_KEYWORD:
-            is_untyped = hint in (Any, Any | None, object)
+            has_own_default = (
+                parameter.default is not None and parameter.default is not parameter.empty
+            )
+            is_untyped = hint in (Any, Any | None, object) and not has_own_default
             if (is_untyped and name not in shown) or _is_for_callbacks(hint):
                 supplied[name] = name
     return supplied

@@ -7,8 +7,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from inspect import Parameter
-from typing import Annotated, Any, NotRequired, get_args
+from typing import Annotated, Any, NotRequired, Unpack, get_args, get_origin
 
+import typing_extensions
 from langchain_core.runnables import RunnableConfig
 from langchain_core.tools import BaseTool, StructuredTool, Tool
 from langchain_core.utils import pydantic as langchain_models
@@ -17,11 +18,12 @@ from pydantic.fields import FieldInfo
 from typing_extensions import TypedDict
 
 from forethought.tools.functions import function_of
-from forethought.tools.hints import accept_typed_dicts, hints_of, signature_of
+from forethought.tools.hints import accept_typed_dicts, fields_of, hints_of, signature_of
 from forethought.tools.injection import is_injected, supplied_parameters
 from forethought.tools.schemas import referred_to
 
 _RESERVED = ("args", "kwargs", "callbacks", "run_manager", "Config")
+_UNPACK = (Unpack, typing_extensions.Unpack)
 _NAMED = (Parameter.POSITIONAL_OR_KEYWORD, Parameter.KEYWORD_ONLY)
 
 
@@ -88,7 +90,9 @@ def signature_schema(
             continue
         if hint is None:
             raise TypeError(f"the type of {name}, {parameter.annotation}, is not defined")
-        if parameter.kind is Parameter.VAR_KEYWORD:
+        if parameter.kind is Parameter.VAR_KEYWORD and get_origin(hint) in _UNPACK:
+            fields |= fields_of(get_args(hint)[0])
+        elif parameter.kind is Parameter.VAR_KEYWORD:
             other["extra_items"] = hint
         elif parameter.kind is Parameter.VAR_POSITIONAL:
             fields[name] = NotRequired[list[hint]]  # type: ignore[valid-type]
