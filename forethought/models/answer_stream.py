@@ -15,12 +15,9 @@ from forethought.text.thinking import without_thinking
 from forethought.text.values import as_text
 
 # What might turn out to be a call or thinking. From there on, the text waits for the whole reply.
-_DOUBTFUL = re.compile(
-    r"<[|｜]?(?:tool|function)|\[TOOL_CALLS|</think|\n[ \t*#>-]*+(?:<think|Action|行动)", re.I
-)
-_MAY_GROW_DOUBTFUL = re.compile(
-    r"(?:<[/|｜\w]{0,9}|\[[A-Z_]{0,10}|\n[ \t*#>-]*+[A-Za-z行]{0,5})?\Z"
-)
+_DOUBTFUL = re.compile(r"<[|｜]?(?:tool|function|invoke)|\[TOOL_CALLS|</think", re.I)
+_MAY_GROW_DOUBTFUL = re.compile(r"(?:<[/|｜\w]{0,9}|\[[A-Z_]{0,10})?\Z")
+_MAY_BE_LABELLED = re.compile(r"answer|最终", re.I)
 _LOOK_BACK = 40
 
 
@@ -37,11 +34,17 @@ class AnswerStream:
         self._sent: list[str] = []
         self._held = "<think>" if thinking else ""
         self._next_look = 0
+        self._before_label: list[str] | None = [] if self._labelled else None
         self._begun = self._ended = False
 
     def feed(self, token: str) -> None:
         if self._ended:
             return
+        if self._before_label is not None:  # until an answer's label may have come, nothing is read
+            self._before_label += token
+            if not _MAY_BE_LABELLED.search("".join(self._before_label[-len(token) - _LOOK_BACK :])):
+                return
+            token, self._before_label = "".join(self._before_label), None
         self._held += token
         if not self._begun and not self._find_start():
             return
@@ -70,7 +73,7 @@ class AnswerStream:
         if len(self._held) < self._next_look:
             return False
         self._next_look = len(self._held) + len(self._held) // 50
-        said = without_thinking(self._held)
+        said = without_thinking(self._held).rstrip()
         start = answer_start(said, labelled=self._labelled)
         if start is None or not self._held.rstrip().endswith(said[start:]):
             return False

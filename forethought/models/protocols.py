@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMessage
 
-from forethought.models.move import Action, Move
+from forethought.models.move import Action, MaybeACall, Move, QuotedCall
 from forethought.models.native_calls import REASONING, is_too_deep
 from forethought.models.prompt import Part
 from forethought.models.reply import Reply
@@ -19,9 +21,25 @@ _THOUGHT_CHARS = 2000
 
 def read_move(reply: Reply, specs: Specs, *, native: bool) -> Move:
     """Raises `Unreadable` with the reason to give the model."""
+    move = _written_move(reply, specs, native=native)
+    # Each call stores its thought, so one that many calls share is kept whole only once.
+    others = [
+        replace(action, thought=action.thought and shorten(action.thought, _THOUGHT_CHARS))
+        for action in move.actions[1:]
+    ]
+    return replace(move, actions=[*move.actions[:1], *others])
+
+
+def _written_move(reply: Reply, specs: Specs, *, native: bool) -> Move:
     message, text = reply.message, reply.text()
     if not (message.tool_calls or message.invalid_tool_calls):
-        move = read_text_reply(text, specs, cut_off=reply.cut_off, labelled=not native)
+        try:
+            move = read_text_reply(text, specs, cut_off=reply.cut_off, labelled=not native)
+        except QuotedCall:
+            # Where answers have no label, prose is one, unless it has the protocol's own "Thought".
+            if not native or reply.cut_off or text.startswith("Thought:"):
+                raise
+            move = Move(answer=text)
         if reply.lost_calls and not move.actions:
             raise Unreadable("The tool call was malformed, and did not arrive.")
         return move
@@ -46,9 +64,17 @@ def read_move(reply: Reply, specs: Specs, *, native: bool) -> Move:
 
 def read_answer(reply: Reply, specs: Specs) -> str:
     """The text of a reply that was to be an answer, and no call."""
-    move = read_move(reply, specs, native=True)
+    try:
+        move = read_move(reply, specs, native=True)
+    except MaybeACall:
+        if reply.cut_off:
+            raise CutOff from None
+        return reply.text()
     if move.answer is None:
-        raise Unreadable("No tool can be used now. Write the answer itself.")
+        raise Unreadable(
+            "No tool can be used now. Write the answer itself. If it is this very call, begin "
+            'with "Final Answer:".'
+        )
     return move.answer
 
 

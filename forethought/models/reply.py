@@ -84,7 +84,7 @@ class Reply:
     """The provider says that it failed while writing."""
 
     def text(self) -> str:
-        """What the model says, without its thinking."""
+        """What the model says, without its thinking. Several lines keep their last newline."""
         written = str(self.message.text)
         if len(written) > MAX_REPLY_CHARS:
             raise Unreadable(f"The reply is longer than {MAX_REPLY_CHARS:,} characters.")

@@ -23,6 +23,7 @@ from forethought.text.values import as_text, plain
 from forethought.tools.door import argument_error
 
 _DECISIONS = ["approve", "edit", "reject"]
+_LEGEND = "#E1 is the result of step E1. What is quoted, as in {{'#'}}, is plain text."
 
 
 async def ask_person(run: NodeRun) -> Update:
@@ -42,6 +43,8 @@ def _review_plan(run: NodeRun, proposal: Plan) -> Update:
     steps = [step for step in proposal["steps"] if step["id"] not in earlier.finished]
     args = {"steps": steps, **({"answer": proposal["answer"]} if "answer" in proposal else {})}
     listing = "\n".join(f"{step['id']}: {title(step)}" for step in steps)
+    if "{{'" in listing:
+        listing += f"\n\n{_LEGEND}"
     (decision,) = _pause(run, [("plan", args, f"The plan needs approval.\n\n{listing}")])
     if decision["type"] == "reject":
         if message := _message(decision):
@@ -54,7 +57,8 @@ def _review_plan(run: NodeRun, proposal: Plan) -> Update:
             raise Unreadable('An edited plan\'s "args" must hold a list of "steps".')
         drafts = read_drafts(edited, run.setup.toolbox.specs)
         for draft in drafts.steps:
-            draft.loose = False
+            # The person chose each step, so none is dropped as a repeat of a finished one.
+            draft.loose, draft.again = False, draft.again or draft.label not in earlier.finished
         proposal = checked(run, drafts, earlier)
     return adopt(run, proposal)
 

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
-from forethought.plan.references import display
-from forethought.state import Record
+from forethought.plan.references import display, display_exactly
+from forethought.state import Record, Step
 from forethought.text.shorten import shorten
 from forethought.text.values import as_text
 
@@ -43,19 +43,23 @@ def shown_result(record: Record, limit: int) -> str:
     return record.get("summary") or shorten(record.get("result"), limit)
 
 
-def title(step: Mapping[str, Any]) -> str:
-    """The step as planned. Its references stay references, so that no result is shown twice."""
-    goal = display(step.get("goal"))
-    call = step.get("tool") and f"{step['tool']} {as_text(display(step.get('args')))}"
+def title(step: Mapping[str, Any], show: Callable[[Any], Any] = display_exactly) -> str:
+    """A planned step, with its references as `#E1`, or a record or event just as it is."""
+    if step.keys() <= Step.__annotations__.keys():  # any other has its arguments filled in
+        step = show(dict(step))
+    goal, call = (
+        step.get("goal"),
+        step.get("tool") and f"{step['tool']} {as_text(step.get('args'))}",
+    )
     text = f"{goal}: {call}" if goal and call else goal or call
-    each = f", for each #item of {as_text(display(step['for_each']))}" if "for_each" in step else ""
+    each = f", for each #item of {as_text(step['for_each'])}" if "for_each" in step else ""
     worker = f"{step['worker']}: " if "worker" in step else ""
     return f"{worker}{text}{each}"
 
 
 def account(step: Mapping[str, Any], record: Record | None, items: list[Record], limit: int) -> str:
     """One step, and what came of it."""
-    head = f"{step['id']} ({title(step)})"
+    head = f"{step['id']} ({title(step, display)})"
     if not items:
         return f"{head}\n{_outcome(record, limit)}"
     lines = [f"[{item['id'].partition('[')[2]} {_outcome(item, limit)}" for item in items]

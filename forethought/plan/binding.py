@@ -23,6 +23,7 @@ _TOKEN = re.compile(rf"(?P<comment>{COMMENT})|(?P<quoted>{QUOTED})|\0[0-9]+\0")
 _NO_VALUE_FOLLOWS = re.compile(
     r"(?:\A\s*|[\w.:`]|\b(?:from|join|into|update|table|by|date|timestamp|interval)\s+)\Z", re.I
 )
+_LOOK_BACK = 200
 _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,17})(?:\.[0-9]+)?")
 
 
@@ -44,7 +45,7 @@ def _bound(args: dict[str, Any], query: str, holder: str, fill: Fill) -> dict[st
         piece.replace("\0", "") if isinstance(piece, str) else f"\0{number}\0"
         for number, piece in enumerate(pieces)
     )
-    taken = as_text(args)
+    taken = set(re.findall(r"result_[0-9]+", as_text(args)))
     names = (name for number in count(1) if (name := f"result_{number}") not in taken)
     values = {}
 
@@ -59,7 +60,8 @@ def _bound(args: dict[str, Any], query: str, holder: str, fill: Fill) -> dict[st
         written = stored(text[1:-1].replace(text[0] * 2, text[0]) if token["quoted"] else text)
         if (value := fill(written)) == written:
             return text
-        if _NO_VALUE_FOLLOWS.search(marked[: token.start()]) or _touches(marked, token.end()):
+        before = marked[max(token.start() - _LOOK_BACK, 0) : token.start()]
+        if _NO_VALUE_FOLLOWS.search(before) or _touches(marked, token.end()):
             raise _not_a_value(pieces[int(mark[1])], query, holder)
         values[name := next(names)] = _as_written(value, quoted=bool(token["quoted"]))
         return f":{name}"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 from forethought.plan.tool_spec import Specs, ToolSpec, known_name
 from forethought.text import CutOff, Unreadable
@@ -15,6 +15,9 @@ ARGS_KEYS = (
     *("args", "arguments", "toolinput", "toolargs", "actioninput"),
     *("parameters", "params", "input", "inputs", "参数"),
 )
+CALL_KEYS = ("toolcall", "toolcalls", "functioncall", "tooluse", "call", "calls", "use", "tools")
+CALL_NOTES = ("id", "callid", "toolcallid", "index")
+DECORATION = " \t\r\n`*.。;,"
 NOTHING = ("", "none", "null", "n/a", "无")
 
 _HEAD = re.compile(r"[`*]*+([\w.-]++)[ \t]*+([(\[（])")
@@ -23,47 +26,87 @@ _QUOTED = re.compile(r'"(?:[^"\\\n]|\\.)*+"')
 _OBJECT_START = re.compile(r"""\{\s*+(?:["'“‘}]|[\w-]++\s*+[:：]|/[/*]|\Z)""")
 _KEYWORD = re.compile(r"(\w++)[ \t]*+(?:=(?!=)|[:：](?!//))")
 _LATER_KEYWORD = re.compile(r"[,，]\s{0,20}+(\w++)[ \t]*+=(?!=)")
-_MORE_ARITHMETIC = re.compile(r"\s*+[-+*/^%]++\s*+[\d(#]")
 _QUOTED_THEN_MORE = re.compile(r"""\[?(?:"[^"]*+"|'[^']*+')\s*+[,，]""")
 _KEYWORD_MARKS = "=:："
-_STEP_KEYS = ("id", "goal", "description", "thought", "plan", "task", "step", "type")
+_TYPES = ("tool", "function", "toolcall", "functioncall", "tooluse", "action", "goal", "llm")
+_KEYS_NAMED = 5
 
 
-def fold_keys(fields: Mapping[str, Any]) -> dict[str, Any]:
+def fold(key: str) -> str:
     """`tool_name`, `toolName` and `Tool Name` are one key."""
-    return {re.sub(r"[\s_-]", "", key.casefold()): value for key, value in fields.items()}
+    return re.sub(r"[\s_-]", "", key.casefold())
 
 
-def first_of(fields: Mapping[str, Any], keys: tuple[str, ...]) -> Any:
-    return next((fields[key] for key in keys if fields.get(key) is not None), None)
+class Fields:
+    """An object that a model wrote. It knows which keys were read, so that none is dropped."""
+
+    def __init__(self, written: Mapping[str, Any]) -> None:
+        self.written = written
+        self._folded = {key: fold(key) for key, value in written.items() if value is not None}
+        self.unread = dict.fromkeys(self._folded)
+
+    def take(self, names: tuple[str, ...]) -> Any:
+        """The value of the first of `names`. Another of them with another value stays unread."""
+        keys = [key for key, folded in self._folded.items() if folded in names]
+        keys.sort(key=lambda key: names.index(self._folded[key]))
+        for key in keys:
+            if self.written[key] == self.written[keys[0]]:
+                self.unread.pop(key, None)
+        return self.written[keys[0]] if keys else None
+
+    def pass_over(self, names: tuple[str, ...]) -> None:
+        """Count as read the keys that change nothing, and a "type" that says only what it is."""
+        for key, folded in self._folded.items():
+            if folded in names or (folded == "type" and fold(str(self.written[key])) in _TYPES):
+                self.unread.pop(key, None)
+
+    def refuse_others(self, what: str, advice: str = "") -> None:
+        if self.unread:
+            keys = ", ".join(f'"{key[:50]}"' for key in list(self.unread)[:_KEYS_NAMED])
+            raise Unreadable(f"{what} cannot have {keys}. {advice}".strip())
 
 
-def call_in_object(fields: Mapping[str, Any], specs: Specs) -> tuple[str, Any] | None:
+def call_in(fields: Fields, specs: Specs) -> tuple[str, Any] | None:
     """The tool's name and its unread input, from an object with any of the usual keys."""
-    folded = fold_keys(fields)
-    name, given = first_of(folded, TOOL_KEYS), first_of(folded, ARGS_KEYS)
+    name, given = fields.take(TOOL_KEYS), fields.take(ARGS_KEYS)
     if isinstance(name, dict):
-        inner = call_in_object(name, specs)
-        return inner and (inner[0], given if inner[1] is None else inner[1])
-    if name is None and isinstance(label := folded.get("name"), str):
-        name = label if given is not None or known_name(label, specs) in specs else None
+        return inner_call(name, given, specs)
+    label = fields.written.get("name")
+    named = isinstance(label, str) and (given is not None or known_name(label, specs) in specs)
+    if name is None and named:
+        name = fields.take(("name",))
     if name is None:
         return None
     if not isinstance(name, str):
         raise Unreadable("A tool's name must be a string.")
-    name = known_name(name.strip(), specs)
-    if given is None and name in specs:
-        own = {key: fields[key] for key in specs[name].properties if key in fields}
-        given = {key: value for key, value in own.items() if key != "id" and value != name} or None
-    elif isinstance(given, dict) and name in specs:  # an argument that slipped out of its object
-        own = {k: fields[k] for k in specs[name].properties if k in fields and k not in _STEP_KEYS}
-        given = {**{k: v for k, v in own.items() if v != name and v is not given}, **given}
-    return name, given
+    tool = known_name(name.strip(), specs)
+    if given is None and tool in specs:  # its arguments stand beside its name
+        own = (key for key in specs[tool].properties if key in fields.unread)
+        given = {key: fields.written[key] for key in own} or None
+        fields.unread = {key: None for key in fields.unread if key not in (given or ())}
+    return tool, given
 
 
-def split_call(text: str) -> tuple[str, str] | None:
-    """The name and the inside of `name(...)` or `name[...]`."""
-    head = _HEAD.match(text)
+def inner_call(written: Mapping[str, Any], given: Any, specs: Specs) -> tuple[str, Any] | None:
+    """The call in an object that is inside another, whose arguments may be `given` outside it."""
+    fields = Fields(written)
+    call = call_in(fields, specs)
+    fields.pass_over(CALL_NOTES)
+    fields.refuse_others("A tool call")
+    if call and given is not None and call[1] not in (None, given):
+        raise Unreadable("A tool call has two sets of arguments.")
+    return call and (call[0], given if call[1] is None else call[1])
+
+
+class WrittenCall(NamedTuple):
+    name: str
+    inside: str
+    end: int
+
+
+def split_call(text: str, start: int = 0) -> WrittenCall | None:
+    """The `name(...)` or `name[...]` that begins at `start`."""
+    head = _HEAD.match(text, start)
     if head is None:
         return None
     opener, closer = head[2], _CLOSERS[head[2]]
@@ -77,12 +120,20 @@ def split_call(text: str) -> tuple[str, str] | None:
             quotes = False
         depth += (char == opener) - (char == closer)
         if depth == 0:
-            rest_of_line = text[position + 1 :].partition("\n")[0]
-            if closer in rest_of_line or _MORE_ARITHMETIC.match(rest_of_line):
-                raise Unreadable("Something follows a call's last bracket. Give its input as JSON.")
-            return head[1], text[head.end() : position].strip()
+            return WrittenCall(head[1], text[head.end() : position].strip(), position + 1)
         position += 1
     raise CutOff
+
+
+def whole_call(text: str) -> WrittenCall | None:
+    """The call that `text` consists of. What follows one could be a condition, so it is refused."""
+    call = split_call(text)
+    if call and (rest := text[call.end :].strip(DECORATION)):
+        raise Unreadable(
+            f"{rest[:100]!r} follows a call's last bracket. A call has nothing after it, and no "
+            "condition."
+        )
+    return call
 
 
 def _listed_args(text: str, spec: ToolSpec) -> dict[str, Any] | None:

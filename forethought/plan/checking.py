@@ -48,7 +48,7 @@ def assign_workers(drafts: Drafts, specs: Specs, workers: Collection[str]) -> No
             given = " ".join(map(as_text, draft.args.values()))
             draft.goal = " ".join(filter(None, [draft.goal, given])) or None
             draft.worker, draft.tool, draft.args = draft.tool, None, {}
-        if draft.worker and draft.loose and (not workers or draft.worker.casefold() in NOTHING):
+        if draft.worker and draft.loose and draft.worker.casefold() in NOTHING:
             draft.worker = None
         if draft.worker is None:
             continue

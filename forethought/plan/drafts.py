@@ -1,4 +1,4 @@
-"""Find the steps in a planner's reply, in whichever layout it wrote them."""
+"""Read the steps in a planner's reply, in whichever layout it wrote them."""
 
 from __future__ import annotations
 
@@ -8,18 +8,21 @@ from typing import Any
 
 from forethought.plan.calls import (
     ARGS_KEYS,
+    CALL_KEYS,
     NOTHING,
-    call_in_object,
-    first_of,
-    fold_keys,
+    Fields,
+    WrittenCall,
+    call_in,
+    fold,
+    inner_call,
     read_args,
-    split_call,
+    whole_call,
 )
 from forethought.plan.spellings import label_of
 from forethought.plan.tool_spec import Specs, known_name
 from forethought.text import CutOff, Unreadable
 from forethought.text.lists import list_items
-from forethought.text.sloppy_json import Malformed, read_value, read_whole, unfence
+from forethought.text.sloppy_json import read_values, unfence
 from forethought.text.values import as_text, parse_container
 
 _STEPS_KEYS = ("steps", "plan", "tasks", "actions", "calls", "toolcalls", "步骤", "计划")
@@ -28,16 +31,18 @@ _GOAL_KEYS = ("goal", "description", "task", "instruction", "objective", "plan",
 _NEEDS_KEYS = ("needs", "dependson", "dependencies", "deps", "after", "requires", "依赖")
 _EACH_KEYS = ("foreach", "map", "each", "over")
 _WORKER_KEYS = ("worker", "agent", "assignee", "assignedto", "执行者")
-_CALL_KEYS = ("toolcall", "toolcalls", "functioncall", "call", "use", "tools")
-_CONDITION_KEYS = ("if", "condition", "when", "unless", "onlyif")
 _MODEL_AS_TOOL = (*NOTHING, "llm", "model")
 
-_STRAY_STEPS = 20
+_STEP_ADVICE = (
+    'Its keys are "id", "goal", "tool", "args", "for_each" and "needs". Every step runs, for every '
+    "item: a plan has no conditions, filters or inner steps."
+)
+_PLAN_ALONE = 'Write one JSON object with "steps", and no text before or after it.'
 
-_JSON_START = re.compile(r"""(?:\[\s*+)?\{\s*+(?:["'“‘]|[\w-]{1,40}+\s*+[:：]|/[/*])""")
 _JSON_PLAN = re.compile(r"""\{\s*+["']?(?:steps|plan|keep)["']?\s*+:""")
-_PLAN_WORD = re.compile(r"step|plan|tool|goal|args|action|\bid\b|步骤|工具", re.IGNORECASE)
-_BULLET = r"^[ \t]*+(?:[-*>][ \t]++|[0-9]{1,3}[.)][ \t]++)?[*`]*+"
+_BULLET = (
+    r"^[ \t]*+(?:[-*>][ \t]++|[0-9]{1,3}[.)][ \t]++|(?:Step|步骤) ?[0-9]{1,3}[:：][ \t]*+)?[*`]*+"
+)
 _PLAN_LINE = r"(?:Plan|计划)[ \t]*+[0-9]*+\**+[:：]\**+"
 _STEP_HEAD = r"(?P<id>#?E ?[0-9]{1,6}+|#[0-9]{1,6}E)#?[*`]*+[ \t]*+:?[=＝][ \t]*+"
 _LINE = re.compile(
@@ -76,15 +81,21 @@ def find_drafts(text: str, specs: Specs, *, cut_off: bool = False) -> Drafts:
     text = unfence(text).strip()
     if not text:
         raise Unreadable("The reply was empty.")
-    first_json = _JSON_START.search(text)
-    first_line = next((line for line in _LINE.finditer(text) if line["id"]), None)
-    if first_line and (not first_json or first_line.start() < first_json.start()):
+    if _LINE.match(text):
         if cut_off:
             raise CutOff
-        return Drafts(_from_lines(text, specs))
-    if re.match(r"""\[\s*+["'\]]""", text):
-        return read_drafts(read_whole(text), specs)
-    return read_drafts(_plan_in(text, specs, cut_off), specs)
+        if steps := _from_lines(text, specs):
+            return Drafts(steps)
+    values = read_values(text)
+    if values is None:  # a plan among prose may be only quoted, or have a condition there
+        raise CutOff if cut_off else Unreadable(f"The reply is not a plan alone. {_PLAN_ALONE}")
+    if all(isinstance(value, dict) and _is_step(value) for value in values):
+        if cut_off or text.endswith(","):
+            raise CutOff
+        return read_drafts(values, specs)
+    if any(value != values[0] for value in values):
+        raise Unreadable(f"The reply holds more than one plan. {_PLAN_ALONE}")
+    return read_drafts(values[0], specs)
 
 
 def find_sentences(text: str, specs: Specs, *, cut_off: bool = False) -> Drafts:
@@ -101,109 +112,66 @@ def read_drafts(data: Any, specs: Specs) -> Drafts:
     """Drafts from a plan that is already data."""
     answer = None
     while isinstance(data, dict):
-        fields = fold_keys(data)
-        answer = fields.get("answer", answer)
-        if fields.get("keep") is True and not first_of(fields, _STEPS_KEYS):
-            return Drafts([], keep=True)
-        inner = _steps_in(fields)
-        if inner is None and data and all(isinstance(item, dict) for item in data.values()):
-            inner = [{"id": label, **step} for label, step in data.items()]
-        data = [data] if inner is None else inner
+        if _is_step(data):
+            data = [data]
+        elif (key := _steps_key(data)) is None and not data.keys() & {"steps", "keep"}:
+            data = [{"id": label, **step} for label, step in data.items()]
+        else:
+            fields = Fields({name: value for name, value in data.items() if name != key})
+            answer, keep = fields.take(("answer",)) or answer, fields.take(("keep",))
+            fields.pass_over(("version", "thought"))
+            fields.refuse_others("A plan", 'Beside "steps" it can have only "answer".')
+            data = parse_container(data[key]) if key else None
+            if keep is True and not data:
+                return Drafts([], keep=True)
     if not isinstance(data, list):
         raise Unreadable('"steps" must be a list.')
     return Drafts([_draft(step, specs) for step in data], answer)
 
 
-def _steps_in(fields: dict[str, Any]) -> Any:
-    candidates = (parse_container(fields.get(key)) for key in _STEPS_KEYS)
-    return next((found for found in candidates if isinstance(found, list | dict)), None)
+def _steps_key(data: dict[str, Any]) -> str | None:
+    keys = (key for key in data if fold(key) in _STEPS_KEYS)
+    return next((key for key in keys if isinstance(parse_container(data[key]), list | dict)), None)
 
 
-def _plan_in(text: str, specs: Specs, cut_off: bool) -> Any:
-    plans: list[Any] = []
-    loose_steps: list[Any] = []
-    position = 0
-    while start := _JSON_START.search(text, position):
-        try:
-            value, position = read_value(text, start.start())
-        except Malformed as error:
-            # Reading on would find the pieces of a broken plan and run them as the whole.
-            if _PLAN_WORD.search(text, start.start(), error.position):
-                raise
-            position = max(error.position, start.start() + 1)
-            continue
-        if _is_step(value, specs):
-            loose_steps.append(value)
-        elif _is_plan(value, specs) and value not in plans[:2]:
-            plans.append(value)
-    if len(plans) > 1:
-        raise Unreadable("The reply holds several different plans. Write exactly one.")
-    if plans and loose_steps:
-        written = as_text(plans[0])
-        if len(loose_steps) > _STRAY_STEPS or any(as_text(s) not in written for s in loose_steps):
-            raise Unreadable('A step stands outside the plan. Put every step in "steps".')
-    if plans:
-        return plans[0]
-    if cut_off or text.endswith(("{", "[", ",")):
-        raise CutOff
-    if not loose_steps:
-        raise Unreadable('No plan was found in the reply. Write one JSON object with "steps".')
-    return loose_steps
-
-
-def _is_step(value: Any, specs: Specs) -> bool:
-    if not isinstance(value, dict):
+def _is_step(data: dict[str, Any]) -> bool:
+    """Whether an object is one step, and not a plan or steps by their ids."""
+    by_id = data and all(isinstance(item, dict) for item in data.values())
+    if by_id and not any(fold(key) in (*CALL_KEYS, "function") for key in data):
         return False
-    fields = fold_keys(value)
-    has_goal = first_of(fields, _GOAL_KEYS) and first_of(fields, _ID_KEYS)
-    return _steps_in(fields) is None and bool(has_goal or call_in_object(value, specs))
-
-
-def _is_plan(value: Any, specs: Specs) -> bool:
-    if isinstance(value, list):
-        goals = (isinstance(item, dict) and "goal" in item for item in value)
-        return any(goals) or any(_is_step(item, specs) for item in value)
-    fields = fold_keys(value)
-    if _steps_in(fields) is not None or fields.get("keep") is True:
-        return True
-    return bool(value) and all(_is_step(item, specs) for item in value.values())
+    return _steps_key(data) is None and not ({"steps", "keep"} & data.keys())
 
 
 def _draft(step: Any, specs: Specs) -> Draft:
     if isinstance(step, str) and re.search(r"\w", step):
-        lines = _from_lines(step, specs)
+        lines = _from_lines(step, specs) if _LINE.match(step) else []
         return lines[0] if len(lines) == 1 else Draft(goal=step)
     if not isinstance(step, dict):
         raise Unreadable(f"Each step must be a JSON object, not {as_text(step)[:50]!r}.")
-    fields = fold_keys(step)
-    if any(fields.get(key) for key in _CONDITION_KEYS):
-        raise Unreadable("A step cannot have a condition: every step of a plan runs.")
-    if any(isinstance(fields.get(key), list) for key in ("steps", "substeps", "tasks")):
-        raise Unreadable("A step cannot have steps of its own. Write one flat list.")
-    if inner := first_of(fields, _CALL_KEYS):
-        inner = inner[0] if isinstance(inner, list) and len(inner) == 1 else inner
-        if not isinstance(inner, dict | str):
-            raise Unreadable('A step makes one call, with "tool" and "args".')
-        step = {"tool": inner, **{key: value for key, value in step.items() if value is not None}}
-    label, goal = first_of(fields, _ID_KEYS), first_of(fields, _GOAL_KEYS)
-    if isinstance(numbered := fields.get("step"), int | str):
+    fields = Fields(step)
+    label = fields.take(_ID_KEYS)
+    needs = fields.take(_NEEDS_KEYS)
+    if needs is not None and not isinstance(needs, list):
+        needs = [name for name in re.split(r"[,，]", str(needs)) if name.strip()]
+    draft = Draft(
+        for_each=fields.take(_EACH_KEYS),
+        worker=as_text(fields.take(_WORKER_KEYS) or "") or None,
+        again=isinstance(step.get("again"), bool) and fields.take(("again",)),
+        needs=None if needs is None else [label_of(name) for name in needs],
+    )
+    name, given = _call_of(fields, specs) or ("", fields.take(ARGS_KEYS))
+    goal = fields.take(_GOAL_KEYS)
+    if isinstance(step.get("step"), int | str):
+        numbered = fields.take(("step",))
         if re.fullmatch(r"E[0-9]+", label_of(numbered)):
             label = numbered if label is None else label
         else:
             goal = goal or numbered
-    needs = first_of(fields, _NEEDS_KEYS)
-    if needs is not None and not isinstance(needs, list):
-        needs = [name for name in re.split(r"[,，]", str(needs)) if name.strip()]
-    draft = Draft(
-        label=None if label is None else label_of(label),
-        goal=as_text(goal).strip() if goal else None,
-        for_each=first_of(fields, _EACH_KEYS),
-        worker=as_text(first_of(fields, _WORKER_KEYS) or "") or None,
-        again=fields.get("again") is True,
-        needs=None if needs is None else [label_of(name) for name in needs],
-    )
-    name, given = call_in_object(step, specs) or ("", first_of(fields, ARGS_KEYS))
-    if name not in specs and not given and (call := split_call(name)):
+    draft.label = None if label is None else label_of(label)
+    draft.goal = as_text(goal).strip() if goal else None
+    fields.pass_over(_GOAL_KEYS if name else ("thought",))  # beside a tool, a goal is only a note
+    fields.refuse_others(f"Step {draft.label[:50]}" if draft.label else "A step", _STEP_ADVICE)
+    if name not in specs and not given and (call := whole_call(name)):
         return _with_call(draft, call, specs)
     if name in specs or name.casefold() not in _MODEL_AS_TOOL:
         draft.tool, draft.args = name, read_args(given, specs.get(name))
@@ -213,6 +181,16 @@ def _draft(step: Any, specs: Specs) -> Draft:
         parts = given.values() if isinstance(given, dict) else [given]
         draft.goal = " ".join(filter(None, [draft.goal, *map(as_text, parts)]))
     return draft
+
+
+def _call_of(fields: Fields, specs: Specs) -> tuple[str, Any] | None:
+    if not (inner := fields.take(CALL_KEYS)):
+        return call_in(fields, specs)
+    inner = inner[0] if isinstance(inner, list) and len(inner) == 1 else inner
+    if not isinstance(inner, dict | str):
+        raise Unreadable('A step makes one call, with "tool" and "args".')
+    written = inner if isinstance(inner, dict) else {"tool": inner}
+    return inner_call(written, fields.take(ARGS_KEYS), specs)
 
 
 def _from_lines(text: str, specs: Specs) -> list[Draft]:
@@ -225,7 +203,7 @@ def _from_lines(text: str, specs: Specs) -> list[Draft]:
         if mark["plan"]:
             goal = body
             continue
-        call = split_call(body)
+        call = whole_call(body)
         if call is None:
             raise Unreadable(f"{mark['id']} is not a call. Never write a step's result yourself.")
         drafts.append(_with_call(Draft(label_of(mark["id"]), goal or None), call, specs))
@@ -235,8 +213,8 @@ def _from_lines(text: str, specs: Specs) -> list[Draft]:
     return drafts
 
 
-def _with_call(draft: Draft, call: tuple[str, str], specs: Specs) -> Draft:
-    written, inside = call
+def _with_call(draft: Draft, call: WrittenCall, specs: Specs) -> Draft:
+    written, inside, _ = call
     name = known_name(written, specs)
     if name not in specs and name.casefold() in _MODEL_AS_TOOL:
         draft.goal = inside

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 
 from forethought.plan.drafts import Draft, Drafts
-from forethought.plan.references import map_strings, whole_reference
-from forethought.plan.spellings import Resolver, label_of, to_stored
+from forethought.plan.references import ITEM, as_literal, map_strings, whole_reference
+from forethought.plan.spellings import Resolver, label_of, refuse_lookalikes, to_stored
 from forethought.plan.steps import PLAN_VERSION, next_number, same_work
 from forethought.state import Plan, Step
 from forethought.text import Unreadable
@@ -106,15 +106,21 @@ def _ids(drafts: list[Draft], used: frozenset[str], *, afresh: bool) -> list[str
 
 
 def as_step(step_id: str, draft: Draft, resolve: Resolver) -> Step:
-    stored = partial(
-        to_stored, resolve=resolve, in_for_each=draft.for_each is not None, loose=draft.loose
-    )
+    def stored(text: str, *, in_for_each: bool = draft.for_each is not None) -> str:
+        if draft.loose:
+            refuse_lookalikes(text, is_known, anywhere=not draft.tool and text == draft.goal)
+        return to_stored(text, resolve, in_for_each=in_for_each, loose=draft.loose)
+
+    def is_known(label: str) -> bool:
+        return (
+            draft.for_each is not None if label == ITEM else resolve(label) not in (None, step_id)
+        )
+
     if draft.loose and draft.for_each is None and _LONE_ITEM.search(as_text(draft.args)):
         raise Unreadable('A step that uses #item needs a "for_each".')
     step: Step = {"id": step_id}
     if draft.goal:
-        note = partial(stored, resolve=partial(_leniently, resolve))
-        step["goal"] = note(draft.goal) if draft.tool else stored(draft.goal)
+        step["goal"] = _note(draft.goal, stored) if draft.tool else stored(draft.goal)
     if draft.worker:
         step["worker"] = draft.worker
     if isinstance(draft.for_each, str):
@@ -128,16 +134,18 @@ def as_step(step_id: str, draft: Draft, resolve: Resolver) -> Step:
     return step
 
 
-def _leniently(resolve: Resolver, label: str) -> str | None:
+def _note(goal: str, stored: Callable[[str], str]) -> str:
+    """Beside a tool a goal changes nothing, so nothing in it is a fault."""
     try:
-        return resolve(label)
+        return stored(goal)
     except Unreadable:
-        return None
+        return as_literal(goal)
 
 
 def _source(text: str, resolve: Resolver, *, loose: bool = True) -> str:
     """Where only a reference can stand, `E1.items` is one too."""
     text = text.strip()
+    refuse_lookalikes(text, lambda label: bool(resolve(label)), anywhere=False)
     head = re.split(r"[.\[]", text, maxsplit=1)[0]
     bare = _BARE_SOURCE.fullmatch(text) and not head.isdigit() and resolve(label_of(head))
     return to_stored(f"{{{{{text}}}}}" if bare else text, resolve, in_for_each=False, loose=loose)

@@ -14,7 +14,7 @@ from forethought.plan.calls import read_args
 from forethought.plan.drafts import Draft, Drafts
 from forethought.plan.tool_spec import Specs
 from forethought.text import CutOff, Unreadable
-from forethought.text.sloppy_json import read_value
+from forethought.text.sloppy_json import read_value, read_whole
 
 KEEP, NO_STEPS = "Keep the plan.", "No steps."
 ANSWER_FROM = "From #{source}, answer: {question}"
@@ -23,6 +23,8 @@ _ROUTE = re.compile(r"\ARoute: .*\n")  # only there to make the model think
 _LINE = re.compile(r"(?P<label>E[0-9]+): (?P<question>.*?)(?: ?-> (?P<tool>\S+) (?P<rest>\{.*))?")
 _EACH = re.compile(r"For each #item of (?P<source>#E[0-9]+\S*?|\[.*?\])[:：] ?(?P<question>.*)")
 _READING = re.compile(ANSWER_FROM.format(source="(E[0-9]+)", question="(.+)"), re.DOTALL)
+_USED = re.compile(r"#(E[0-9]+)")
+_NEEDED_WHOLE = re.compile(r"#(E[0-9]+)(?:\.[^\W\d]|\[)|#item of #(E[0-9]+)\b")
 _WORD = re.compile(r"[a-z]+|\w")
 _NEEDS_NO_READING = ("number", "integer", "boolean")
 # Beyond any id that a plan has, until the steps are numbered afresh.
@@ -39,9 +41,12 @@ def read_outline(text: str, specs: Specs, *, cut_off: bool = False) -> Drafts:
     if _is_idling(lines):
         return Drafts([])
     text = "\n".join([text, *(line.goal or "" for line in lines)])
+    # A field, or a list to go through, is in the tool's own result.
+    needed_whole = {one or other for one, other in _NEEDED_WHOLE.findall(text)}
+    asked_for = set(_USED.findall(text)) - needed_whole
     steps: list[Draft] = []
     for number, line in enumerate(lines, _FIRST_CALL_LABEL):
-        if _is_read(line, text, specs):
+        if line.label in asked_for and _needs_reading(line, specs):
             goal = ANSWER_FROM.format(source=f"E{number}", question=line.goal)
             steps += [replace(line, label=f"E{number}", goal=None), Draft(line.label, goal)]
         else:
@@ -83,12 +88,12 @@ def _is_idling(lines: list[Draft]) -> bool:
 def _with_loose_ends(lines: list[Draft], outline: str) -> list[Draft]:
     """A comparison often names a thing and leaves out the figure that was looked up for it."""
     loose: list[Draft] = []
-    mended = []
+    mended, used = [], set(_USED.findall(outline))
     for line in lines:
         if line.tool is None and line.for_each is None and loose:
             facts = "; ".join(f"{each.goal} #{each.label}" for each in loose)
             line, loose = replace(line, goal=f"({facts}) {line.goal}"), []
-        elif line.tool and _asks(line) and line.for_each is None and not _is_used(line, outline):
+        elif line.tool and _asks(line) and line.for_each is None and line.label not in used:
             loose.append(line)
         mended.append(line)
     return mended
@@ -97,10 +102,6 @@ def _with_loose_ends(lines: list[Draft], outline: str) -> list[Draft]:
 def _asks(line: Draft) -> bool:
     """A call that only does something has no answer to pass on."""
     return any(mark in (line.goal or "") for mark in (" > ", "?", "？"))
-
-
-def _is_used(line: Draft, text: str) -> bool:
-    return bool(re.search(rf"#{line.label}(?![0-9])", text))
 
 
 def _draft(line: str, specs: Specs) -> Draft:
@@ -113,19 +114,15 @@ def _draft(line: str, specs: Specs) -> Draft:
         draft.for_each = read_value(source)[0] if source.startswith("[") else source
         draft.goal = each["question"] or None
     if draft.tool:
-        draft.args = read_args(read_value(found["rest"])[0], specs.get(draft.tool))
+        draft.args = read_args(read_whole(found["rest"]), specs.get(draft.tool))
     return draft
 
 
-def _is_read(line: Draft, outline: str, specs: Specs) -> bool:
+def _needs_reading(line: Draft, specs: Specs) -> bool:
     """Whether a model is to answer the line's question, from what its tool gives."""
     spec = specs.get(line.tool or "")
     if spec is None or not line.goal or line.for_each is not None:
         return False
     returns = spec.returns or {}
-    is_plain = all(
-        kind.get("type") in _NEEDS_NO_READING for kind in returns.get("anyOf", [returns])
-    )
-    # A field, or a list to go through, is in the tool's own result.
-    needed_whole = re.search(rf"#{line.label}(\.[^\W\d]|\[)|#item of #{line.label}\b", outline)
-    return _is_used(line, outline) and not (is_plain or needed_whole)
+    kinds = returns.get("anyOf", [returns])
+    return not all(kind.get("type") in _NEEDS_NO_READING for kind in kinds)

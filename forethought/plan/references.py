@@ -8,6 +8,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Any
 
 from forethought.text.shorten import shorten
@@ -20,9 +21,12 @@ _FIELD = r"\.[^.\[\]{}\n]{1,100}+"
 PATH = rf"(?:{_FIELD}|{INDEX}){{0,30}}+"
 ESCAPE = r"\{\{'(?P<escaped>[^'\n]{1,100}+)'\}\}"
 _STORED = re.compile(rf"{ESCAPE}|\{{\{{(?P<name>E[0-9]++|item|input)(?P<path>{PATH})\}}\}}")
+_HASH = r"#(?=E[0-9]|item(?![A-Za-z0-9_]))"
 _LOOKALIKE = re.compile(
-    r"\{\{(?=\s*+(?:'|(?i:#?(?:e ?|step_?|task_?)?[0-9])|#?item|input))|#(?=E[0-9]|item\b)"
+    rf"\{{\{{(?=\s*+(?:'|(?i:#?(?:e ?|step_?|task_?)?[0-9])|#?item|input))|{_HASH}"
 )
+_MISTAKABLE = re.compile(rf"\{{\{{(?=')|{_HASH}")
+_MISTAKABLE_AFTER = re.compile(rf"\A(?:[A-Za-z0-9_\[]|\.(?=\w))|{_MISTAKABLE.pattern}")
 _PART = re.compile(f"{INDEX}|{_FIELD}")
 _GROUPED = re.compile(r"[-−－]?\d{1,3}(?:,\d{3})++(?:\.\d++)?")
 _ARITHMETIC = re.compile(r"[\d.eE()\s+*/^×÷−－-]++")
@@ -100,6 +104,28 @@ def whole_reference(value: Any) -> Reference | None:
 def display(value: Any) -> Any:
     """`value` for people and models to read, with references as `#E1`."""
     return map_strings(value, lambda text: "".join(map(str, split(text))))
+
+
+def display_exactly(value: Any) -> Any:
+    """As `display`, but text that could be taken for a reference, or for more of one, is quoted."""
+
+    def shown(text: str) -> str:
+        written, after_reference = [], False
+        for is_text, group in groupby(split(text), key=lambda piece: isinstance(piece, str)):
+            if is_text:
+                mistakable = _MISTAKABLE_AFTER if after_reference else _MISTAKABLE
+                written.append(mistakable.sub(r"{{'\g<0>'}}", "".join(map(str, group))))
+            else:
+                written += [_PART.sub(_with_an_end, str(reference)) for reference in group]
+            after_reference = not is_text
+        return "".join(written)
+
+    return map_strings(value, shown)
+
+
+def _with_an_end(part: re.Match[str]) -> str:
+    is_open = part[0][0] == "." and not re.fullmatch(r"\w+", part[0][1:])
+    return f"[{part[0][1:]!r}]" if is_open else part[0]
 
 
 def substitute(value: Any, results: Mapping[str, Any], *, arithmetic: bool = False) -> Any:

@@ -13,7 +13,7 @@ from forethought.text import CutOff, Unreadable
 from forethought.text.sloppy_json import read_value
 from forethought.text.thinking import without_thinking
 
-_STEPS = re.compile(r"""["']steps["']\s*+:\s*+\[""")
+_STEPS = re.compile(r"""(?:```\w*+\s*+)?\{\s*+(?:"version": ?1,\s*+)?["']steps["']\s*+:\s*+\[""")
 _GAP = re.compile(r"[\s,]*+")
 # Each closing brace has all that is held read again.
 _MOST_HELD = 50_000
@@ -37,7 +37,8 @@ class UnfinishedPlan:
         return list(self._whole_steps()) if "}" in token and self._find_start() else []
 
     def _find_start(self) -> bool:
-        if not self._begun and (start := _STEPS.search(said := without_thinking(self._held))):
+        said = "" if self._begun else without_thinking(self._held).rstrip()
+        if start := _STEPS.match(said):
             self._held = said[start.end() :] + self._held[len(self._held.rstrip()) :]
             self._begun = True
         return self._begun

@@ -22,6 +22,7 @@ PLAN = """\
 Reply with one JSON object, {"steps": [...]}.
 - A step with "tool" and "args" calls that tool.
 - #E1 stands for step E1's whole result; #E1.name and #E1.items[0] for parts of a JSON result.
+- For the plain text #E1, write {{'#'}}E1.
 - A step with only a "goal" is done by a model that reads the results it names. Use one to pick \
 one name or one number out of a text.
 - "for_each": "#E1.items" repeats a step for each #item of a list.
@@ -45,7 +46,7 @@ GOAL_OUTLINE = f"""\
 HYBRID_PLAN = """\
 Reply with one JSON object, {"steps": [...]}.
 - Each step has a "goal" with one clear result. An agent with the tools works it out.
-- #E1 in a goal stands for step E1's result.
+- #E1 in a goal stands for step E1's result. For the plain text #E1, write {{'#'}}E1.
 - A step with "tool" and "args" is just that one call.
 - "for_each": "#E1" repeats a step for each #item of a JSON list.
 - "answer": "#E3" beside "steps" gives that result as the answer.

@@ -8,14 +8,20 @@ from contextlib import suppress
 from itertools import product
 
 from forethought.text import Unreadable
-from forethought.text.sloppy_json import read_value
+from forethought.text.quoting import outside_code
+from forethought.text.sloppy_json import read_value, unfence
 from forethought.text.values import as_text
 
+_FINAL = (
+    r"(?:#{1,6}+ *+)?[*_]{0,3}+(?:final answer|最终答案|最终回答)(?: is|[是为])?"
+    r"(?:[*_]{0,3}+ *+[:：]|[*_]{0,3}+[ \t]*+$)"
+)
+_QUOTATION = r"""(?<![0-9])"[^"\n]*+"|“[^“”\n]*+”|「[^「」\n]*+」|(?<!\w)'[^'\n]*+'(?!\w)"""
 _ANSWER_MARKS = [
-    re.compile(pattern, re.IGNORECASE | re.MULTILINE)
+    outside_code(rf"{_QUOTATION}|(?P<mark>{pattern})", re.IGNORECASE)
     for pattern in (
-        r"(?:#{1,6}+ *+)?[*_]{0,3}+(?:final answer|最终答案|最终回答)(?: is|[是为])?"
-        r"(?:[*_]{0,3}+ *+[:：]|[*_]{0,3}+[ \t]*+$)",
+        rf"^[ \t]*+{_FINAL}",
+        _FINAL,
         r"^[ \t#*_>-]{0,10}+(?:answer|答案|答)(?:[*_]{0,3}+ *+[:：]|[*_]{0,3}+[ \t]*+$)"
         r"|^####(?= *+[-\d])",
         r"(?:(?:so|thus|therefore),? )?the (?:final )?answer is(?!n| not):?"
@@ -29,9 +35,13 @@ _WORDS_AROUND_A_NUMBER = 8
 
 
 def split_answer(text: str) -> tuple[str, str]:
-    """The reasoning and the answer. Text that marks no answer is all answer."""
+    """The reasoning and the answer. Text that marks no answer is all answer.
+
+    The last mark counts, as a model may correct itself, but not one that it quotes.
+    """
     for marks in _ANSWER_MARKS:
-        if found := list(marks.finditer(text)):
+        if found := [each for each in marks.finditer(unfence(text)) if each["mark"]]:
+            text = found[-1].string
             answer = text[found[-1].end() :].strip()
             if answer.partition("\n")[0].count("**") % 2:  # the label's own bold ends here
                 answer = answer.replace("**", "", 1).strip()

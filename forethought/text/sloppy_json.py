@@ -37,13 +37,14 @@ _BRACED_REFERENCE = re.compile(r"""\{\{[^{}"':\n]{1,200}\}\}""")
 _FENCED = re.compile(r"(`{3,}+)[\w+-]*+[ \t]*+\r?\n(.*)\n[ \t]*+\1", re.DOTALL)
 _BRACKET = re.compile(r'"(?:[^"\\]++|\\.)*+"|([{}\[\]])')
 _MAX_INT_DIGITS = 20
+_BETWEEN_VALUES = re.compile(r"(?:[\s;,\ufeff\u200b]++|`++(?i:json[c5l]?)?)*+")
+_CONTAINER = re.compile(r"""\{|\[\s*+(?:[{"'\]/]|\Z)""")
 
 
 class Malformed(Unreadable):
     def __init__(self, reason: str, text: str, position: int) -> None:
         near = text[max(0, position - 30) : position + 30]
         super().__init__(f"The JSON is not valid: {reason}, near {near!r}.")
-        self.position = position
 
 
 def read_value(text: str, start: int = 0, *, colons: str = ":：") -> tuple[Any, int]:
@@ -60,6 +61,18 @@ def read_whole(text: str, *, colons: str = ":：") -> Any:
     if text[end:].strip():
         raise Malformed("something follows its end", text, end)
     return value
+
+
+def read_values(text: str) -> list[Any] | None:
+    """The objects and lists that `text` consists of, fenced or not. None if it has prose too."""
+    text, position = unfence(text).strip(), 0
+    values: list[Any] = []
+    while (gap := _BETWEEN_VALUES.match(text, position)) and gap.end() < len(text):
+        if not _CONTAINER.match(text, gap.end()):
+            return None
+        value, position = read_value(text, gap.end())
+        values.append(value)
+    return values or None
 
 
 def unfence(text: str) -> str:

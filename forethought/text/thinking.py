@@ -4,39 +4,47 @@ from __future__ import annotations
 
 import re
 
+from forethought.text.quoting import outside_code
+
 _NAMES = "think|thinking|thought|reasoning|seed:think"
-_OPEN = rf"<(?:{_NAMES})>|◁think▷|\[THINK\]"
-_CLOSE = re.compile(rf"</(?:{_NAMES})>|◁/think▷|\[/THINK\]", re.IGNORECASE)
-_MARK = re.compile(
-    rf"(?P<fence>^[ \t]*+```)|(?P<open>{_OPEN})|(?P<close>{_CLOSE.pattern})",
-    re.IGNORECASE | re.MULTILINE,
+OPENS_THINKING = rf"(?i:<(?:{_NAMES})>|◁think▷|\[THINK\])"
+CLOSES_THINKING = rf"(?i:</(?:{_NAMES})>|◁/think▷|\[/THINK\])"
+_BLOCKS = re.compile(rf"(?:\s*+{OPENS_THINKING}.*?(?:{CLOSES_THINKING}|\Z))*+", re.DOTALL)
+_MARK = outside_code(
+    rf"(?P<no_thinking>{OPENS_THINKING}|\A\s*+\**+(?:Final Answer|最终答案))|{CLOSES_THINKING}"
 )
 _AFTER_ORPHAN = re.compile(r"[ \t]*+(?:\r?\n|\Z|[{\[<]|(?:Thought|Action|Final Answer)[:：])")
 
 
 def without_thinking(text: str) -> str:
-    """Drop thinking blocks. A tag inside a sentence or a code block is only being talked about."""
-    kept: list[str] = []
-    start = position = 0
-    fenced = opened = False
-    while mark := _MARK.search(text, position):
-        position = mark.end()
-        before = text[max(start, mark.start() - 40) : mark.start()].rstrip(" \t")
-        starts_line = not before or before.endswith("\n")
-        if mark["fence"]:
-            fenced = not fenced
-        elif mark["open"]:
-            opened = True
-            if starts_line and not fenced:
-                kept.append(text[start : mark.start()])
-                close = _CLOSE.search(text, position)
-                start = position = close.end() if close else len(text)
-        elif not (opened or fenced) and (starts_line or _ends_thinking(text, mark)):
-            # The chat template wrote the opening tag, so the reply has only the closing one.
-            start, opened = position, True
-    return "".join([*kept, text[start:]]).strip()
+    """Drop the thinking that a reply begins with. A later tag is part of what it says."""
+    start = _after_blocks(text, 0) or _after_blocks(text, _after_orphan(text))
+    return trimmed(text[start:])
+
+
+def trimmed(text: str) -> str:
+    """Without space around it. Several lines keep their last newline; a name or number does not."""
+    bare = text.strip()
+    return text.lstrip().rstrip(" \t") if "\n" in bare else bare
+
+
+def _after_blocks(text: str, start: int) -> int:
+    blocks = _BLOCKS.match(text, start)
+    return blocks.end() if blocks else start
+
+
+def _after_orphan(text: str) -> int:
+    """Where thinking ends whose opening tag the chat template wrote, or 0."""
+    for mark in _MARK.finditer(text):
+        if mark["no_thinking"]:
+            break
+        if not mark["code"] and _ends_thinking(text, mark):
+            return mark.end()
+    return 0
 
 
 def _ends_thinking(text: str, mark: re.Match[str]) -> bool:
-    before = text[mark.start() - 1]
-    return before in ".。!！?？" or (before != " " and bool(_AFTER_ORPHAN.match(text, mark.end())))
+    before = text[max(0, mark.start() - 40) : mark.start()]
+    if before.rstrip(" \t")[-1:] in ("", "\n") or before[-1] in ".。!！?？":
+        return True
+    return before[-1] != " " and bool(_AFTER_ORPHAN.match(text, mark.end()))
