@@ -87,6 +87,7 @@ def test_a_raised_number_stays_apart(found):
         ("<td>Tea<td rowspan=2 colspan=2>5<td>6<tr><td>Rice<td>9", "Tea | 5 | | 6\nRice | | | 9"),
         ("<td rowspan=9>Tea</table><table><tr><td>Rice<td>9", "Tea"),
         ("<th rowspan=3>Item<th>Q1<tbody><tr><td>Tea<td>5", "Item | Q1\nTea | 5"),
+        ("<td> <td>&shy;<td><p></p><td>Tea<td> <td>7", "| | | Tea | | 7"),
         ("<td>Tea<td>5<br>or so<td>9", "Tea | 5 or so | 9"),
         ("<td colspan=x rowspan=-1>Tea<td colspan=99999999999>7", "Tea | 7"),
     ],

@@ -2,11 +2,14 @@ import csv
 import io
 import json
 from datetime import datetime, time
+from zipfile import ZipFile
 
 import pytest
 from openpyxl import Workbook
+from openpyxl.xml.constants import SHARED_STRINGS, SHEET_MAIN_NS
 
 from forethought import ConfigurationError, Task, is_right, read_tasks
+from forethought.comparison.reading import sizes
 from forethought.comparison.reading import tasks as reader
 
 ENGLISH = [
@@ -213,6 +216,85 @@ def test_the_size_limit_a_missing_file_and_a_missing_column(read, monkeypatch, t
     monkeypatch.setattr(reader, "MAX_BYTES", 10)
     with pytest.raises(ConfigurationError, match="larger than the limit"):
         read("question,answer\na,1\n")
+
+
+def with_shared_strings(rows):
+    """As Excel writes a workbook: the cells hold numbers into a table of texts."""
+    texts = [cell for row in rows for cell in row]
+    numbered = iter(range(len(texts)))
+    with ZipFile(
+        io.BytesIO(workbook(Tasks=[[next(numbered) for _ in row] for row in rows]))
+    ) as old:
+        parts = {name: old.read(name).decode() for name in old.namelist()}
+    sheet, kind = "xl/worksheets/sheet1.xml", f'ContentType="{SHARED_STRINGS}"'
+    parts[sheet] = parts[sheet].replace('t="n"', 't="s"')
+    items = "".join(f"<si><t>{text}</t></si>" for text in texts)
+    parts["xl/sharedStrings.xml"] = f'<sst xmlns="{SHEET_MAIN_NS}">{items}</sst>'
+    if kind not in parts["[Content_Types].xml"]:
+        listed = f'<Override PartName="/xl/sharedStrings.xml" {kind}/></Types>'
+        parts["[Content_Types].xml"] = parts["[Content_Types].xml"].replace("</Types>", listed)
+    with ZipFile(data := io.BytesIO(), "w") as new:
+        for name, text in parts.items():
+            new.writestr(name, text)
+    return data.getvalue()
+
+
+def framed(pairs):
+    """With a title, a first column of notes, and a remark that is no task."""
+    return [("Tasks",), ("note", "question", "answer"), *[("n", *each) for each in pairs], ("End",)]
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        lambda pairs: delimited(framed(pairs)),
+        lambda pairs: delimited([("question", "answer"), *pairs, ("question", "answer")], "\t"),
+        lambda pairs: "\n".join(map(json.dumps, objects(pairs))),
+        lambda pairs: json.dumps([*objects(pairs), None]),
+        lambda pairs: json.dumps([("question", "answer"), *pairs]),
+        lambda pairs: json.dumps({"tasks": objects(pairs)}),
+        lambda pairs: json.dumps({f"t{n}": each for n, each in enumerate(objects(pairs))}),
+        lambda pairs: json.dumps({"question": [q for q, _ in pairs], "answer": [a for _, a in pairs]}),
+        lambda pairs: workbook(Cover=[("Our tasks",)], Tasks=framed(pairs)),
+        lambda pairs: with_shared_strings(framed(pairs)),
+    ],
+)  # fmt: skip
+def test_one_task_over_the_limit_is_refused_before_any_is_made(read, write, monkeypatch):
+    monkeypatch.setattr(sizes, "MAX_TASKS", 60)
+    pairs = [(f"Sum {number}?", str(number)) for number in range(61)]
+    assert read(write(pairs[:60])) == pairs[:60]
+    monkeypatch.setattr(reader, "_tasks", lambda *_: pytest.fail("It read on."))
+    with pytest.raises(ConfigurationError, match="more than the limit of 60 tasks"):
+        read(write(pairs))
+
+
+def test_a_long_sheet_that_is_not_read_for_tasks_is_no_fault(read, monkeypatch):
+    monkeypatch.setattr(sizes, "MAX_TASKS", 60)
+    tasks, long = [("question", "answer"), ("Why?", "1")], [("Oslo", 3)] * 99
+    assert read(workbook(Data=[("port", "ships"), *long], Tasks=tasks)) == [("Why?", "1")]
+    both = workbook(All=[tasks[0], *long], Few=tasks)
+    assert read(both, sheet="few") == [("Why?", "1")]
+    with pytest.raises(ConfigurationError, match="sheet 'All' holds more"):
+        read(both)
+
+
+@pytest.mark.parametrize("write", [delimited, lambda rows: workbook(Tasks=rows)])
+def test_one_wide_row_cannot_make_a_small_file_huge(read, write, monkeypatch):
+    monkeypatch.setattr(sizes, "MAX_MISSING_CELLS", 100)
+    header = ("question", "answer", *["note"] * 10)
+    assert len(read(write([header, *[("Why?", "1")] * 10]))) == 10
+    with pytest.raises(ConfigurationError, match="12 columns"):
+        read(write([header, *[("Why?", "1")] * 11]))
+
+
+def test_quotes_that_never_close_leave_later_cells_of_several_lines_whole(read):
+    text = 'question\tanswer\n"a\t1\nb"\t"2\n"c\nd"\t3\n'
+    assert read(text) == [('"a', "1"), ('b"', '"2'), ("c\nd", "3")]
+
+
+def test_a_deeply_nested_value_gets_a_message(read):
+    with pytest.raises(ConfigurationError, match="nested"):
+        read('{"question": ' + "[" * 500 + "]" * 500 + "}")
 
 
 def test_a_list_may_mix_its_forms():

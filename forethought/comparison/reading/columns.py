@@ -60,7 +60,7 @@ def candidates(header: Sequence[str], kind: str, layout: Layout) -> list[int]:
             return [int(chosen) - 1] if 0 < int(chosen) <= len(header) else exact
         return exact or alike
     other = {"question": "answer", "answer": "question"}.get(kind)
-    taken = candidates(header, other, layout) if other and _chosen(other, layout) else []
+    taken = set(candidates(header, other, layout) if other and _chosen(other, layout) else ())
     ranks = {
         place: rank
         for place, name in enumerate(header)
@@ -69,7 +69,8 @@ def candidates(header: Sequence[str], kind: str, layout: Layout) -> list[int]:
     names = [fold(name[:100]) for name in header]
     if "b" in names:  # A is then one of several options
         ranks = {place: rank for place, rank in ranks.items() if names[place] != "a"}
-    best = [place for place, rank in ranks.items() if rank == min(ranks.values())]
+    surest = min(ranks.values(), default=None)
+    best = [place for place, rank in ranks.items() if rank == surest]
     if [names[place] for place in best] == ["input"]:  # beside an instruction, it is only a part
         return [place for place in ranks if names[place] in ("input", "instruction")]
     return best

@@ -4,27 +4,28 @@ from __future__ import annotations
 
 import csv
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 
 from forethought.comparison.reading.columns import by_position
 from forethought.comparison.reading.layout import BadTasks, Layout
-from forethought.comparison.reading.tables import HEADER_ROWS, Row, find_header
+from forethought.comparison.reading.tables import HEADER_ROWS, Row, find_header, within_limit
 
 _DELIMITERS = "\t;,|，；"
 _ONE_COLUMN = "\x1f"
+_LINE = re.compile(r".*\n")
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
 
 
 def delimited_rows(text: str, layout: Layout) -> list[Row]:
-    lines = [f"{line}\n" for line in text.split("\n")]
+    text += "\n"
     csv.field_size_limit(max(csv.field_size_limit(), len(text) + 1))
-    hint = _EXCEL_HINT.fullmatch(lines[0])
+    hint = _EXCEL_HINT.fullmatch(text, 0, text.index("\n") + 1)
     if hint:
-        lines[0] = "\n"
-    delimiter = _named(layout.delimiter) or (hint[1] if hint else _detect(lines, layout))
-    return list(_rows(lines, delimiter))
+        text = text[hint.end() - 1 :]
+    delimiter = _named(layout.delimiter) or (hint[1] if hint else _detect(text, layout))
+    return within_limit(_rows(text, delimiter), layout)
 
 
 def _named(given: str | None) -> str | None:
@@ -34,13 +35,13 @@ def _named(given: str | None) -> str | None:
     return delimiter
 
 
-def _detect(lines: Sequence[str], layout: Layout) -> str:
+def _detect(text: str, layout: Layout) -> str:
     """The delimiter that gives the best header, or else rows of one width."""
 
     def merit(delimiter: str) -> tuple[int, int, bool, float]:
         rows: list[Row] = []
         with suppress(BadTasks):
-            rows.extend(islice(_rows(lines, delimiter), HEADER_ROWS))
+            rows.extend(islice(_rows(text, delimiter), HEADER_ROWS))
         likeness, index = find_header(rows, layout)
         widths = [len(cells) for _, cells in rows[index:]] or [1]
         usual = widths[0] if likeness else max(widths, key=widths.count)
@@ -52,19 +53,24 @@ def _detect(lines: Sequence[str], layout: Layout) -> str:
     return max(_ONE_COLUMN + _DELIMITERS, key=merit)
 
 
-def _rows(lines: Sequence[str], delimiter: str) -> Iterator[Row]:
-    start = 0
-    while start < len(lines):
-        rest = (lines[index] for index in range(start, len(lines)))
-        reader = csv.reader(rest, delimiter=delimiter, strict=True, skipinitialspace=True)
+def _rows(text: str, delimiter: str) -> Iterator[Row]:
+    number, position, broken_at = 1, 0, 0
+    while position < len(text):
+        line_end = text.index("\n", position) + 1
+        # A quote that opens above the line where another broke would break there too.
+        end = line_end if number < broken_at else len(text)
+        lines = (found[0] for found in _LINE.finditer(text, position, end))
+        reader = csv.reader(lines, delimiter=delimiter, strict=True, skipinitialspace=True)
         try:
             cells, length = next(reader), reader.line_num
         except csv.Error:
-            cells, length = _typed_by_hand(lines[start], delimiter, start + 1), 1
+            broken_at = max(broken_at, number + reader.line_num - 1)
+            cells, length = _typed_by_hand(text[position:line_end], delimiter, number), 1
         cells = [cell.strip(" \t\n\ufeff\u200b\xa0\u3000") for cell in cells]
         if any(cell.strip(_DELIMITERS) for cell in cells):
-            yield start + 1, cells
-        start += length
+            yield number, cells
+        for _ in range(length):
+            number, position = number + 1, text.index("\n", position) + 1
 
 
 def _typed_by_hand(line: str, delimiter: str, number: int) -> list[str]:

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from forethought.comparison.reading import sizes
 from forethought.comparison.reading.columns import candidates
 from forethought.comparison.reading.layout import BadTasks, Layout
 from forethought.comparison.reading.tables import Record, find_header, records_of
@@ -14,8 +15,8 @@ from forethought.comparison.reading.values import as_cell
 from forethought.comparison.task import Task
 
 _BETWEEN = re.compile(r"(?:[\s,\ufeff\x1e]|(?:#|//)[^\n]*)*+")
-# A string is matched too, so that what is inside it stays as it is.
-_HAND_EDITS = re.compile(r'("(?:[^"\\\n]|\\.)*+")|//[^\n]*|,(?=(?:\s|//[^\n]*+)*+[\]}])')
+# A string, closed or not, and a remark are matched too, so that what is inside stays as it is.
+_HAND_EDITS = re.compile(r'("(?:[^"\\]++|\\.)*+"?|#[^\n]*)|//[^\n]*|,(?=(?:\s|//[^\n]*+)*+[\]}])')
 
 
 def looks_like_json(text: str) -> bool:
@@ -24,16 +25,38 @@ def looks_like_json(text: str) -> bool:
 
 def json_records(text: str, layout: Layout) -> list[Record]:
     try:
-        values = list(_values(text))
+        values = _first_values(text)
     except BadTasks:
-        values = list(_values(_HAND_EDITS.sub(lambda found: found[1] or "", text)))
+        values = _first_values(_HAND_EDITS.sub(lambda found: found[1] or "", text))
+    _check_count([value for _, value in values])
     if len(values) == 1:
         return item_records(_items_in(values[0][1], layout), layout)
     return _records([(f"line {line}", value) for line, value in values], layout)
 
 
 def item_records(items: Sequence[Any], layout: Layout) -> list[Record]:
+    _check_count(items)
     return _records([(f"item {number}", item) for number, item in enumerate(items, 1)], layout)
+
+
+def _check_count(items: Sequence[Any]) -> None:
+    """Before each is looked at. The first of several lists may be their header."""
+    count = sum(1 for item in items if not _is_blank(item))
+    sizes.check_task_count(count - bool(count and isinstance(items[0], list | tuple)))
+
+
+def _is_blank(item: Any) -> bool:
+    return item is None or (isinstance(item, str | dict | list) and not item)
+
+
+def _first_values(text: str) -> list[tuple[int, Any]]:
+    """All, or enough to be over the limit."""
+    values, count = [], 0
+    for line, value in _values(text):
+        values.append((line, value))
+        if (count := count + (not _is_blank(value))) > sizes.MAX_TASKS + 1:
+            break
+    return values
 
 
 def _skip(text: str, position: int) -> int:
@@ -61,7 +84,9 @@ def _items_in(value: Any, layout: Layout) -> Sequence[Any]:
     """A list, one task, a wrapper such as `{"tasks": [...]}`, or tasks by id or by column."""
     if not isinstance(value, dict):
         return value if isinstance(value, list) else [value]
-    questions = [list(value.values())[p] for p in candidates(list(value), "question", layout)]
+    sizes.check_task_count(len(value))
+    members = list(value.values())
+    questions = [members[p] for p in candidates(list(value), "question", layout)]
     if any(isinstance(each, str) for each in questions):
         return [value]
     lists = {key: each for key, each in value.items() if isinstance(each, list) and each}
@@ -78,6 +103,7 @@ def _items_in(value: Any, layout: Layout) -> Sequence[Any]:
     if questions and len(lists) > 1:
         if len({len(column) for column in lists.values()}) > 1:
             raise BadTasks(f"the lists {', '.join(map(repr, lists))} differ in length.")
+        _check_count(next((each for each in questions if isinstance(each, list)), []))
         return [dict(zip(lists, row, strict=True)) for row in zip(*lists.values(), strict=True)]
     return next(iter(lists.values())) if len(lists) == 1 else [value]
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import chain, islice
 from typing import Any
 
 from forethought.comparison.reading.columns import (
@@ -16,6 +17,7 @@ from forethought.comparison.reading.columns import (
     may_be_values,
 )
 from forethought.comparison.reading.layout import BadTasks, Layout
+from forethought.comparison.reading.sizes import check_padding, check_task_count
 
 HEADER_ROWS = 50
 """How far down the header is looked for."""
@@ -58,6 +60,27 @@ def _is_task_under(header: Sequence[str], cells: Sequence[str], layout: Layout) 
     return any(cell and not is_header_wording(cell) for cell in asked)
 
 
+def find_questions(head: Sequence[Row], layout: Layout) -> tuple[int, int | None]:
+    """The index of the first row of tasks, and the position of the questions if they have one."""
+    likeness, index = find_header(head, layout)
+    width = max((len(cells) for _, cells in head), default=0)
+    found = candidates(head[index][1] if likeness else [""] * width, "question", layout)
+    return index + 1 if likeness else 0, found[0] if found else None
+
+
+def within_limit(rows: Iterator[Row], layout: Layout) -> list[Row]:
+    """All the rows. Reading stops at the first task that is over the limit."""
+    head = list(islice(rows, HEADER_ROWS))
+    start, column = find_questions(head, layout)
+    kept, count = head[:start], 0
+    header = kept[-1][1] if kept else None
+    for number, cells in chain(head[start:], rows):
+        kept.append((number, cells))
+        count += cells != header and (column is None or any(cells[column : column + 1]))
+        check_task_count(count)
+    return kept
+
+
 def records_of(rows: Sequence[Row], layout: Layout) -> Iterator[Record]:
     """`rows` has no empty ones."""
     if not rows:
@@ -74,6 +97,7 @@ def records_of(rows: Sequence[Row], layout: Layout) -> Iterator[Record]:
             f"there is no column {wanted}; row {number} has {listed(cells)}. Give its header with "
             "--question-column, or, if there is no header, --question-column 1 --answer-column 2."
         )
+    check_padding([len(cells) for _, cells in body], len(header))
     folded = [fold(name) for name in header if name]
     for number, cells in body:
         filled = [cell for cell in cells if cell]

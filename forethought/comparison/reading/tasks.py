@@ -13,6 +13,7 @@ from forethought.comparison.reading.columns import find_column, listed
 from forethought.comparison.reading.delimited import delimited_rows
 from forethought.comparison.reading.json_records import item_records, json_records, looks_like_json
 from forethought.comparison.reading.layout import BadTasks, Layout
+from forethought.comparison.reading.sizes import MAX_BYTES, check_task_count
 from forethought.comparison.reading.tables import Record, find_header, records_of
 from forethought.comparison.reading.values import (
     NO_VALUE,
@@ -24,14 +25,13 @@ from forethought.comparison.reading.workbook import workbook_rows
 from forethought.comparison.task import Task
 from forethought.errors import ConfigurationError
 from forethought.text.decoding import decode
-
-MAX_BYTES = 50_000_000
-MAX_TASKS = 100_000
+from forethought.text.values import NotPlain
 
 TaskSource = str | os.PathLike[str] | Iterable[Any]
 
 _SURELY_JSON = re.compile(r"\s*[\[{]\s*[\[{\"']")
 _FENCED = re.compile(r"\s*```\w*(\n.*\n)```\s*", re.DOTALL)
+_DOUBLED_RETURNS = re.compile(r"\r\r(?<!\r\r\r)\r*+(?=\n)")
 _OTHER_FORMATS = {
     b"\xd0\xcf\x11\xe0": "an old .xls workbook, or one with a password",
     b"%PDF": "a PDF",
@@ -69,7 +69,7 @@ def read_tasks(
         if hasattr(items, "columns") and hasattr(items, "to_dict"):  # a data frame lists headers
             items = items.to_dict("records")
         return _tasks(item_records(list(items), layout), layout)
-    except BadTasks as error:
+    except (BadTasks, NotPlain) as error:
         raise ConfigurationError(f"Cannot use {name}: {error}") from error
 
 
@@ -109,7 +109,8 @@ def _text(data: bytes, encoding: str | None) -> str:
         text = data.decode(encoding) if encoding else decode(data)
     except (LookupError, ValueError) as error:
         raise BadTasks(f"{error}. If it is text, name its encoding with --encoding.") from error
-    text = re.sub(r"\r+\n|\r", "\n", text).lstrip("\ufeff").rstrip("\x1a\0")
+    text = _DOUBLED_RETURNS.sub("", text).replace("\r\n", "\n").replace("\r", "\n")
+    text = text.lstrip("\ufeff").rstrip("\x1a\0")
     if "\ufffd" in text and not encoding and "\ufffd".encode() not in data:
         line = text.count("\n", 0, text.index("\ufffd")) + 1
         raise BadTasks(f"line {line} has bytes that fit no known encoding. Give --encoding.")
@@ -125,8 +126,7 @@ def _tasks(records: Sequence[Record], layout: Layout) -> list[Task]:
     found = {r.place: task for r in records if (task := _task(r, *columns(r.names)))}
     if not found:
         raise BadTasks("it holds no tasks.")
-    if len(found) > MAX_TASKS:
-        raise BadTasks(f"it holds more than the limit of {MAX_TASKS:,} tasks. Split it.")
+    check_task_count(len(found))
     if layout.answer_column is not None and all(columns(r.names)[1] is None for r in records):
         raise BadTasks(
             f"there is no column {layout.answer_column!r}. --answer-column takes a position or "

@@ -10,6 +10,7 @@ from datetime import date
 from typing import Any
 
 from forethought.comparison.reading.layout import BadTasks, Layout
+from forethought.comparison.reading.sizes import check_padding
 from forethought.comparison.reading.tables import Row, find_header
 from forethought.comparison.reading.values import NO_VALUE, as_cell
 
@@ -20,7 +21,7 @@ def workbook_rows(data: bytes, layout: Layout) -> list[Row]:
     """The rows of the one sheet that holds tasks."""
     try:
         with warnings.catch_warnings(action="ignore"):  # about styles and extensions
-            sheets = _sheets(data, layout.sheet)
+            sheets = _sheets(data, layout)
     except BadTasks:
         raise
     except Exception as error:
@@ -33,15 +34,23 @@ def workbook_rows(data: bytes, layout: Layout) -> list[Row]:
     if len(found) > 1:
         names = ", ".join(map(repr, found))
         raise BadTasks(f"the sheets {names} could each hold the tasks. Choose with --sheet.")
-    return sheets[found[0]] if found else []
+    rows = sheets[found[0]] if found else []
+    widths = [len(cells) for _, cells in rows]
+    width = max(widths, default=0)
+    check_padding(widths, width)
+    return [(number, cells + [""] * (width - len(cells))) for number, cells in rows]
 
 
-def _sheets(data: bytes, wanted: str | None) -> dict[str, list[Row]]:
+def _sheets(data: bytes, layout: Layout) -> dict[str, list[Row]]:
     from openpyxl import load_workbook
 
+    from forethought.comparison.reading.sheet_sizes import check_sheet_sizes
+
+    wanted = layout.sheet
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         if sum(part.file_size for part in archive.infolist()) > _MAX_UNPACKED_BYTES:
             raise BadTasks(f"it unpacks to more than {_MAX_UNPACKED_BYTES // 1_000_000} MB.")
+    check_sheet_sizes(data, layout)
     with (
         closing(load_workbook(io.BytesIO(data), read_only=True, data_only=True)) as values,
         closing(load_workbook(io.BytesIO(data), read_only=True)) as formulas,
@@ -61,9 +70,7 @@ def _rows(values: Any, formulas: Any) -> list[Row]:
         sheet.reset_dimensions()  # some programs state a wrong size
     pairs = zip(values.iter_rows(), formulas.iter_rows(), strict=True)
     rows = [(number, list(map(_text, *pair))) for number, pair in enumerate(pairs, 1)]
-    rows = [row for row in rows if any(row[1])]
-    width = max((len(cells) for _, cells in rows), default=0)
-    return [(number, cells + [""] * (width - len(cells))) for number, cells in rows]
+    return [row for row in rows if any(row[1])]
 
 
 def _text(cell: Any, formula: Any) -> str:

@@ -29,6 +29,12 @@ class Columns:
         return moved
 
 
+def area(attributes: Mapping[str, str]) -> int:
+    """How many places of the grid a cell covers."""
+    wide, high = (min(_span(attributes.get(name, "")), _WIDEST) for name in ("colspan", "rowspan"))
+    return wide * high
+
+
 def _span(written: str) -> int:
     try:
         return max(int(written), 1)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 
-from forethought.tools.documents.columns import Columns
+from forethought.tools.documents.columns import Columns, area
 from forethought.tools.documents.passages import Block, leads_on
 from forethought.tools.documents.wrapping import unwrapped
 
@@ -36,35 +36,38 @@ def with_powers_marked(html: str) -> str:
 
 def html_blocks(html: str) -> list[Block]:
     """A title that no heading repeats stands as the top heading."""
-    title, blocks = read_html(html)
+    page = read_html(html)
+    title, blocks = page.title, page.blocks
     if not title or any(block.level and block.text == title for block in blocks):
         return blocks
     has_top = any(block.level == 1 for block in blocks)
     return [Block(title, 0 if has_top else 1), *blocks]
 
 
-def read_html(html: str) -> tuple[str, list[Block]]:
-    """The title and the body."""
+def read_html(html: str) -> Page:
     from lxml import etree  # type: ignore[import-untyped]
 
-    page = _Page()
+    page = Page()
     parser = etree.HTMLParser(target=page, encoding="utf-8", huge_tree=True)
     # Browsers show what follows the closing tags, and the parser would drop it.
     parser.feed(with_powers_marked(_ENDING.sub("", html)).encode("utf-8", "replace") or b" ")
     parser.close()
-    return page.title, page.blocks
+    return page
 
 
-class _Page:
+class Page:
     """Takes the parser's events. A list or a table is one paragraph, with a line for each row."""
 
     def __init__(self) -> None:
         self.title = ""
         self.blocks: list[Block] = []
+        self.widest_row = self.merged_cells = 0
+        """How large the tables are when they are laid out as grids."""
         self._lines: list[str] = []
         self._words: list[str] = []
         self._unseen_depth = self._group_depth = self._pre_depth = self._level = 0
         self._empty_first_cells = 0
+        self._has_words = False
         self._tables = [Columns()]  # the first is for cells outside any table
 
     def start(self, tag: str, attributes: Mapping[str, str]) -> None:
@@ -81,6 +84,8 @@ class _Page:
             self._tables[-1].start_row()
         elif tag in _CELLS:
             self._start_cell(self._tables[-1].place(attributes))
+            self.widest_row = max(self.widest_row, self._tables[-1].column + 1)
+            self.merged_cells += area(attributes) - 1
         self._boundary(tag)
         self._level = _HEADINGS.get(tag, self._level)
         self._group_depth += tag in _GROUPS
@@ -92,6 +97,7 @@ class _Page:
         elif tag == "title":
             self.title = self.title or unwrapped("".join(self._words))
             self._words.clear()
+            self._has_words = False
         else:
             if tag == "table":
                 self._tables.pop()
@@ -103,6 +109,7 @@ class _Page:
     def data(self, text: str) -> None:
         if not self._unseen_depth:
             self._words.append(text.replace("\xad", ""))
+            self._has_words |= bool(self._words[-1].strip())
 
     def close(self) -> None:
         self._end_line()
@@ -110,7 +117,7 @@ class _Page:
 
     def _start_cell(self, columns_on: int) -> None:
         """Empty and merged cells keep their places, or a figure would be in the wrong column."""
-        if any(map(str.strip, self._words)):
+        if self._has_words:
             self._words.append(" | " * columns_on)
         else:
             self._empty_first_cells += columns_on
@@ -132,7 +139,7 @@ class _Page:
     def _end_line(self) -> None:
         text, bars = "".join(self._words), "| " * self._empty_first_cells
         self._words.clear()
-        self._empty_first_cells = 0
+        self._empty_first_cells, self._has_words = 0, False
         if text.strip():
             text = bars + text
             self._lines.append(text.strip("\r\n").rstrip() if self._pre_depth else unwrapped(text))

@@ -21,11 +21,13 @@ Config = str | os.PathLike[str] | Mapping[str, Any]
 _EXAMPLE = '{"mcpServers": {"name": {"command": "python", "args": ["server.py"]}}}'
 _TRANSPORTS = {"stdio": "stdio", "http": "http", "streamablehttp": "http", "sse": "sse"}
 _URL_KEYS = ("url", "serverUrl", "httpUrl")
-_STRING = r'("(?:[^"\\]|\\.)*+")'
+# What is never closed is matched once, to the end, and is kept for JSON's error to point at.
+_STRING = r'"(?:[^"\\]|\\.)*+"?'
+_OPEN_COMMENT = r"/\*(?!.*?\*/).*"
 # Editors allow both in their own copies of this file.
-_COMMENT = re.compile(rf"{_STRING}|//[^\r\n]*+|/\*[\s\S]*?\*/")
-_LAST_COMMA = re.compile(rf"{_STRING}|,(?=\s*+[\]}}])")
-_VARIABLE = re.compile(r"\$\{(?:env:)?(?P<name>[^{}]+?)(?::-(?P<default>[^{}]*))?\}")
+_COMMENT = re.compile(rf"({_STRING}|{_OPEN_COMMENT})|//[^\r\n]*+|/\*.*?\*/", re.DOTALL)
+_LAST_COMMA = re.compile(rf"({_STRING})|,(?=\s*+[\]}}])", re.DOTALL)
+_VARIABLE = re.compile(r"\$\{(?:env:)?(?P<name>[^{}](?:(?!:-)[^{}])*+)(?::-(?P<default>[^{}]*))?\}")
 
 
 @dataclass(frozen=True)

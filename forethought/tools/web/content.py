@@ -17,6 +17,8 @@ _MEDIA = ("image/", "audio/", "video/", "font/")
 _LOOKS_LIKE_HTML = re.compile(rb"<(?:!doctype\s+html|html|head|body)\b", re.IGNORECASE)
 # The extractor is made for articles, and drops parts of a page that is too short to need it.
 _SHORT_PAGE_CHARS = 500
+# It lays each table out as a grid, in time that grows with the square of a row's length.
+_WIDEST_ROW = 200
 
 
 def check_kind(kind: str) -> None:
@@ -46,10 +48,11 @@ def title_and_text(body: bytes, kind: str, charset: str | None) -> tuple[str, st
 def _main_text(html: str) -> tuple[str, str]:
     import trafilatura
 
-    title, blocks = read_html(html)
-    text = as_markdown(blocks)
-    if len(text) > _SHORT_PAGE_CHARS:
+    page = read_html(html)
+    text = as_markdown(page.blocks)
+    has_huge_grid = page.widest_row > _WIDEST_ROW or page.merged_cells > len(html) / 2
+    if len(text) > _SHORT_PAGE_CHARS and not has_huge_grid:
         text = trafilatura.extract(with_powers_marked(html), include_comments=False) or text
     if not text:
         raise ValueError("it has no text, and may need JavaScript to show any")
-    return title, text
+    return page.title, text
