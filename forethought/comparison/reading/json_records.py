@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 from forethought.comparison.reading import sizes
@@ -24,6 +25,7 @@ def looks_like_json(text: str) -> bool:
 
 
 def json_records(text: str, layout: Layout) -> list[Record]:
+    _check_count(_first_items_of_a_long_list(text))
     try:
         values = _first_values(text)
     except BadTasks:
@@ -47,6 +49,15 @@ def _check_count(items: Sequence[Any]) -> None:
 
 def _is_blank(item: Any) -> bool:
     return item is None or (isinstance(item, str | dict | list) and not item)
+
+
+def _first_items_of_a_long_list(text: str) -> list[Any]:
+    """Read one by one, since the whole may be many times the limit. A list that ends gives none."""
+    start = _skip(text, 0)
+    if text.startswith("[", start):
+        with suppress(BadTasks):
+            return [value for _, value in _first_values(text[start + 1 :])]
+    return []
 
 
 def _first_values(text: str) -> list[tuple[int, Any]]:
