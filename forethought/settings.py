@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Annotated
+from typing import Annotated, Any
 
-from langchain_core.language_models import BaseChatModel
+from langchain_core.runnables import Runnable
 from pydantic import BaseModel, ConfigDict, Field, InstanceOf
 from pydantic.json_schema import SkipJsonSchema
 
@@ -16,10 +16,10 @@ class Settings(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    model: str | SkipJsonSchema[InstanceOf[BaseChatModel]] | None = Field(
+    model: str | SkipJsonSchema[InstanceOf[Runnable[Any, Any]]] | None = Field(
         default=None,
-        description="The model for every role that has none of its own, such as "
-        "'openai:gpt-5-mini', 'deepseek:deepseek-flash' or 'local'.",
+        description="The model for every role that has none of its own: "
+        "'provider:model', or 'local'.",
     )
     system_prompt: Annotated[str | None, Field(json_schema_extra={"langgraph_type": "prompt"})] = (
         Field(default=None, description="Instructions for all roles.")

@@ -14,7 +14,9 @@ from tests.website import Site
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
-os.environ.update(LANGSMITH_TRACING="false", HF_HUB_DISABLE_TELEMETRY="1")
+os.environ.update(
+    LANGSMITH_TRACING="false", HF_HUB_DISABLE_TELEMETRY="1", AWS_EC2_METADATA_DISABLED="true"
+)
 
 
 @pytest.fixture(autouse=True, scope="session")

@@ -17,6 +17,10 @@ class Say:
     finish: str | None = None
     reasoning: str | None = None
     usage: tuple | None = (100, 10)
+    cache: tuple = (0, 0)
+    """Tokens read from and written to the cache, beside `usage`."""
+    fields: tuple = ()
+    """More fields of the message, in the pieces in which they are streamed."""
     running_usage: bool = False
     unfinished_stream: bool = False
     call_index: bool = True
@@ -30,6 +34,7 @@ class Fail:
     message: str = "error"
     code: str | None = None
     headers: dict = field(default_factory=dict)
+    in_stream: bool = False
 
 
 @dataclass
@@ -180,6 +185,8 @@ def completion(reply, body, number):
         message["tool_calls"] = _calls(reply, number)
     if reply.reasoning:
         message["reasoning_content"] = reply.reasoning
+    for piece in reply.fields:
+        message |= piece
     choice = {"index": 0, "message": message, "finish_reason": _finish(reply)}
     return {"id": "c", "model": body["model"], "choices": [choice], "usage": _usage(reply)}
 
@@ -197,6 +204,7 @@ def _chunks(reply, body, number):
 
     yield chunk({"role": "assistant", "content": ""})
     yield from (chunk({"reasoning_content": piece}) for piece in _pieces(reply.reasoning))
+    yield from map(chunk, reply.fields)
     yield from (chunk({"content": piece}) for piece in _pieces(reply.text))
     for index, call in enumerate(_calls(reply, number)):
         place = {"index": index} if reply.call_index else {}

@@ -72,7 +72,7 @@ def test_the_default_pattern_goes_by_the_model_and_yields_to_a_choice(cli, monke
 def test_the_answer_is_alone_on_standard_output(cli, pattern):
     status, out, err = cli("run", "--pattern", pattern, *OWN, "What does a kiwi cost?")
     assert (status, out) == (0, f"It costs {PRICE}.\n")
-    assert "openai:gpt-5-mini (OPENAI_API_KEY is set)" in err and f"done: {PRICE}" in err
+    assert "openai:gpt-6-luna (OPENAI_API_KEY is set)" in err and f"done: {PRICE}" in err
 
 
 def test_json_with_documents(cli, endpoint, tmp_path):

@@ -13,6 +13,7 @@ import uvicorn
 from langchain_core.tools import ToolException
 from mcp import types
 from mcp.server import Server
+from mcp.server.mcpserver import MCPServer
 from starlette.responses import JSONResponse, Response
 
 from forethought import ConfigurationError, create_react, create_rewoo
@@ -126,6 +127,21 @@ def test_text_is_text_and_a_picture_is_a_content_block(remote):
             {"type": "text", "text": "A chart"},
             {"type": "image", "base64": "cG5n", "mime_type": "image/png"},
         ]
+
+
+def test_a_picture_beside_structured_content_is_shown_and_the_fields_stay_usable():
+    server = MCPServer("charts")
+
+    @server.tool()
+    def chart() -> types.CallToolResult:
+        picture = types.ImageContent(type="image", data="cG5n", mime_type="image/png")
+        return types.CallToolResult(content=[picture], structured_content={"peak": 7})
+
+    model = ScriptedModel([tool_call("chart"), "end"])
+    with serving(server.streamable_http_app()) as address, load({"url": f"{address}/mcp"}) as tools:
+        assert results(run(create_react(model, tools))) == {"E1": {"peak": 7}}
+    text, picture = model.requests[1].messages[-1].content
+    assert "peak" in text["text"] and picture["base64"] == "cG5n"
 
 
 def test_names_that_clash_get_their_servers(remote):

@@ -23,7 +23,7 @@ from tests.helpers import THREAD, WITH_TOOLS, answer, plan, reason, results, run
 from tests.mishaps import PRICE, competent
 
 
-@pytest.mark.parametrize("prefix", PROVIDERS)
+@pytest.mark.parametrize("prefix", [p for p in PROVIDERS if not PROVIDERS[p].package])
 def test_each_name_uses_its_own_key_and_chat_completions(prefix, endpoint, monkeypatch):
     provider = PROVIDERS[prefix]
     monkeypatch.setenv("OPENAI_API_KEY", "not for others")

@@ -15,6 +15,7 @@ from forethought.cli import compare_flags, tool_flags
 from forethought.cli.output import Exit, say
 from forethought.cli.typed_text import with_text_decoded
 from forethought.errors import ConfigurationError, ForethoughtError
+from forethought.models.providers import EXAMPLE
 
 # Importing PATTERNS would make --help wait for LangGraph.
 _PATTERN_NAMES = (
@@ -72,7 +73,7 @@ def _parser() -> argparse.ArgumentParser:
         command.add_argument(
             "--model",
             metavar="M",
-            help="such as openai:gpt-5-mini or local (default: FORETHOUGHT_MODEL, else a "
+            help=f"such as {EXAMPLE} or local (default: FORETHOUGHT_MODEL, else a "
             "provider whose key is set, else local)",
         )
     for command in (run, chat):

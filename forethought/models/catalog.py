@@ -2,53 +2,73 @@
 
 from __future__ import annotations
 
-import sys
 import threading
+from collections import deque
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from importlib import import_module
 from importlib.util import find_spec
 from typing import Any
 
 from langchain_core.language_models import BaseChatModel
-from langchain_core.runnables import Runnable, RunnableBinding, RunnableConfig
-from langchain_core.runnables.config import merge_configs
+from langchain_core.runnables import Runnable, ensure_config
 from pydantic import SecretStr
 
 from forethought.errors import ConfigurationError, ModelAccessError
 from forethought.limits import Price
+from forethought.models.client import Client
 from forethought.models.local import open_local
 from forethought.models.prices import Pricing, find_pricing
-from forethought.models.providers import PROVIDERS
+from forethought.models.providers import (
+    EXAMPLE,
+    PROVIDERS,
+    Package,
+    Provider,
+    provider_of,
+    retirement,
+)
+from forethought.models.wrappers import Unwrapped, outermost
 
-ModelLike = str | BaseChatModel
-
-DROPPED = "dropped_parameters"
-"""The call option that lists the parameters which the endpoint has rejected."""
+ModelLike = str | Runnable[Any, Any]
 
 _RETRIES = 3
 _CALL_SECONDS = 900.0
+_CONFIGURATIONS_KEPT = 32
+# What LangGraph and its servers add to `configurable`. It differs between runs of one model.
+_RUNS_OWN = ("__", "checkpoint_", "langgraph_", "thread_id", "run_id")
 
 
 @dataclass
 class Model:
     name: str
     chat: Any
+    """With `options`, what the user has chosen. Calls go to `runnable`."""
+    runnable: Runnable[Any, Any]
+    clients: list[Client]
+    """The model itself, and then its fallbacks."""
     pricing: Pricing | None
     has_native_tools: bool
     is_local: bool = False
     """Ours, on llama.cpp: it is known to take a grammar."""
-    is_portable: bool = False
     can_stream: bool = True
     """A call may be made to stream although no caller asked for tokens."""
     retries: int = _RETRIES
     timeout: float | None = _CALL_SECONDS
     options: dict[str, Any] = field(default_factory=dict)
-    config: RunnableConfig = field(default_factory=RunnableConfig)
     opens_thinking: bool = False
     """Its template opens a thinking block, so a stream does not show where the answer begins."""
     dropped: frozenset[str] = frozenset()
-    """Parameters that the endpoint has rejected."""
-    with_tools: dict[tuple[int, ...], Any] = field(default_factory=dict)
+    """The parameters, and the members of `Rejected`, that the endpoint does not take."""
+
+    @property
+    def is_known(self) -> bool:
+        return all(client.dialect.is_known for client in self.clients)
+
+    @property
+    def max_tools(self) -> int | None:
+        """How many tools a request may offer, beside those that the user has bound."""
+        limits = ((c.dialect.max_tools, len(c.bound_tools)) for c in self.clients)
+        return min((limit - taken for limit, taken in limits if limit), default=None)
 
 
 class ModelSource:
@@ -59,53 +79,81 @@ class ModelSource:
             _check_name(given)
         elif not isinstance(given, Runnable):
             raise ConfigurationError(
-                f"A model is a chat model or a name like 'openai:gpt-5-mini', not {given!r}."
+                f"A model is a chat model or a name like {EXAMPLE!r}, not {given!r}."
             )
         self._given, self._prices = given, prices
         self._lock = threading.Lock()
-        self.name = given if isinstance(given, str) else _name_of(given)
+        self.name = given if isinstance(given, str) else _name_of(outermost(given))
         self.is_local = isinstance(given, str) and given.partition(":")[0] == "local"
-        self.opened: Model | None = None
+        self._fixed: Model | None = None
+        self._configured: deque[tuple[dict[str, Any], Model]] = deque(maxlen=_CONFIGURATIONS_KEPT)
 
     def pricing(self) -> Pricing | None:
-        provider = PROVIDERS.get(self.name.partition(":")[0])
-        base_url = (
-            provider.custom_url() if provider else getattr(self._given, "openai_api_base", None)
-        )
-        return find_pricing(self.name, self._prices, base_url)
+        return self._pricing(self.name, outermost(self._given))
+
+    @property
+    def opened(self) -> Model | None:
+        """The model for the current run, if it is ready."""
+        if self._fixed:
+            return self._fixed
+        choices = _choices()
+        return next((model for key, model in tuple(self._configured) if key == choices), None)
 
     def open(self) -> Model:
         with self._lock:
-            self.opened = self.opened or self._open()
-            return self.opened
+            return self.opened or self._open(_choices())
 
-    def _open(self) -> Model:
-        chat: Any = _from_name(self._given) if isinstance(self._given, str) else self._given
-        options: dict[str, Any] = {}
-        config: RunnableConfig = {}
-        while isinstance(chat, RunnableBinding) and not chat.config_factories:
-            options, config = {**chat.kwargs, **options}, merge_configs(chat.config, config)
-            chat = chat.bound
-        native = not self.is_local and _has_native_tools(chat)
-        model = Model(
-            self.name, chat, self.pricing(), native, self.is_local, options=options, config=config
+    def _open(self, choices: dict[str, Any]) -> Model:
+        given, named = self._given, isinstance(self._given, str)
+        provider = provider_of(self.name) if named else None
+        found = Unwrapped(
+            _from_name(given) if isinstance(given, str) else given,
+            {"configurable": choices},
+            provider.dialect if provider else None,
         )
-        own_retries = getattr(chat, "max_retries", None)
-        if _is_openai(chat):
-            from forethought.models.portable import make_portable
-
-            model.chat, model.is_portable = make_portable(chat), True
-            model.retries = max(_RETRIES, own_retries or 0)
-        elif own_retries:  # its client retries, and one layer is enough
-            model.retries = 0
-        if self.is_local:
-            model.timeout = None
+        first, name = found.clients[0], self.name if named else _name_of(found.clients[0].chat)
+        alone = len(found.clients) == 1 and not found.is_configurable
+        model = Model(
+            name,
+            chat=first.chat if alone else given,
+            options=dict(first.options),
+            runnable=found.runnable,
+            clients=found.clients,
+            pricing=self._pricing(name, first.chat),
+            has_native_tools=not self.is_local and _has_native_tools(first.chat),
+            is_local=self.is_local,
+            retries=0 if found.retries_itself else _retries(first),
+            timeout=None if self.is_local else _CALL_SECONDS,
+            dropped=provider.rejects if provider else frozenset(),
+        )
+        if found.is_configurable:
+            self._configured.append((choices, model))
+        else:
+            self._fixed = model
         return model
 
+    def _pricing(self, name: str, chat: object) -> Pricing | None:
+        provider = provider_of(name)
+        base_url = provider.custom_url() if provider else getattr(chat, "openai_api_base", None)
+        return find_pricing(name, self._prices, base_url)
 
-def _is_openai(chat: object) -> bool:
-    module = sys.modules.get("langchain_openai.chat_models.base")
-    return bool(module) and isinstance(chat, module.BaseChatOpenAI)  # type: ignore[union-attr]
+
+def _choices() -> dict[str, Any]:
+    """What the current run has set for configurable models."""
+    given = ensure_config().get("configurable", {})
+    return {key: value for key, value in given.items() if not str(key).startswith(_RUNS_OWN)}
+
+
+def _retries(client: Client) -> int:
+    """One layer is enough: ours if the client's can be switched off, and else its own."""
+    own = getattr(client.chat, "max_retries", None) or 0
+    if client.dialect.is_known:
+        return max(_RETRIES, own if own != _default(client.chat, "max_retries") else 0)
+    return 0 if own else _RETRIES
+
+
+def _default(chat: Any, name: str) -> object:
+    return getattr(type(chat).model_fields.get(name), "default", None)
 
 
 def _name_of(chat: Any) -> str:
@@ -124,7 +172,7 @@ def _check_name(name: str) -> None:
     prefix, colon, rest = name.partition(":")
     if not name.strip() or (prefix in PROVIDERS and not rest.strip()) or (colon and not prefix):
         raise ConfigurationError(
-            f"{name!r} names no model. Write provider:model, such as 'openai:gpt-5-mini'."
+            f"{name!r} names no model. Write provider:model, such as {EXAMPLE!r}."
         )
 
 
@@ -132,11 +180,14 @@ def _from_name(name: str) -> BaseChatModel:
     prefix, _, rest = name.partition(":")
     if prefix == "local":
         return open_local(rest)
-    if prefix not in PROVIDERS:
+    if retired := retirement(name, certain=True):
+        raise ModelAccessError(retired)
+    if not (provider := PROVIDERS.get(prefix)):
         return _from_langchain(name)
+    if provider.package:
+        return _from_package(name, provider, provider.package)
     from langchain_openai import ChatOpenAI
 
-    provider = PROVIDERS[prefix]
     key, custom_url = provider.key(), provider.custom_url()
     if not key and not (provider.self_hosted or (prefix == "openai" and custom_url)):
         raise ModelAccessError(
@@ -153,8 +204,24 @@ def _from_name(name: str) -> BaseChatModel:
         # Never empty, or the client would send OPENAI_API_KEY to another provider.
         api_key=SecretStr(key or "none"),
         base_url=custom_url or provider.base_url,
-        use_responses_api=None if prefix == "openai" and not custom_url else False,
+        use_responses_api=prefix == "openai" and not provider.is_proxied(),
     )
+
+
+def _from_package(name: str, provider: Provider, package: Package) -> BaseChatModel:
+    if find_spec(package.module) is None:
+        raise ModelAccessError(
+            f"{name} needs {package.module.replace('_', '-')}: {package.how_to_install()}"
+        )
+    chat_model: Any = getattr(import_module(package.module), package.chat_model)
+    try:
+        chat: BaseChatModel = chat_model(model=name.partition(":")[2])
+    except ValueError as error:
+        reason = " ".join(str(error).split())[:300]
+        raise ModelAccessError(
+            f"Cannot use {name}. Check {provider.key_variables[0]}. ({reason})"
+        ) from error
+    return chat
 
 
 def _from_langchain(name: str) -> BaseChatModel:

@@ -19,7 +19,8 @@ from langgraph.errors import GraphBubbleUp
 
 from forethought.errors import ForethoughtError
 from forethought.models.answer_stream import AnswerStream
-from forethought.models.catalog import DROPPED, Model
+from forethought.models.catalog import Model
+from forethought.models.client import Terms
 from forethought.models.failures import (
     Failure,
     cannot_stream,
@@ -28,7 +29,8 @@ from forethought.models.failures import (
     rejected_parameter,
 )
 from forethought.models.prompt import Part, estimate_tokens, halve, to_messages
-from forethought.models.reply import Reply, StreamingTap, Tap, read_reply
+from forethought.models.reply import Reply, StreamingTap, Tap, continued, read_reply
+from forethought.models.tool_names import with_real_names
 from forethought.models.usage import Tokens, reported_tokens
 from forethought.runtime import faults
 from forethought.runtime.budget import Stop
@@ -39,7 +41,6 @@ from forethought.text.values import as_text
 _FIRST_PAUSE = 0.5
 _HALVINGS = 3
 _SAMPLING_TEMPERATURE = 0.7
-_TOOL_SETS_KEPT = 64
 
 
 class NoNativeTools(Exception):
@@ -67,6 +68,8 @@ class Request:
     stream: AnswerStream | None = None
     watcher: Watcher | None = None
     """Unlike `stream`, it makes the call stream, if the endpoint can."""
+    begun: AIMessage | None = None
+    """The reply so far, where the provider has paused it."""
 
     @cached_property
     def size(self) -> int:
@@ -76,6 +79,12 @@ class Request:
 
 async def call_model(run: Run, model: Model, request: Request) -> Reply:
     """Raises `Stop` where the run must end, and `ForethoughtError` where a person must act."""
+    while (reply := await _call(run, model, request)).paused:
+        request = replace(request, begun=reply.message)
+    return reply
+
+
+async def _call(run: Run, model: Model, request: Request) -> Reply:
     request, limit = _fit_budget(run, request)
     await run.admit(lambda: run.budget.take_model_call(request.role, closing=request.closing))
     failures = halvings = 0
@@ -88,7 +97,7 @@ async def call_model(run: Run, model: Model, request: Request) -> Reply:
             raise
         except Exception as error:
             failure = classify(error, model)
-            parameter = rejected_parameter(error, dropped) if model.is_portable else None
+            parameter = rejected_parameter(error, dropped) if model.is_known else None
             if failure is Failure.REFUSAL:
                 raise Stop("refused") from error
             if failure is Failure.BAD_CALL:
@@ -136,20 +145,28 @@ def _fit_budget(run: Run, request: Request) -> tuple[Request, str | None]:
 
 
 async def _attempt(run: Run, model: Model, request: Request, left: float | None) -> Reply:
-    if watcher := request.stream or request.watcher:
-        watcher.restart(thinking=model.opens_thinking)
+    watcher, begun = request.stream or request.watcher, request.begun
+
+    def restart() -> None:
+        if watcher:
+            watcher.restart(thinking=model.opens_thinking)
+            if begun:
+                watcher.feed(str(begun.text))
+
+    restart()
     kind = StreamingTap if request.watcher and model.can_stream else Tap
-    tap = kind(watcher.feed if watcher else None)
+    tap = kind(watcher.feed if watcher else None, restart)
     own: RunnableConfig = {"callbacks": [tap], "tags": [TAG_NOSTREAM], "run_name": request.role}
-    config = merge_configs(get_config(), model.config, own)
-    chat, messages = _with_tools(model, request.tools), to_messages(request.parts)
-    options = _options(model, request)
+    config = merge_configs(get_config(), own)
+    messages = [*to_messages(request.parts), *([begun] if begun else [])]
+    is_agent = request.role == "agent" and not request.closing
+    terms = Terms(request.tools, is_agent, model.dropped, _options(model, request))
     timeout = min((t for t in (left, model.timeout) if t is not None), default=None)
     started = time.monotonic()
     try:
         message = await run.mode.call(
-            lambda: chat.invoke(messages, config, **options),
-            lambda: chat.ainvoke(messages, config, **options),
+            lambda: model.runnable.invoke(messages, config, terms=terms),
+            lambda: model.runnable.ainvoke(messages, config, terms=terms),
             timeout,
         )
     except TimedOut:
@@ -159,7 +176,7 @@ async def _attempt(run: Run, model: Model, request: Request, left: float | None)
         raise Stop("max_seconds") from None
     finally:
         tap.listener = None
-    reply = read_reply(message, tap, portable=model.is_portable)
+    reply = read_reply(message, tap, says_why_it_ends=model.is_known)
     _count(run, model, request, reply, time.monotonic() - started)
     message_text = reply.message.text
     model.opens_thinking |= "</think>" in message_text and "<think>" not in message_text
@@ -167,27 +184,12 @@ async def _attempt(run: Run, model: Model, request: Request, left: float | None)
         raise Stop("refused")
     if reply.broken:
         raise ModelAPIError("the provider broke off its reply")
-    return reply
-
-
-def _with_tools(model: Model, tools: Sequence[BaseTool]) -> Any:
-    if not tools:
-        return model.chat
-    key = tuple(map(id, tools))
-    if (bound := model.with_tools.get(key)) is None:
-        if len(model.with_tools) >= _TOOL_SETS_KEPT:  # shortlists make ever new ones
-            model.with_tools.clear()
-        try:
-            bound = model.with_tools[key] = model.chat.bind_tools(list(tools))
-        except (NotImplementedError, AttributeError) as error:
-            raise NotImplementedError("this model does not support tools") from error
-    return bound
+    message = continued(begun, reply.message) if begun else reply.message
+    return replace(reply, message=with_real_names(message, (t.name for t in request.tools)))
 
 
 def _options(model: Model, request: Request) -> dict[str, Any]:
-    options = dict(model.options)
-    if model.dropped:
-        options[DROPPED] = sorted(model.dropped)
+    options: dict[str, Any] = {}
     if model.is_local and request.sample is not None:
         options |= {"temperature": _SAMPLING_TEMPERATURE, "seed": request.sample}
     if model.is_local and request.grammar:

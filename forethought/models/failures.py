@@ -10,7 +10,8 @@ from langchain_core import exceptions
 
 from forethought.errors import ForethoughtError, ModelAccessError, ProviderError
 from forethought.models.catalog import Model
-from forethought.models.providers import PROVIDERS
+from forethought.models.providers import HOW_TO_CHOOSE, provider_of, retirement
+from forethought.models.rejected import Rejected
 from forethought.runtime import faults
 from forethought.runtime.modes import TimedOut
 
@@ -56,13 +57,14 @@ _CREDIT = _any_of(
 _QUOTA = _any_of(r"insufficient.?quota|exceeded.{0,15}current.quota")
 _PER_MINUTE = _any_of(r"resource_exhausted|#token-limit|allocated quota")
 _THROTTLED = _any_of(r"throttling|rate_limit_(error|exceeded)", _PER_MINUTE.pattern)
-_KEY = _any_of(r"api_key_invalid|api key not valid|NoCredentialsError")
+_KEY = _any_of(r"api_key_invalid|api key not valid|no api key|NoCredentialsError")
 _BAD_CALL = _any_of(
     r"tool_use_failed|malformed_tool_use|invalid sequence as part of tool|error parsing tool call"
 )
 _FAULT_IN_STREAM = _any_of(r"(internalServer|serviceUnavailable|modelStreamError)Exception")
 _UNKNOWN_MODEL = _any_of(
-    r"model.{0,80}(not.found|not exist|不存在)|(unknown|invalid|not a valid|no such) model"
+    r"model.{0,80}(not.found|not exist|不存在)|(unknown|invalid|not a valid|no such) model",
+    r"model.{0,80}has (been (deprecated|retired|shut down)|reached the end of its life)",
 )
 _NO_TOOLS = _any_of(
     r"(not|n't) support.{0,12}(tool|function)s?\b|no endpoints.{0,30}support tool",
@@ -77,11 +79,33 @@ _REJECTION = _any_of(
     r"unsupported|not support|invalid|unknown|unrecognized|not (allowed|permitted)",
     r"only|unavailable|too large|不支持",
 )
+# Where two match, the second is tried if the first did not help.
+_REJECTED = {
+    Rejected.STALE_THINKING: _any_of(r"bound to a different conversation"),
+    Rejected.THINKING: _any_of(
+        r"bound to a different conversation|signature.{0,5} in .?thinking",
+        r"block_binding|thinking-binding|invalid beta flag|item with id .rs_\w+. not found",
+    ),
+    Rejected.TOOLS_WITH_REASONING: _any_of(r"tools with reasoning_effort"),
+    Rejected.CHAT_COMPLETIONS: _any_of(
+        r"tools with reasoning_effort|reasoning_effort.{0,30}not support.{0,5}none",
+        r"only supported in v1/responses",
+    ),
+    Rejected.TURNS_WITHOUT_REASONING: _any_of(
+        r"reasoning_content.{0,60}(passed back|is missing)|missing.{0,5}reasoning_content"
+    ),
+    Rejected.MEDIA: _any_of(
+        r"unknown variant .(image_url|file)|image_url is only supported|not a multimodal model",
+        r"(not|n't|that) support.{0,12}(image input|images|vision|multimodal)",
+        r"required for image input",
+    ),
+    Rejected.CACHE_MARKS: _any_of(r"cache_control"),
+}
 
 
 def classify(error: Exception, model: Model | None = None) -> Failure:
     status, words = _status(error), _words(error)
-    provider = PROVIDERS.get(model.name.partition(":")[0]) if model else None
+    provider = provider_of(model.name) if model else None
     quota_passes = _PER_MINUTE.search(words) or (provider and provider.quota_is_per_minute)
     spent = _CREDIT.search(words) or (_QUOTA.search(words) and not quota_passes)
     if status == 402 or (spent and faults.retry_after(error) is None):
@@ -118,10 +142,13 @@ def classify(error: Exception, model: Model | None = None) -> Failure:
 
 
 def rejected_parameter(error: Exception, dropped: frozenset[str]) -> str | None:
-    """The optional parameter that a bad request complains of."""
+    """The optional parameter, or the member of `Rejected`, that an error complains of."""
     words = _words(error)
+    if complaints := [name for name, pattern in _REJECTED.items() if pattern.search(words)]:
+        return next((name for name in complaints if name not in dropped), None)
     if _status(error) not in (400, 422) or not _REJECTION.search(words):
         return None
+    words = re.sub(r"\breasoning(_details|(?=['\"`]))", "reasoning_content", words)
     named = (name for name in _OPTIONAL_PARAMETERS if re.search(rf"\b{name}\b", words))
     return next((name for name in named if name not in dropped), None)
 
@@ -135,7 +162,7 @@ def cannot_stream(error: Exception) -> bool:
 
 def explain(failure: Failure, error: Exception, model: Model, attempts: int) -> ForethoughtError:
     said = " ".join(faults.describe(error).split())[:400]
-    provider = PROVIDERS.get(model.name.partition(":")[0])
+    provider = provider_of(model.name)
     if failure is Failure.KEY:
         key = provider.key_variables[0] if provider else "the API key"
         return ModelAccessError(f"{model.name} refused the key. Check {key}. ({said})")
@@ -144,9 +171,10 @@ def explain(failure: Failure, error: Exception, model: Model, attempts: int) -> 
             f"The account for {model.name} has no credit left. Add some. ({said})"
         )
     if failure is Failure.UNKNOWN_MODEL:
-        return ModelAccessError(
-            f"The endpoint does not know {model.name}. Check the name and the base URL. ({said})"
+        advice = retirement(model.name, certain=False) or (
+            f"Check the name and the base URL. It may have been retired. {HOW_TO_CHOOSE}."
         )
+        return ModelAccessError(f"The endpoint does not know {model.name}. {advice} ({said})")
     if failure is Failure.NO_TOOLS:
         return ProviderError(f'{model.name} takes no native tools. Use protocol="text". ({said})')
     if failure in (Failure.PASSING, Failure.RATE_LIMIT):

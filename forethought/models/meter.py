@@ -64,6 +64,6 @@ class Meter(BaseCallbackHandler):
     def _count(self, message: Any, pricing: Pricing | None, seconds: float) -> None:
         self._replies.add(getattr(message, "id", None))
         tokens = reported_tokens(message)
-        read, written, cached = tokens or (0, 0, None)
+        read, written, cached = tokens[:3] if tokens else (0, 0, None)
         cost, exact = tokens.cost(pricing) if tokens else None, tokens is not None
         self._budget.add_reply(self._role, (read, written), cached, cost, seconds, exact=exact)

@@ -12,6 +12,8 @@ from langchain_core.messages.tool import invalid_tool_call, tool_call
 from forethought.text import MAX_NESTING, MAX_REPLY_CHARS
 
 REASONING = "reasoning_content"
+CALL_BLOCKS = {"tool_use": "input", "function_call": "arguments", "tool_call": "args"}
+"""The content blocks that repeat a call, each with the key of its arguments."""
 
 RawCall = tuple[Any, Any, str]
 """A call's id, name and arguments, as written."""

@@ -6,17 +6,22 @@ The overridden methods are private to langchain-openai; tests/test_providers.py 
 from __future__ import annotations
 
 import json
+from collections.abc import Iterator
 from functools import cache
 from typing import TYPE_CHECKING, Any, cast
 from urllib.parse import urlsplit
 
 from langchain_core.exceptions import ModelAPIError
-from langchain_core.messages import AIMessage, ToolMessage
+from langchain_core.messages import AIMessage
 from langchain_core.outputs import ChatGenerationChunk, ChatResult
 from langchain_openai.chat_models.base import BaseChatOpenAI
 
-from forethought.models.catalog import DROPPED
 from forethought.models.native_calls import REASONING, sort_calls
+from forethought.models.reasoning import keep_reasoning, return_reasoning
+from forethought.prompts import formats
+
+DROPPED = "dropped_parameters"
+"""The call option that lists what the endpoint has rejected."""
 
 SILENCE_SECONDS = 180.0
 
@@ -53,8 +58,10 @@ class _Portable(_Base):  # type: ignore[valid-type, misc]
         elsewhere = not host.endswith(("openai.com", "azure.com"))
         if elsewhere and "max_completion_tokens" in payload and "max_tokens" not in dropped:
             payload["max_tokens"] = payload.pop("max_completion_tokens")
-        if REASONING not in dropped:
-            _return_reasoning(self._convert_input(input_).to_messages(), payload)
+        if "messages" in payload:  # Chat Completions
+            if REASONING not in dropped:
+                return_reasoning(self._convert_input(input_).to_messages(), payload, dropped)
+            payload["messages"] = list(_media_from_the_user(payload["messages"]))
         return {name: value for name, value in payload.items() if name not in dropped}
 
     def _create_chat_result(self, response: Any, generation_info: Any = None) -> ChatResult:
@@ -73,7 +80,7 @@ class _Portable(_Base):  # type: ignore[valid-type, misc]
         result: ChatResult = super()._create_chat_result(data, generation_info)
         message = cast(AIMessage, result.generations[0].message)
         message.tool_calls, message.invalid_tool_calls = sort_calls(calls)
-        _keep_reasoning(written, message)
+        keep_reasoning(written, message, streamed=False)
         return result
 
     def _convert_chunk_to_generation_chunk(
@@ -90,7 +97,7 @@ class _Portable(_Base):  # type: ignore[valid-type, misc]
             chunk, *args, **kwargs
         )
         if made:
-            _keep_reasoning(delta, made.message)
+            keep_reasoning(delta, made.message, streamed=True)
         return made
 
 
@@ -98,16 +105,29 @@ def _as_json(arguments: Any) -> str:
     return (arguments or "") if isinstance(arguments, str | None) else json.dumps(arguments)
 
 
-def _keep_reasoning(written: dict[str, Any], message: Any) -> None:
-    if isinstance(reasoning := written.get(REASONING), str):
-        message.additional_kwargs[REASONING] = reasoning
+def _media_from_the_user(messages: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
+    """Only a user's message may hold more than text, so one follows the results with the rest."""
+    moved: list[dict[str, Any]] = []
+    for message in messages:
+        if moved and message["role"] == "user":
+            own = message["content"]
+            own = [_text(own)] if isinstance(own, str) else own
+            message, moved = {**message, "content": [*moved, *own]}, []
+        elif moved and message["role"] != "tool":
+            yield {"role": "user", "content": moved}
+            moved = []
+        if message["role"] in ("tool", "assistant") and isinstance(message["content"], list):
+            blocks = [_text(b) if isinstance(b, str) else b for b in message["content"]]
+            texts = [block["text"] for block in blocks if block.get("type") == "text"]
+            others = [block for block in blocks if block.get("type") != "text"]
+            if others and message["role"] == "tool":
+                moved += [_text(formats.MEDIA_OF.format(call=message["tool_call_id"])), *others]
+                texts.append(formats.MEDIA_FOLLOWS)
+            message = {**message, "content": "\n".join(texts)}
+        yield message
+    if moved:
+        yield {"role": "user", "content": moved}
 
 
-def _return_reasoning(messages: list[Any], payload: dict[str, Any]) -> None:
-    """DeepSeek and Kimi want back the reasoning of every turn that used tools."""
-    before = None
-    for message, sent in zip(messages, payload.get("messages", ()), strict=False):
-        with_tools = getattr(message, "tool_calls", None) or isinstance(before, ToolMessage)
-        if with_tools and REASONING in message.additional_kwargs:
-            sent[REASONING] = message.additional_kwargs[REASONING]
-        before = message
+def _text(text: str) -> dict[str, Any]:
+    return {"type": "text", "text": text}

@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from forethought.errors import ConfigurationError
 from forethought.limits import Price
 from forethought.models.providers import PROVIDERS
+from forethought.models.usage import Pricing as Pricing
+from forethought.models.usage import Tokens
 
-Pricing = Callable[[int, int, int], float]
-"""From input, output and cached input tokens to US dollars."""
-
-_LISTED_AS = {"kimi": "moonshotai", "glm": "zhipuai", "google_genai": "google"}
+_LISTED_AS = {"kimi": "moonshotai", "glm": "zhipuai", "gemini": "google", "google_genai": "google"}
 
 
 def check_prices(prices: object) -> None:
@@ -30,9 +29,9 @@ def find_pricing(name: str, own: Mapping[str, Price], base_url: str | None) -> P
     """`name` is `prefix:model` or a bare model name."""
     prefix, _, model = name.partition(":") if ":" in name else ("", "", name)
     if price := own.get(name) or own.get(model):
-        return lambda read, written, _: (read * price.input + written * price.output) / 1e6
+        return lambda tokens: (tokens.read * price.input + tokens.written * price.output) / 1e6
     if "local" in (name, prefix):
-        return lambda *_: 0.0
+        return lambda _: 0.0
     if prefix in ("ollama", "vllm"):
         return None
     return _listed(model, _LISTED_AS.get(prefix, prefix), base_url)
@@ -52,9 +51,15 @@ def _listed(model: str, provider: str, base_url: str | None) -> Pricing | None:
         except LookupError:
             continue
 
-        def pricing(read: int, written: int, cached: int, by: str = found.provider.id) -> float:
+        def pricing(tokens: Tokens, by: str = found.provider.id) -> float:
+            cached = min(tokens.cached or 0, tokens.read)
+            stored = min(tokens.stored, tokens.read - cached)
             usage = Usage(
-                input_tokens=read, output_tokens=written, cache_read_tokens=min(cached, read)
+                input_tokens=tokens.read,
+                output_tokens=tokens.written,
+                cache_read_tokens=cached,
+                cache_write_tokens=stored,
+                cache_write_1h_tokens=min(tokens.stored_for_an_hour, stored),
             )
             return float(calc_price(usage, model, provider_id=by).total_price)
 

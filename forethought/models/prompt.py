@@ -6,13 +6,17 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from operator import attrgetter
+from typing import Any
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage
 
+from forethought.models.native_calls import CALL_BLOCKS, REASONING
 from forethought.text.shorten import shorten
 from forethought.text.values import as_text
 
 _BYTES_PER_TOKEN = 3.5
+_MEDIA = ("image", "image_url", "audio", "video", "file")
+_PICTURE_TOKENS = 1500
 _SHORTEST = 200
 _NEWEST_KEEPS = 4
 _LEFT_OUT = "[Earlier material was left out here to fit the context.]"
@@ -62,8 +66,26 @@ def _size(message: BaseMessage) -> int:
 
 
 def estimate_tokens(parts: Iterable[Part], more_characters: int = 0) -> int:
+    texts, pictures = [], 0
+    for message in (message for part in parts for message in part.messages):
+        if isinstance(message.content, list):  # a picture's tokens do not follow its bytes
+            rest = [b for b in message.content if not _kind(b).startswith("image")]
+            pictures += len(message.content) - len(rest)
+            message = message.model_copy(update={"content": rest})
+        texts.append(_as_sent(message))
+    return count_tokens("".join(texts), more_characters) + pictures * _PICTURE_TOKENS
+
+
+def is_media(block: Any) -> bool:
+    return _kind(block) in _MEDIA
+
+
+def _kind(block: Any) -> str:
+    return str(block.get("type")) if isinstance(block, dict) else "text"
+
+
+def count_tokens(text: str, more_characters: int = 0) -> int:
     """By bytes, since a Chinese character is about one token and a Latin one a quarter."""
-    text = "".join([_as_sent(message) for part in parts for message in part.messages])
     return int((len(text.encode("utf-8", "replace")) + more_characters) / _BYTES_PER_TOKEN) + 1
 
 
@@ -109,13 +131,28 @@ def _capped(part: Part, cap: int) -> Part:
             return message
         changes: dict[str, object] = {"content": shorten(str(message.text), cap)}
         if isinstance(message, AIMessage):
+            # Signatures, and the thinking that they sign, are refused unless they are whole.
+            if isinstance(message.content, list):
+                changes["content"] = list(map(short_block, message.content))
             changes["tool_calls"] = [
                 {**call, "args": {name: short(value) for name, value in call["args"].items()}}
                 for call in message.tool_calls
             ]
-            extras = message.additional_kwargs.items()
-            changes["additional_kwargs"] = {name: short(value) for name, value in extras}
+            changes["additional_kwargs"] = {
+                name: short(value) if name == REASONING else value
+                for name, value in message.additional_kwargs.items()
+                if name != "function_call"
+            }
         return message.model_copy(update=changes)
+
+    def short_block(block: Any) -> object:
+        if not isinstance(block, dict):
+            return short(block)
+        if _kind(block) == "text":
+            return {**block, "text": short(block["text"])}
+        if key := CALL_BLOCKS.get(_kind(block)):  # `fit_history` fills it in from the call
+            return {k: v for k, v in block.items() if k not in (key, "partial_json")}
+        return block
 
     def short(value: object) -> object:
         return shorten(value, cap) if len(as_text(value)) > cap else value

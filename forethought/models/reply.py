@@ -8,8 +8,10 @@ from typing import Any
 
 from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.messages import AIMessage, ToolCallChunk, UsageMetadata
+from langchain_core.messages.ai import add_usage
 
 from forethought.models.native_calls import join_chunks, sort_calls
+from forethought.models.reasoning import with_whole_details
 from forethought.text import MAX_REPLY_CHARS, Unreadable
 from forethought.text.thinking import without_thinking
 from forethought.text.values import plain
@@ -21,6 +23,7 @@ _CUT_OFF = {
     "model_length",
     "incomplete",
     "model_context_window_exceeded",
+    "continuation",
 }
 _REFUSED = {
     "content_filter",
@@ -31,8 +34,16 @@ _REFUSED = {
     "recitation",
     "blocklist",
     "spii",
+    "escalation",
+    "model_armor",
 }
 _BROKEN = {"network_error", "error", "insufficient_system_resource", "abort"}
+_BAD_CALL = {
+    *("malformed_function_call", "malformed_tool_use", "malformed_response"),
+    *("malformed_model_output", "unexpected_tool_call", "too_many_tool_calls"),
+}
+_UNEXPLAINED = {"OTHER", "MISSING_THOUGHT_SIGNATURE", "PUP_LIMITED_DISABLED"}
+"""Gemini's, in its own capitals: LangChain's "other" stands for harmless reasons too."""
 
 
 class Tap(BaseCallbackHandler):
@@ -40,15 +51,22 @@ class Tap(BaseCallbackHandler):
 
     run_inline = True
 
-    def __init__(self, listener: Callable[[str], None] | None) -> None:
-        self.listener = listener
+    def __init__(self, listener: Callable[[str], None] | None, restart: Callable[[], None]) -> None:
+        self.listener, self._restart = listener, restart
+        self._forget()
+
+    def _forget(self) -> None:
         self.streamed = False
         self.call_chunks: list[ToolCallChunk] = []
         self.usages: list[UsageMetadata] = []
         self.finish_reason: str | None = None
 
     def on_chat_model_start(self, *args: Any, **kwargs: Any) -> None:
-        """Without this, LangChain would write the whole conversation out for `on_llm_start`."""
+        """The user's own retry or fallback starts again, and what came before is void."""
+        if self.streamed:
+            self._forget()
+            if self.listener:
+                self._restart()
 
     def on_llm_new_token(self, token: Any, *, chunk: Any = None, **kwargs: Any) -> None:
         if (message := getattr(chunk, "message", None)) is None:
@@ -82,6 +100,8 @@ class Reply:
     """The limit for whose sake the request was made smaller."""
     broken: bool = False
     """The provider says that it failed while writing."""
+    paused: bool = False
+    """The provider has paused its own tools' work, and goes on if it is sent the reply."""
 
     def text(self) -> str:
         """What the model says, without its thinking. Several lines keep their last newline."""
@@ -91,23 +111,39 @@ class Reply:
         return without_thinking(plain(written))
 
 
-def read_reply(message: Any, tap: Tap, *, portable: bool) -> Reply:
+def read_reply(message: Any, tap: Tap, *, says_why_it_ends: bool) -> Reply:
     if not isinstance(message, AIMessage):
         message = AIMessage(getattr(message, "content", message))
     metadata = message.response_metadata
     keys = ("finish_reason", "normalized_finish_reason", "stop_reason", "done_reason", "status")
     reasons = {str(r).lower() for r in (tap.finish_reason, *map(metadata.get, keys)) if r}
     changes: dict[str, Any] = {}
-    if tap.call_chunks:
+    if malformed := bool(reasons & _BAD_CALL):  # whatever did arrive may be half of it
+        changes["tool_calls"], changes["invalid_tool_calls"] = [], []
+    elif tap.call_chunks:
         sorted_calls = sort_calls(join_chunks(tap.call_chunks))
         changes["tool_calls"], changes["invalid_tool_calls"] = sorted_calls
     if tap.usages and all(usage["input_tokens"] for usage in tap.usages):
         # Chunks that each count the input are running totals, which the adapter has added up.
         changes["usage_metadata"] = tap.usages[-1]
+    blocked = (metadata.get("prompt_feedback") or {}).get("block_reason")
     return Reply(
-        message.model_copy(update=changes) if changes else message,
-        cut_off=bool(reasons & _CUT_OFF) or (portable and tap.streamed and not reasons),
-        refused=bool(reasons & _REFUSED or message.additional_kwargs.get("refusal")),
-        lost_calls=bool(reasons & {"tool_calls", "malformed_function_call"}),
-        broken=bool(reasons & _BROKEN),
+        with_whole_details(message.model_copy(update=changes) if changes else message),
+        cut_off=bool(reasons & _CUT_OFF) or (says_why_it_ends and tap.streamed and not reasons),
+        refused=bool(reasons & _REFUSED or blocked or message.additional_kwargs.get("refusal")),
+        lost_calls=malformed or "tool_calls" in reasons,
+        broken=not malformed
+        and bool(reasons & _BROKEN or metadata.get("finish_reason") in _UNEXPLAINED),
+        paused="pause_turn" in reasons,
     )
+
+
+def continued(begun: AIMessage, rest: AIMessage) -> AIMessage:
+    """A paused reply and what followed it, as the one turn that they are."""
+    blocks = [
+        {"type": "text", "text": block} if isinstance(block, str) else block
+        for content in (begun.content, rest.content)
+        for block in (content if isinstance(content, list) else [content])
+    ]
+    usage = add_usage(begun.usage_metadata, rest.usage_metadata)
+    return rest.model_copy(update={"content": blocks, "usage_metadata": usage})

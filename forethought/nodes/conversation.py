@@ -14,6 +14,7 @@ from forethought.models.prompt import Part, fixed, flexible
 from forethought.prompts import formats
 from forethought.text.shorten import shorten
 from forethought.text.values import as_text, plain
+from forethought.tools.attachments import attached
 
 NOTES = "forethought"
 """Our key in a message's `response_metadata`."""
@@ -118,10 +119,19 @@ def _with_results(
 
 
 def _for_model(result: ToolMessage, limit: int) -> ToolMessage:
-    if not isinstance(result.content, str) or len(result.content) <= limit:
-        return result
-    shown = _notes(result).get("summary") or shorten(result.content, limit)
-    return result.model_copy(update={"content": shown})
+    shown, media = result.content, attached(result.artifact)
+    if isinstance(shown, list):
+        shown = [_short_block(block, limit) for block in shown]
+    elif len(shown) > limit:
+        shown = _notes(result).get("summary") or shorten(shown, limit)
+    if media and isinstance(shown, str):
+        shown = [{"type": "text", "text": shown}, *media]
+    return result if shown is result.content else result.model_copy(update={"content": shown})
+
+
+def _short_block(block: Any, limit: int) -> Any:
+    is_text = isinstance(block, dict) and block.get("type") == "text"
+    return {**block, "text": shorten(block.get("text"), limit)} if is_text else block
 
 
 def _notes(message: BaseMessage) -> dict[str, Any]:

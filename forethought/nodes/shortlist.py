@@ -1,4 +1,4 @@
-"""The tools that a model is shown: all of them, or under `max_tools` those that fit the request."""
+"""The tools that a model is shown: all of them, or under a limit those that fit the request."""
 
 from __future__ import annotations
 
@@ -72,12 +72,27 @@ class Shortlist:
 async def shortlist(run: NodeRun) -> Shortlist:
     setup, specs = run.setup, run.setup.toolbox.specs
     own = [setup.fail_tool] if setup.fail_tool else []
-    if setup.max_tools is None or len(specs) - len(own) <= setup.max_tools:
+    count, room = len(specs) - len(own), await _room(run, len(own))
+    wanted = min(setup.max_tools or count, count)
+    if wanted == count and (room is None or count <= room):
         return Shortlist(run, specs, [])
+    room = count if room is None else room - 1  # for the loader
     if run.state["shown_tools"] is None:
-        run.keep(shown_tools=(await _ranked(run))[: setup.max_tools])
-    shown = {name: specs[name] for name in (*own, *run.state["shown_tools"]) if name in specs}
+        run.keep(shown_tools=(await _ranked(run))[:wanted])
+    names = run.state["shown_tools"]
+    # Where there is no room for all, those asked for last displace those ranked lowest.
+    kept = [*dict.fromkeys([*reversed(names[wanted:]), *names[:wanted]])][:room]
+    listed = {*own, *kept}.intersection(specs)
+    shown = {name: specs[name] for name in (*own, *names) if name in listed}
     return Shortlist(run, shown, [name for name in specs if name not in shown])
+
+
+async def _room(run: NodeRun, taken: int) -> int | None:
+    """How many of the user's tools the provider lets an agent's request declare."""
+    if run.setup.plans or run.setup.protocol == "text":
+        return None
+    limit = (await run.model(run.setup.agent_role)).max_tools
+    return None if limit is None else limit - taken
 
 
 async def _ranked(run: NodeRun) -> list[str]:

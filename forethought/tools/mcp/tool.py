@@ -13,6 +13,7 @@ from mcp import types
 from pydantic import Field
 
 from forethought.text.values import as_text, plain
+from forethought.tools.attachments import as_artifact
 from forethought.tools.mcp.server import Server
 from forethought.tools.options import tool_options
 from forethought.tools.schemas import Schema
@@ -30,14 +31,15 @@ class _MCPTool(BaseTool):
     async def _arun(self, /, **arguments: Any) -> Any:
         return self._read(await asyncio.wrap_future(self.send(plain(arguments))))
 
-    def _read(self, result: types.CallToolResult) -> Any:
+    def _read(self, result: types.CallToolResult) -> tuple[Any, Any]:
         blocks, structured = list(map(_block, result.content)), result.structured_content
         text = "\n".join(block["text"] for block in blocks if "text" in block)
         if result.is_error:
             raise ToolException(text or as_text(structured or f"{self.name} failed."))
+        media = [block for block in blocks if "text" not in block]
         if structured is not None:
-            return structured["result"] if self.wraps_result else structured
-        return text if all("text" in block for block in blocks) else blocks
+            return structured["result"] if self.wraps_result else structured, as_artifact(media)
+        return blocks if media else text, None
 
 
 def as_tool(name: str, server: Server, listed: types.Tool) -> BaseTool:
@@ -49,6 +51,7 @@ def as_tool(name: str, server: Server, listed: types.Tool) -> BaseTool:
         metadata={"mcp_server": server.name},
         send=partial(server.call, listed.name),
         wraps_result=inner is not None,
+        response_format="content_and_artifact",
     )
     return tool_options(
         read_only=bool(listed.annotations and listed.annotations.read_only_hint),

@@ -1,0 +1,100 @@
+"""One chat model, spoken to in its provider's dialect."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from langchain_core.exceptions import ContextOverflowError
+from langchain_core.messages import BaseMessage
+from langchain_core.runnables import Runnable, RunnableBinding, RunnableConfig, run_in_executor
+from langchain_core.tools import BaseTool
+
+from forethought.models.dialects import Call, Dialect
+from forethought.models.history import fit_history
+from forethought.models.tool_names import under_alias
+from forethought.models.usage import reported_tokens
+
+_TOOL_SETS_KEPT = 64
+_TOOL_LISTS = ("tools", "toolConfig")
+_TOOL_OPTIONS = (*_TOOL_LISTS, "tool_choice", "tool_config", "parallel_tool_calls")
+_TRUNCATED = (
+    "the server left out messages to fit its context; raise OLLAMA_CONTEXT_LENGTH or num_ctx"
+)
+
+
+@dataclass(frozen=True)
+class Terms:
+    """What a call needs beside its messages. It passes through the user's retries and fallbacks."""
+
+    tools: Sequence[BaseTool]
+    is_agent: bool
+    """Only an agent is offered the tools that the user has bound to the model."""
+    rejected: frozenset[str]
+    options: Mapping[str, Any]
+
+
+class Client(Runnable[list[BaseMessage], Any]):
+    def __init__(self, chat: Any, options: Mapping[str, Any], dialect: Dialect) -> None:
+        """`options` are those that the user has bound, tools included."""
+        self.chat, self.options, self.dialect = dialect.adapt(chat), options, dialect
+        self.bound_tools = dialect.bound_tools(options)
+        self._with_tools: dict[tuple[int, ...], Any] = {}
+
+    def invoke(
+        self, input: list[BaseMessage], config: RunnableConfig | None = None, **kwargs: Any
+    ) -> Any:
+        call = self._call(input, kwargs["terms"])
+        reply = call.chat.invoke(call.messages, config, **call.options)
+        self._check_read_whole(call, reply)
+        return reply
+
+    async def ainvoke(
+        self, input: list[BaseMessage], config: RunnableConfig | None = None, **kwargs: Any
+    ) -> Any:
+        call = self._call(input, kwargs["terms"])
+        reply = await call.chat.ainvoke(call.messages, config, **call.options)
+        if self.dialect.dropped_messages:
+            await run_in_executor(None, self._check_read_whole, call, reply)
+        return reply
+
+    def _call(self, messages: list[BaseMessage], terms: Terms) -> Call:
+        chat, options = self.chat, dict(self.options)
+        if terms.tools:
+            chat, ours = self._bound(terms.tools)
+            options = ours | {k: v for k, v in options.items() if k not in _TOOL_LISTS}
+        elif not terms.is_agent:
+            options = {k: v for k, v in options.items() if k not in _TOOL_OPTIONS}
+        history = fit_history(messages, self.dialect, terms.rejected)
+        return self.dialect.prepare(
+            Call(chat, history, {**options, **terms.options}, terms.rejected)
+        )
+
+    def _bound(self, tools: Sequence[BaseTool]) -> tuple[Any, dict[str, Any]]:
+        """The model and options that offer `tools` and the user's. Ours win a clash of names."""
+        key = tuple(map(id, tools))
+        if (bound := self._with_tools.get(key)) is None:
+            if len(self._with_tools) >= _TOOL_SETS_KEPT:  # shortlists make ever new ones
+                self._with_tools.clear()
+            ours = list(map(under_alias, tools) if self.dialect.is_known else tools)
+            names = {tool.name for tool in (*tools, *ours)}
+            theirs = [tool for tool in self.bound_tools if _name_of(tool) not in names]
+            try:
+                bound = self._with_tools[key] = self.chat.bind_tools([*theirs, *ours])
+            except (NotImplementedError, AttributeError) as error:
+                raise NotImplementedError("this model does not support tools") from error
+        if isinstance(bound, RunnableBinding) and self.dialect.is_known:
+            return bound.bound, dict(bound.kwargs)
+        return bound, {}
+
+    def _check_read_whole(self, call: Call, reply: Any) -> None:
+        dropped, tokens = self.dialect.dropped_messages, reported_tokens(reply)
+        if dropped and tokens and dropped(call, tokens.read):
+            raise ContextOverflowError(_TRUNCATED)
+
+
+def _name_of(tool: Any) -> object:
+    if not isinstance(tool, Mapping):
+        return getattr(tool, "name", None)
+    return (tool.get("function") or tool.get("toolSpec") or tool).get("name")
