@@ -145,6 +145,21 @@ def test_a_fault_is_tried_four_times_and_not_again_by_the_client(api):
     assert len(api.requests) == 4
 
 
+def test_langchains_other_bedrock_class_is_not_retried_twice_either(monkeypatch):
+    with Bedrock([Fail(503)] * 4 + [CALL, "end"]) as api:
+        for name, value in {
+            "ACCESS_KEY_ID": "k",
+            "SECRET_ACCESS_KEY": "k",
+            "ENDPOINT_URL": api.host,
+            "DEFAULT_REGION": "us-east-1",
+        }.items():
+            monkeypatch.setenv(f"AWS_{name}", value)
+        graph = create_react("bedrock:amazon.nova-lite-v1:0", [price])
+        with pytest.raises(ProviderError):
+            run(graph)
+        assert results(run(graph)) == {"E1": PRICE}
+
+
 def test_the_users_own_client_still_retries(monkeypatch):
     monkeypatch.setattr("botocore.endpoint.time.sleep", lambda seconds: None)
     with Bedrock(["hi", Fail(503), "again"]) as api:

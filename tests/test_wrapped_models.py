@@ -13,7 +13,7 @@ from forethought.cli.main import main
 from forethought.models import catalog, providers
 from forethought.models.providers import PROVIDERS, default_model
 from forethought.testing import ScriptedModel, tool_call
-from tests.apis import Anthropic, Bedrock, Gemini, Responses, tool_names
+from tests.apis import Anthropic, Bedrock, Completions, Gemini, Responses, tool_names
 from tests.endpoint import Fail, Say
 from tests.helpers import MAIN, answer, reason, results, run
 from tests.mishaps import ARGS, PRICE, competent, role_of
@@ -134,6 +134,13 @@ def test_a_fallback_is_spoken_to_in_its_own_dialect(endpoint):
         result = run(create_react(first.model().with_fallbacks([endpoint.model()]), [price]))
     assert (results(result), len(first.requests)) == ({"E1": PRICE}, 2)
     assert "cache_control" not in str(endpoint.requests)
+
+
+def test_a_rule_that_can_be_met_sends_nothing_to_the_fallback(endpoint, mode):
+    with Completions(competent) as first:
+        graph = create_react(first.model().with_fallbacks([endpoint.model()]), [price])
+        assert PRICE in answer(run(graph, way=mode))
+    assert (len(first.broken), endpoint.requests) == (1, [])
 
 
 def test_nothing_of_a_failed_stream_joins_the_fallbacks_reply(endpoint):

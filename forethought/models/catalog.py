@@ -57,12 +57,10 @@ class Model:
     options: dict[str, Any] = field(default_factory=dict)
     opens_thinking: bool = False
     """Its template opens a thinking block, so a stream does not show where the answer begins."""
-    dropped: frozenset[str] = frozenset()
-    """The parameters, and the members of `Rejected`, that the endpoint does not take."""
 
     @property
-    def is_known(self) -> bool:
-        return all(client.dialect.is_known for client in self.clients)
+    def says_why_it_ends(self) -> bool:
+        return all(client.dialect.says_why_it_ends for client in self.clients)
 
     @property
     def max_tools(self) -> int | None:
@@ -112,6 +110,7 @@ class ModelSource:
             provider.dialect if provider else None,
         )
         first, name = found.clients[0], self.name if named else _name_of(found.clients[0].chat)
+        first.rejected = provider.rejects if provider else frozenset()
         alone = len(found.clients) == 1 and not found.is_configurable
         model = Model(
             name,
@@ -124,7 +123,6 @@ class ModelSource:
             is_local=self.is_local,
             retries=0 if found.retries_itself else _retries(first),
             timeout=None if self.is_local else _CALL_SECONDS,
-            dropped=provider.rejects if provider else frozenset(),
         )
         if found.is_configurable:
             self._configured.append((choices, model))

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,6 +13,7 @@ from langchain_core.runnables import Runnable, RunnableBinding, RunnableConfig, 
 from langchain_core.tools import BaseTool
 
 from forethought.models.dialects import Call, Dialect
+from forethought.models.failures import rejected_parameter
 from forethought.models.history import fit_history
 from forethought.models.tool_names import under_alias
 from forethought.models.usage import reported_tokens
@@ -31,8 +33,9 @@ class Terms:
     tools: Sequence[BaseTool]
     is_agent: bool
     """Only an agent is offered the tools that the user has bound to the model."""
-    rejected: frozenset[str]
     options: Mapping[str, Any]
+    on_rejection: Callable[[Exception], None]
+    """Called when the request is sent again without something that the endpoint does not take."""
 
 
 class Client(Runnable[list[BaseMessage], Any]):
@@ -40,36 +43,51 @@ class Client(Runnable[list[BaseMessage], Any]):
         """`options` are those that the user has bound, tools included."""
         self.chat, self.options, self.dialect = dialect.adapt(chat), options, dialect
         self.bound_tools = dialect.bound_tools(options)
+        self.rejected: frozenset[str] = frozenset()
+        """The parameters, and the members of `Rejected`, that the endpoint does not take."""
         self._with_tools: dict[tuple[int, ...], Any] = {}
 
     def invoke(
         self, input: list[BaseMessage], config: RunnableConfig | None = None, **kwargs: Any
     ) -> Any:
-        call = self._call(input, kwargs["terms"])
-        reply = call.chat.invoke(call.messages, config, **call.options)
-        self._check_read_whole(call, reply)
-        return reply
+        while True:
+            call = self._call(input, kwargs["terms"])
+            with self._learning(call, kwargs["terms"]):
+                reply = call.chat.invoke(call.messages, config, **call.options)
+                self._check_read_whole(call, reply)
+                return reply
 
     async def ainvoke(
         self, input: list[BaseMessage], config: RunnableConfig | None = None, **kwargs: Any
     ) -> Any:
-        call = self._call(input, kwargs["terms"])
-        reply = await call.chat.ainvoke(call.messages, config, **call.options)
-        if self.dialect.dropped_messages:
-            await run_in_executor(None, self._check_read_whole, call, reply)
-        return reply
+        while True:
+            call = self._call(input, kwargs["terms"])
+            with self._learning(call, kwargs["terms"]):
+                reply = await call.chat.ainvoke(call.messages, config, **call.options)
+                if self.dialect.dropped_messages:
+                    await run_in_executor(None, self._check_read_whole, call, reply)
+                return reply
+
+    @contextmanager
+    def _learning(self, call: Call, terms: Terms) -> Iterator[None]:
+        """Swallows an error that shows what to leave out, before a fallback could hide it."""
+        try:
+            yield
+        except Exception as error:
+            if not (self.dialect.is_known and (name := rejected_parameter(error, call.rejected))):
+                raise
+            self.rejected |= {name}
+            terms.on_rejection(error)
 
     def _call(self, messages: list[BaseMessage], terms: Terms) -> Call:
-        chat, options = self.chat, dict(self.options)
+        chat, options, rejected = self.chat, dict(self.options), self.rejected
         if terms.tools:
             chat, ours = self._bound(terms.tools)
             options = ours | {k: v for k, v in options.items() if k not in _TOOL_LISTS}
         elif not terms.is_agent:
             options = {k: v for k, v in options.items() if k not in _TOOL_OPTIONS}
-        history = fit_history(messages, self.dialect, terms.rejected)
-        return self.dialect.prepare(
-            Call(chat, history, {**options, **terms.options}, terms.rejected)
-        )
+        history = fit_history(messages, self.dialect, rejected)
+        return self.dialect.prepare(Call(chat, history, {**options, **terms.options}, rejected))
 
     def _bound(self, tools: Sequence[BaseTool]) -> tuple[Any, dict[str, Any]]:
         """The model and options that offer `tools` and the user's. Ours win a clash of names."""

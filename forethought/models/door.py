@@ -26,7 +26,6 @@ from forethought.models.failures import (
     cannot_stream,
     classify,
     explain,
-    rejected_parameter,
 )
 from forethought.models.prompt import Part, estimate_tokens, halve, to_messages
 from forethought.models.reply import Reply, StreamingTap, Tap, continued, read_reply
@@ -89,7 +88,7 @@ async def _call(run: Run, model: Model, request: Request) -> Reply:
     await run.admit(lambda: run.budget.take_model_call(request.role, closing=request.closing))
     failures = halvings = 0
     while True:
-        left, dropped = run.budget.seconds_left(closing=request.closing), model.dropped
+        left = run.budget.seconds_left(closing=request.closing)
         made_to_stream = bool(request.watcher) and model.can_stream
         try:
             return replace(await _attempt(run, model, request, left), limit=limit)
@@ -97,7 +96,6 @@ async def _call(run: Run, model: Model, request: Request) -> Reply:
             raise
         except Exception as error:
             failure = classify(error, model)
-            parameter = rejected_parameter(error, dropped) if model.is_known else None
             if failure is Failure.REFUSAL:
                 raise Stop("refused") from error
             if failure is Failure.BAD_CALL:
@@ -111,8 +109,6 @@ async def _call(run: Run, model: Model, request: Request) -> Reply:
             elif failure is Failure.NO_TOOLS and request.tools:
                 run.budget.add({"model_calls": -1, f"{request.role}/model_calls": -1})
                 raise NoNativeTools from explain(failure, error, model, 1)
-            elif parameter:
-                model.dropped, pause = model.dropped | {parameter}, 0.0
             elif made_to_stream and cannot_stream(error):
                 model.can_stream, pause = False, 0.0
             else:
@@ -160,7 +156,12 @@ async def _attempt(run: Run, model: Model, request: Request, left: float | None)
     config = merge_configs(get_config(), own)
     messages = [*to_messages(request.parts), *([begun] if begun else [])]
     is_agent = request.role == "agent" and not request.closing
-    terms = Terms(request.tools, is_agent, model.dropped, _options(model, request))
+    terms = Terms(
+        request.tools,
+        is_agent,
+        _options(model, request),
+        lambda error: run.emit_retry("model", request.role, 2, faults.describe(error)),
+    )
     timeout = min((t for t in (left, model.timeout) if t is not None), default=None)
     started = time.monotonic()
     try:
@@ -176,7 +177,7 @@ async def _attempt(run: Run, model: Model, request: Request, left: float | None)
         raise Stop("max_seconds") from None
     finally:
         tap.listener = None
-    reply = read_reply(message, tap, says_why_it_ends=model.is_known)
+    reply = read_reply(message, tap, says_why_it_ends=model.says_why_it_ends)
     _count(run, model, request, reply, time.monotonic() - started)
     message_text = reply.message.text
     model.opens_thinking |= "</think>" in message_text and "<think>" not in message_text

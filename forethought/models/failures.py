@@ -5,15 +5,18 @@ from __future__ import annotations
 import re
 from enum import Enum, auto
 from json import JSONDecodeError
+from typing import TYPE_CHECKING
 
 from langchain_core import exceptions
 
 from forethought.errors import ForethoughtError, ModelAccessError, ProviderError
-from forethought.models.catalog import Model
 from forethought.models.providers import HOW_TO_CHOOSE, provider_of, retirement
 from forethought.models.rejected import Rejected
 from forethought.runtime import faults
 from forethought.runtime.modes import TimedOut
+
+if TYPE_CHECKING:
+    from forethought.models.catalog import Model
 
 
 class Failure(Enum):
@@ -143,6 +146,8 @@ def classify(error: Exception, model: Model | None = None) -> Failure:
 
 def rejected_parameter(error: Exception, dropped: frozenset[str]) -> str | None:
     """The optional parameter, or the member of `Rejected`, that an error complains of."""
+    if classify(error) in (Failure.OVERFLOW, Failure.REFUSAL, Failure.BAD_CALL, Failure.NO_TOOLS):
+        return None  # these can name a parameter in passing
     words = _words(error)
     if complaints := [name for name, pattern in _REJECTED.items() if pattern.search(words)]:
         return next((name for name in complaints if name not in dropped), None)

@@ -91,7 +91,8 @@ async def _room(run: NodeRun, taken: int) -> int | None:
     """How many of the user's tools the provider lets an agent's request declare."""
     if run.setup.plans or run.setup.protocol == "text":
         return None
-    limit = (await run.model(run.setup.agent_role)).max_tools
+    model = await run.model(run.setup.agent_role)
+    limit = model.max_tools if model.has_native_tools or run.setup.protocol else None
     return None if limit is None else limit - taken
 
 

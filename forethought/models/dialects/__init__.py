@@ -41,6 +41,8 @@ class Dialect:
     prepare: Callable[[Call], Call] = lambda call: call
     bound_tools: Callable[[Mapping[str, Any]], list[Any]] = lambda bound: bound.get("tools") or []
     """The tools among the options that `bind_tools` has left."""
+    says_why_it_ends: bool = False
+    """A stream that ends without a reason has been cut off."""
     max_tools: int | None = None
     media: tuple[str, ...] = ("",)
     """How the MIME types begin that it takes in a tool's result."""

@@ -56,5 +56,9 @@ def _with_cache_marks(call: Call) -> Call:
 
 
 ANTHROPIC = Dialect(
-    authors=("anthropic",), adapt=_without_retries, prepare=_prepare, media=(*PICTURES, PDF)
+    authors=("anthropic",),
+    adapt=_without_retries,
+    prepare=_prepare,
+    says_why_it_ends=True,
+    media=(*PICTURES, PDF),
 )

@@ -68,6 +68,10 @@ def _loaded_context(chat: Any) -> int | None:
 
 
 NATIVE = Dialect(
-    authors=("ollama",), adapt=_never_truncating, media=PICTURES, dropped_messages=_read_far_less
+    authors=("ollama",),
+    adapt=_never_truncating,
+    says_why_it_ends=True,
+    media=PICTURES,
+    dropped_messages=_read_far_less,
 )
 COMPATIBLE = replace(OPENAI, max_tools=None, media=PICTURES, dropped_messages=_exceeds_context)

@@ -26,6 +26,7 @@ OPENAI = Dialect(
     authors=("openai",),
     adapt=make_portable,
     prepare=_prepare,
+    says_why_it_ends=True,
     max_tools=128,
     media=(*PICTURES, PDF),
 )
