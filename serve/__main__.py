@@ -120,6 +120,17 @@ def _claim(chosen: Path | None, stack: ExitStack) -> Path:
     return state
 
 
+def _check_expiry() -> None:
+    from aegra_api.services.thread_ttl import get_thread_ttl_config
+
+    from serve import guards, policy
+
+    try:
+        guards.check_expiry((ttl := get_thread_ttl_config()) and ttl.model_dump())
+    except (policy.Refused, ValueError) as error:
+        raise CannotServe(f"AEGRA_THREAD_TTL: {error}") from None
+
+
 def _check_settings(file: Path | None, state: Path) -> None:
     """Here a mistake is one line. In an instance it would be a traceback in a log."""
     from forethought import ForethoughtError
@@ -135,6 +146,7 @@ def _check_settings(file: Path | None, state: Path) -> None:
         policy.graphs()
     except ForethoughtError as error:
         raise CannotServe(str(error)) from None
+    _check_expiry()
     print(f"The model is {policy.policy().model}. The token is in {source}.", flush=True)
 
 

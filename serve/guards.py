@@ -58,10 +58,20 @@ def check_settings(holder: Body) -> None:
 
 def check_thread(thread: Body) -> None:
     _only("A new thread", _given(thread), ["thread_id", "metadata", "if_exists", "ttl"])
+    check_expiry(thread.get("ttl"))
 
 
 def check_update(update: Body) -> None:
     _only("An update", _given(update), _UPDATE_FIELDS)
+    check_expiry(update.get("ttl"))
+
+
+def check_expiry(ttl: Any) -> None:
+    if isinstance(ttl, Mapping) and ttl.get("strategy") not in (None, "delete"):
+        raise Refused(
+            f"The strategy {ttl['strategy']!r} would erase a thread's messages, which are rebuilt "
+            'from all its checkpoints. Use "delete".'
+        )
 
 
 def check_read(query: Body) -> None:

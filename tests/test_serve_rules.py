@@ -30,6 +30,13 @@ def test_a_run_must_add_a_message_and_remove_none(messages, why):
         guards.check_run({"input": {"messages": messages}, "checkpoint_id": "1"})
 
 
+@pytest.mark.parametrize("check", [guards.check_thread, guards.check_update])
+def test_a_thread_may_expire_whole_but_not_be_pruned(check):
+    check({"ttl": {"strategy": "delete", "ttl": 5}})
+    with pytest.raises(policy.Refused, match="erase"):
+        check({"ttl": {"strategy": "keep_latest", "ttl": 5}})
+
+
 def test_settings_may_begin_with_a_byte_order_mark(settings):
     settings.write_text('docs = "笔记"', encoding="utf-8-sig")
     assert policy.policy().docs == "笔记"
