@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from forethought.comparison import Comparison, Progress, Task, compare, is_right, read_tasks
     from forethought.errors import (
+        CheckpointError,
         ConfigurationError,
         ForethoughtError,
         ModelAccessError,
@@ -42,6 +43,7 @@ __version__ = "0.1.0"
 
 __all__ = [
     "PATTERNS",
+    "CheckpointError",
     "Comparison",
     "ConfigurationError",
     "ForethoughtError",

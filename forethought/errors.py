@@ -17,5 +17,9 @@ class ProviderError(ForethoughtError):
     """The provider stayed down or rejected the request. With a checkpointer, the run resumes."""
 
 
+class CheckpointError(ForethoughtError):
+    """The checkpointer could not store the run, or has lost a part of the thread."""
+
+
 class TransientToolError(ForethoughtError):
     """Raise this in a tool to say that the fault will pass and that repeating the call is safe."""

@@ -119,6 +119,8 @@ class Record(TypedDict, total=False):
     """The result is a list of content blocks, such as an image."""
     stop_reason: str
     """Why the whole run must end."""
+    incomplete: bool
+    """Its agent answered, although a call had failed that nothing made up for."""
     approved: Literal["as asked", "edited"]
     evidence: dict[str, str]
     """The results that a goal needs, by reference."""
@@ -135,6 +137,10 @@ class TurnMark(TypedDict):
     open: bool
     dropped: NotRequired[str]
     """What an unfinished turn before this one had already done."""
+    batch: NotRequired[int]
+    """How many items of a list are stored in one nested graph. Without it, all are."""
+    plan: NotRequired[str]
+    """Identifies the plan that was checked, so that an edit is noticed."""
     unanswered: NotRequired[bool]
     """It ended in a fixed text, as no model could write an answer."""
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Annotated, Any, get_type_hints
 
 from langchain_core.runnables import Runnable
@@ -15,6 +15,7 @@ from forethought.nodes import routes
 from forethought.nodes.formatter import format_answer, typed_channel
 from forethought.nodes.node import Logic, Node
 from forethought.nodes.setup import Setup
+from forethought.runtime.durable_graph import DurableGraph, missing_node
 from forethought.state import STRUCTURED, Input, Messages, PlanInput, Report, State
 
 Graph = CompiledStateGraph[Any, Any, Any, Any]
@@ -24,11 +25,14 @@ Route = Callable[[Any, Setup], str]
 class _Decision(Runnable[Any, str]):
     """Given a bare function, LangGraph would trace it, and under `ainvoke` hand it to a thread."""
 
-    def __init__(self, decide: Route, setup: Setup) -> None:
+    def __init__(self, decide: Route, setup: Setup, targets: Collection[str]) -> None:
         self.name, self._decide, self._setup = decide.__name__, decide, setup
+        self._targets = targets
 
     def invoke(self, input: Any, config: object = None, **_: Any) -> str:
-        return self._decide(input, self._setup)
+        if (target := self._decide(input, self._setup)) not in self._targets:
+            raise missing_node(target)  # the thread was stored under other options
+        return target
 
     async def ainvoke(self, input: Any, config: object = None, **_: Any) -> str:
         return self.invoke(input)
@@ -85,7 +89,7 @@ class Blueprint:
         if self._has(source):
             path_map: dict[Any, str] = targets
             self.graph.add_conditional_edges(
-                self.name_of(source), _Decision(decide, self.setup), path_map
+                self.name_of(source), _Decision(decide, self.setup, targets), path_map
             )
 
     def edge(self, source: str, target: str) -> None:
@@ -94,15 +98,16 @@ class Blueprint:
 
     def compile(self, name: str | None = None) -> Graph:
         if self._nested:
-            return self.graph.compile(name=name)
+            return DurableGraph.of(self.graph.compile(name=name))
         if self._end != END:
             self._add_formatter()
         options = self.setup.options
-        return self.graph.compile(
+        compiled = self.graph.compile(
             checkpointer=options.get("checkpointer"),
             store=options.get("store"),
             name=options.get("name") or self.setup.pattern,
         )
+        return DurableGraph.of(compiled)
 
     def _add_formatter(self) -> None:
         fields = get_type_hints(State, include_extras=True) | {self.setup.report_key: Report | None}

@@ -35,7 +35,7 @@ GAVE_UP = "gave_up"
 """The `stop_reason` of an agent that says that its step cannot be done."""
 
 _ENDS_THE_RUN = (*SHARED_LIMITS, "max_seconds", "refused")
-_PROGRESS = ("messages", "records", "calls", "rounds", "fingerprints", "shown_tools")
+_PROGRESS = ("messages", "records", "calls", "rounds", "fingerprints", "shortfall", "shown_tools")
 
 
 async def run_nested(run: NodeRun, graph: Runnable[Any, Any], state: Update) -> Any:
@@ -135,6 +135,8 @@ def collect(agent: Mapping[str, Any]) -> Update:
         return {"records": {job["id"]: {**record, "progress": progress}}, "spent": agent["spent"]}
     if reason in ("done", "incomplete"):
         record |= {"status": "done", "result": said}
+        if reason == "incomplete":
+            record["incomplete"] = True
     elif reason in _ENDS_THE_RUN:
         error = f"Not finished: the run ended ({reason})."
         record |= {"status": "failed", "error": error, "stop_reason": reason}

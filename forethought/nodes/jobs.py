@@ -34,7 +34,7 @@ async def perform(run: NodeRun, job: Record, call_id: str | None = None) -> Reco
     earlier = run.state["records"].get(job["id"])
     if earlier and (is_final(earlier) or earlier["status"] == "delegated"):
         return {job["id"]: earlier}
-    if earlier and "approved" in earlier:
+    if earlier and _is_approved(job, earlier):
         job = earlier  # the very call that the person saw
     name = job.get("tool")
     tool = run.setup.toolbox.by_name.get(name or "")
@@ -60,12 +60,19 @@ async def perform(run: NodeRun, job: Record, call_id: str | None = None) -> Reco
     return conclude(run, record)
 
 
+def _is_approved(job: Record, earlier: Record) -> bool:
+    """Whether the person's decision was about this call: its step may have been edited since."""
+    same = all(earlier.get(key) == job.get(key) for key in ("tool", "args"))
+    return earlier.get("approved") == "edited" or ("approved" in earlier and same)
+
+
 async def _in_slot(run: NodeRun, *, job: Record, call_id: str | None) -> Records:
     tool = run.setup.toolbox.by_name.get(job.get("tool") or "")
     early = run.early_calls.get(job["id"])
     early = early if early and early.args == job["args"] else None
     # A graph used as a tool takes slots for its own calls, and would wait for ever on its own.
-    async with run.holding(*(() if early or (tool and tool.is_graph) else run.slots)):
+    slots = () if early or (tool and tool.is_graph) else run.slots
+    async with run.holding(*slots, until=run.ended):
         if not await _may_start(run, begun=bool(early)):
             return {}
         record = await timed(run, job, partial(_do, run, job, call_id, early))

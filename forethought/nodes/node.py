@@ -9,20 +9,23 @@ from functools import partial
 from typing import Any
 
 from langchain_core.runnables import Runnable, RunnableConfig, RunnableLambda
+from langgraph.errors import ParentCommand
 from langgraph.runtime import get_runtime
 from langgraph.types import Overwrite
 
 from forethought.errors import ConfigurationError
 from forethought.events import Event
 from forethought.nodes.conversation import request_mark
+from forethought.nodes.edits import accept_edited_plan
 from forethought.nodes.evidence import digest
 from forethought.nodes.node_run import NodeRun, Update
 from forethought.nodes.setup import Setup
 from forethought.runtime.budget import Budget, Clock, Stop
-from forethought.runtime.modes import Awaiting, Blocking, Mode, run_blocking
+from forethought.runtime.modes import Awaiting, Blocking, Handoff, Mode, run_blocking
 from forethought.runtime.pauses import has_checkpointer
-from forethought.runtime.run import Run
+from forethought.runtime.run import Run, launch_window
 from forethought.runtime.slots import Slots
+from forethought.runtime.tasks import BATCH
 from forethought.settings import Settings
 from forethought.state import STATE_VERSION, STRUCTURED, TurnMark, add_spent, blank_turn
 from forethought.tools.current_call import current_call
@@ -89,10 +92,14 @@ class Node(RunnableLambda[Any, Update]):
         run = self._nested_run(state) if self._nested else self._own_run(mode, state)
         if not self._nested:
             _outermost.set(run)
+        if self.setup.plans and not self._nested:
+            accept_edited_plan(run)
         try:
             update = await self._logic(run)
         except Stop as stop:
             update = {"stop_reason": stop.reason}
+        except Handoff as handoff:
+            raise (handoff if self._nested else ParentCommand(*handoff.args)) from None
         update = {**run.kept, **update}
         reason = update.get("stop_reason") or ""
         if reason.startswith("max_") and not self._nested and reason != state["stop_reason"]:
@@ -126,7 +133,7 @@ class Node(RunnableLambda[Any, Update]):
         place = f"{configurable.get('thread_id')}/{configurable.get('checkpoint_ns')}"
         key = hashlib.sha256(place.encode()).hexdigest()[:32]
         outputs = (self.setup.report_key, *[STRUCTURED] * bool(self.setup.answer_format))
-        opened = TurnMark(version=STATE_VERSION, key=key, request=request, open=True)
+        opened = TurnMark(version=STATE_VERSION, key=key, request=request, open=True, batch=BATCH)
         if turn and turn["open"]:
             opened["dropped"] = digest(list(state["records"].values()))
         return {**blank_turn(), **dict.fromkeys(outputs if turn else ()), "turn": opened}
@@ -160,6 +167,7 @@ class Node(RunnableLambda[Any, Update]):
             limits=limits,
             budget=Budget(limits, state["spent"], Clock(), above),
             slots=(Slots(limits.max_concurrency), *(call.run.slots if call and above else ())),
+            window=launch_window(limits),
             emit=partial(_about_steps, manager) if manager else runtime.stream_writer,
             scope=manager.scope if manager else "",
             setup=self.setup,
@@ -177,6 +185,7 @@ class Node(RunnableLambda[Any, Update]):
             limits=outer.limits,
             budget=outer.budget.beside(add_spent(state["before"], state["spent"])),
             slots=outer.slots,
+            window=outer.window,
             emit=outer.emit,
             scope=outer.scope + (f"{state['job']['id']}/" if "job" in state else ""),
             setup=self.setup,

@@ -44,6 +44,8 @@ class NodeRun(Run):
     """This graph works for another, so its messages are no answer to the user."""
     wave_budgets: dict[tuple[str, ...], Budget] = field(default_factory=dict)
     """What the workers of one wave draw on together."""
+    finished_items: Mapping[str, Record] = field(default_factory=dict)
+    """By call, what a replanned `for_each` had done. A new step does not make it again."""
     kept: Update = field(default_factory=dict)
     """Goes into the node's update, however the node ends."""
 

@@ -48,4 +48,5 @@ def outcome(state: Mapping[str, Any]) -> str:
         return "rejected"
     all_done = len(with_status(state, "done")) == len(steps_of(state))
     made_up_for = all(past["made_up_for"] for past in state["replans"])
-    return "done" if all_done and made_up_for else "incomplete"
+    fell_short = any(record.get("incomplete") for record in state["records"].values())
+    return "done" if all_done and made_up_for and not fell_short else "incomplete"

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
+from forethought.nodes.edits import plan_mark
 from forethought.nodes.jobs import conclude
 from forethought.nodes.node_run import NodeRun, Update
 from forethought.nodes.progress import pending, with_status
@@ -69,6 +70,7 @@ def adopt(run: NodeRun, plan: Plan) -> Update:
     run.emit({"type": "plan_made", "plan": shown, "plan_round": len(replans)})
     return {
         "plan": plan,
+        "turn": {**state["turn"], "plan": plan_mark(plan)},
         "plan_rounds": rounds,
         "replans": replans,
         "records": dropped,

@@ -16,19 +16,19 @@ _NO_PLAN_TO_BE_HAD = ("bad_model_output", "max_plan_steps", "max_replans", "loop
 
 
 def after_agent(state: AgentState, setup: Setup) -> Literal["tools", "agent"] | End:
-    if not state["turn"]["open"]:
+    if not _is_open(state):
         return "__end__"
     return "tools" if state["calls"] and not state["stop_reason"] else "agent"
 
 
 def after_tools(state: AgentState, setup: Setup) -> Literal["approval", "reflect", "agent"] | End:
-    if not state["turn"]["open"]:
+    if not _is_open(state):
         return "__end__"
     if state["stop_reason"]:
         return "agent"
     if state["calls"] and undecided(state):
         return "approval"
-    due = setup.reflect_every and state["rounds"] % setup.reflect_every == 0
+    due = setup.reflect_every and state["rounds"] and state["rounds"] % setup.reflect_every == 0
     return "reflect" if due else "agent"
 
 
@@ -79,7 +79,7 @@ def after_plan_approval(
 
 
 def after_solver(state: State, setup: Setup) -> Literal["solver"] | End:
-    return "solver" if state["turn"]["open"] else "__end__"
+    return "solver" if _is_open(state) else "__end__"
 
 
 def after_formatter(state: State, setup: Setup) -> Literal["formatter"] | End:
@@ -91,6 +91,11 @@ def unless_stopped(following: str) -> Callable[[State, Setup], str]:
         return "solver" if state["stop_reason"] else following
 
     return unless_stopped
+
+
+def _is_open(state: State) -> bool:
+    """Whether a turn is under way. A thread that `update_state` began has had none."""
+    return "turn" in state and state["turn"]["open"]
 
 
 def _ending(state: PlanState, setup: Setup) -> Ending:

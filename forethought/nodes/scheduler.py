@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import re
 import time
 from collections.abc import Collection, Mapping
@@ -18,11 +19,13 @@ from forethought.plan import references
 from forethought.plan.references import ITEM, BadReference, Reference
 from forethought.plan.steps import dependencies, in_dependency_order, with_order_as_needs
 from forethought.runtime.modes import Abandoned
-from forethought.runtime.tasks import Records, gather, launch, side_by_side
+from forethought.runtime.slots import Slots
+from forethought.runtime.tasks import Records, gather, launch, run_each, side_by_side
 from forethought.state import Plan, Record, Step
 
-# Items that are launched and not yet finished, as a multiple of max_concurrency.
-_ITEM_WINDOW = 8
+# Steps wait for their inputs as tasks. With room for fewer, they would hold up later ones that
+# are ready.
+_LEAST_STEP_WINDOW = 32
 
 
 def as_run(plan: Plan, setup: Setup) -> Plan:
@@ -46,14 +49,16 @@ async def run_steps(run: NodeRun, batch: Collection[str], held: Collection[str] 
     if any(halts(run, record) for key, record in records.items() if step_of(key) in batch):
         run.halted.set()
 
-    async def launch_all(run: NodeRun) -> Mapping[str, Future[Records]]:
+    async def run_all(run: NodeRun) -> Records:
         tasks: dict[str, Future[Records]] = {}
+        window = Slots(max(2 * run.limits.max_concurrency, _LEAST_STEP_WINDOW))
         for step in steps:
             work = partial(_run_step, step=step, tasks=tasks)
-            tasks[step["id"]] = await launch(run, step["id"], work, partial(halts, run))
-        return tasks
+            tasks[step["id"]] = await launch(run, step["id"], work, partial(halts, run), window)
+        return await gather(run, tasks.values())
 
-    return await side_by_side(run, launch_all)
+    run.finished_items = _finished_items(run.state)
+    return await side_by_side(run, run_all)
 
 
 def unstarted(step: Step, plan_rounds: Mapping[str, int]) -> Record:
@@ -99,20 +104,22 @@ async def _run_one(run: NodeRun, *, step: Step, base: Record, inputs: Records) -
             job["evidence"] = _evidence(run, step, inputs, results)
     except BadReference as error:
         return conclude(run, {**job, "status": "failed", "error": str(error)})
-    if twin := _finished_item(run, job):
+    is_new = run.finished_items and not is_final(run.state["records"].get(job["id"]))
+    if is_new and job["plan_round"] and (twin := run.finished_items.get(_call_of(job))):
         return conclude(run, {**job, "status": "done", "result": twin["result"]})
     return await perform(run, job)
 
 
-def _finished_item(run: NodeRun, job: Record) -> Record | None:
-    """The same call, if a `for_each` made it before it failed and was replanned."""
-    records = run.state["records"]
-    if not job["plan_round"] or not job["tool"] or is_final(records.get(job["id"])):
-        return None
-    failed = {name for past in run.state["replans"] for name in past["failed"]}
-    items = (item for key, item in records.items() if key.rpartition("[")[0] in failed)
-    same = (item for item in items if (item["tool"], item["args"]) == (job["tool"], job["args"]))
-    return next((item for item in same if item["status"] == "done"), None)
+def _finished_items(state: Mapping[str, Any]) -> Records:
+    """By call, the items that a `for_each` had done before it failed and was replanned."""
+    failed = {name for past in state["replans"] for name in past["failed"]}
+    items = (item for key, item in state["records"].items() if key.rpartition("[")[0] in failed)
+    done = [item for item in items if item["status"] == "done" and item["tool"]]
+    return {_call_of(item): item for item in reversed(done)}
+
+
+def _call_of(job: Record) -> str:
+    return json.dumps([job["tool"], job["args"]], sort_keys=True)
 
 
 def _evidence(run: NodeRun, step: Step, inputs: Records, results: dict[str, Any]) -> dict[str, str]:
@@ -140,20 +147,14 @@ async def _run_items(run: NodeRun, step: Step, base: Record, inputs: Records) ->
     started = time.time()
     if not (resumed or run.halted.is_set()):
         announce(run, base)
-    tasks: list[Future[Records]] = []
-    window = _ITEM_WINDOW * run.limits.max_concurrency
+    works = {}
     for number, item in enumerate(items):
         name = f"{step['id']}[{number}]"
-        if number >= window:
-            await run.wait(tasks[number - window])
-            if run.halted.is_set():
-                break
         value: Record = {"id": ITEM, "status": "done", "tool": "", "result": item}
-        work = partial(
+        works[name] = partial(
             _run_one, step=step, base={**base, "id": name}, inputs={**inputs, ITEM: value}
         )
-        tasks.append(await launch(run, name, work, partial(halts, run)))
-    records = await gather(run, tasks)
+    records = await run_each(run, works=works, halts=partial(halts, run))
     return records | _sum_up(run, base, list(records.values()), len(items), started)
 
 

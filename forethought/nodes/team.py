@@ -13,7 +13,7 @@ from langchain_core.messages import AIMessage, ToolMessage, convert_to_messages
 from langchain_core.runnables import Runnable
 from langchain_core.runnables.config import merge_configs
 from langgraph.config import get_config
-from langgraph.errors import GraphBubbleUp
+from langgraph.errors import GraphBubbleUp, ParentCommand
 
 from forethought.errors import ConfigurationError, ForethoughtError
 from forethought.models.meter import Meter
@@ -61,6 +61,9 @@ class Worker:
             job |= outcome
             if reason in share.reached:
                 raise Stop(reason)
+        except ParentCommand:
+            error = f"{self.name} ended in a Command for its parent, which a plan cannot follow."
+            job |= {"status": "failed", "error": error}
         except (GraphBubbleUp, ForethoughtError):
             raise
         except Stop as stop:

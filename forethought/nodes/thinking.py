@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Awaitable, Callable, Mapping, Sequence
-from concurrent.futures import Future
+from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -11,7 +10,7 @@ from forethought.models.reply import Reply
 from forethought.nodes.jobs import conclude, halts, timed
 from forethought.nodes.node_run import NodeRun
 from forethought.plan.steps import next_number
-from forethought.runtime.tasks import Records, launch, side_by_side
+from forethought.runtime.tasks import Records, run_each, side_by_side
 from forethought.state import Record
 from forethought.text import CutOff, Unreadable
 
@@ -30,10 +29,8 @@ async def think(run: NodeRun, steps: Sequence[tuple[str, Thinking]]) -> list[Rec
         job["id"]: partial(_one, job=job, work=w) for job, (_, w) in zip(jobs, steps, strict=True)
     }
 
-    async def launch_all(run: NodeRun) -> Mapping[str, Future[Records]]:
-        return {name: await launch(run, name, w, partial(halts, run)) for name, w in works.items()}
-
-    ended = await (side_by_side(run, launch_all) if len(jobs) != 1 else works[jobs[0]["id"]](run))
+    everything = partial(run_each, works=works, halts=partial(halts, run))
+    ended = await (side_by_side(run, everything) if len(jobs) != 1 else works[jobs[0]["id"]](run))
     records = [ended.get(job["id"], job) for job in jobs]
     run.add_records({record["id"]: record for record in records})
     if reason := next((each["stop_reason"] for each in records if "stop_reason" in each), None):

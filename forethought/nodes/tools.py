@@ -2,27 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from concurrent.futures import Future
 from dataclasses import replace
 from functools import partial
 
 from langchain_core.messages import AIMessage, ToolMessage
 
 from forethought.nodes.conversation import NOTES
+from forethought.nodes.edits import calls_in_message
 from forethought.nodes.evidence import edit_notice, in_order, is_final
 from forethought.nodes.jobs import halts, perform
 from forethought.nodes.loops import is_stuck, with_round
 from forethought.nodes.node_run import NodeRun, Update
 from forethought.nodes.report import end_turn
-from forethought.runtime.tasks import Records, launch, side_by_side
+from forethought.runtime.tasks import Records, run_each, side_by_side
 from forethought.state import Call, Record
 from forethought.text.values import as_text
 from forethought.tools.arguments import fit
 
 
 async def run_calls(run: NodeRun) -> Update:
-    calls: list[Call] = run.state["calls"]
+    calls = calls_in_message(run)
+    if calls != run.state["calls"]:
+        run.keep(calls=calls)
+    if not calls:
+        return _without_calls(run)
     unanswered = [call for call in calls if not is_final(run.state["records"].get(call["id"]))]
     new = await _perform_all(run, unanswered)
     reason = next(
@@ -44,6 +47,14 @@ async def run_calls(run: NodeRun) -> Update:
     return _end_round(run, update, [records[call["id"]] for call in calls], records)
 
 
+def _without_calls(run: NodeRun) -> Update:
+    """The message was edited. If it is plain text now, that is the answer."""
+    last = run.state["messages"][-1]
+    if not (isinstance(last, AIMessage) and last.text and not last.tool_calls):
+        return {}
+    return end_turn(run, last, run.state["shortfall"] or "done")
+
+
 def tool_message(call: Call, record: Record) -> ToolMessage:
     """The whole result is stored. It is shortened each time that it is sent."""
     done = record["status"] == "done"
@@ -59,15 +70,10 @@ def tool_message(call: Call, record: Record) -> ToolMessage:
 
 
 async def _perform_all(run: NodeRun, calls: list[Call]) -> Records:
-    def work(call: Call) -> partial:  # type: ignore[type-arg]
-        return partial(perform, job=_job(run, call), call_id=call["call_id"])
-
-    async def launch_all(run: NodeRun) -> Mapping[str, Future[Records]]:
-        return {c["id"]: await launch(run, c["id"], work(c), partial(halts, run)) for c in calls}
-
+    works = {c["id"]: partial(perform, job=_job(run, c), call_id=c["call_id"]) for c in calls}
     if len(calls) > 1 or run.setup.summarizes:
-        return await side_by_side(run, launch_all)
-    return await work(calls[0])(run) if calls else {}
+        return await side_by_side(run, partial(run_each, works=works, halts=partial(halts, run)))
+    return await works[calls[0]["id"]](run) if calls else {}
 
 
 def _job(run: NodeRun, call: Call) -> Record:
@@ -88,11 +94,11 @@ def _end_round(run: NodeRun, update: Update, this_round: list[Record], records: 
     rejected = any(record["status"] == "rejected" for record in this_round) or (
         run.state["shortfall"] == "rejected" and _rejection_stands(records)
     )
-    # A call that never ran, for a wrong name or argument, is the agent's slip and no missing fact.
-    failed = any(record["status"] == "failed" and record.get("attempts") for record in this_round)
-    # Nor does such a call make up for one that failed before.
-    made_up_for = any(record["status"] == "done" for record in this_round)
-    failed |= run.state["shortfall"] == "incomplete" and not made_up_for
+    statuses = {record["status"] for record in this_round}
+    failed = "failed" in statuses or (
+        run.state["shortfall"] == "incomplete"
+        and ("done" not in statuses or _change_is_missing(run, records))
+    )
     shortfall = "rejected" if rejected else "incomplete" if failed else None
     update |= {"calls": [], "rounds": rounds, "fingerprints": fingerprints, "shortfall": shortfall}
     if update["stop_reason"]:
@@ -102,7 +108,9 @@ def _end_round(run: NodeRun, update: Update, this_round: list[Record], records: 
         r["status"] == "done" and tools[r["tool"] or ""].source.return_direct for r in this_round
     ):
         answer = AIMessage("\n\n".join(as_text(record["result"]) for record in this_round))
-        ending = end_turn(replace(run, state={**run.state, "records": records}), answer, "done")
+        ending = end_turn(
+            replace(run, state={**run.state, "records": records}), answer, shortfall or "done"
+        )
         return {**update, **ending, "messages": update["messages"] + ending["messages"]}
     if rejected and run.setup.nested:
         update["stop_reason"] = "rejected"
@@ -111,6 +119,13 @@ def _end_round(run: NodeRun, update: Update, this_round: list[Record], records: 
     elif rounds >= run.limits.max_iterations:
         update["stop_reason"] = "max_iterations"
     return update
+
+
+def _change_is_missing(run: NodeRun, records: Records) -> bool:
+    """Whether the last call that was to change something failed. No look-up makes up for that."""
+    changing = run.setup.toolbox.specs.keys() - run.setup.toolbox.read_only
+    calls = [record for record in in_order(records) if record.get("tool") in changing]
+    return bool(calls) and calls[-1]["status"] == "failed"
 
 
 def _rejection_stands(records: Records) -> bool:

@@ -37,6 +37,10 @@ class Abandoned(GraphBubbleUp):
     """Leaves a task without a result, so that it runs when the run is resumed."""
 
 
+class Handoff(GraphBubbleUp):
+    """Carries a tool's `ParentCommand` past our nested graphs, which would take it as their own."""
+
+
 def signal(future: Future[None]) -> None:
     if not future.done():
         with suppress(futures.InvalidStateError):

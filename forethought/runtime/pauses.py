@@ -2,18 +2,22 @@
 
 LangGraph stores a bare `Command(resume=value)` on the top graph's checkpoint, and uses it up only
 in memory. While a nested graph keeps that checkpoint current, each later `invoke(None)` would hand
-the same "approve" to the next pause. All of LangGraph's private names that we use are here.
+the same "approve" to the next pause. All the private keys of LangGraph's config are read here.
 """
 
 from __future__ import annotations
 
+from concurrent.futures import Future
+
 from langchain_core.runnables import RunnableConfig
+from langchain_core.runnables.config import var_child_runnable_config
 from langgraph.config import get_config
 
+from forethought.runtime.checkpoints import WatchedSaver
 from forethought.runtime.modes import Mode
 
 _CHECKPOINTER, _SCRATCHPAD = "__pregel_checkpointer", "__pregel_scratchpad"
-_DURABILITY = "__pregel_durability"
+_DURABILITY, _RESUMING, _TASK = "__pregel_durability", "__pregel_resuming", "__pregel_task_id"
 _RESUME, _NO_TASK = "__resume__", "00000000-0000-0000-0000-000000000000"
 
 
@@ -24,6 +28,21 @@ def has_checkpointer() -> bool:
 def stores_in_background() -> bool:
     """Whether checkpoints are written on LangGraph's default `durability`."""
     return has_checkpointer() and get_config()["configurable"].get(_DURABILITY) in (None, "async")
+
+
+def is_resuming() -> bool:
+    """Whether this code runs in a node that a run is being resumed at."""
+    config = var_child_runnable_config.get() or {}
+    return bool(config.get("configurable", {}).get(_RESUMING))
+
+
+def when_stored() -> Future[None] | None:
+    """In a task that is about to return: the write of its result, if one is to be made."""
+    configurable = get_config()["configurable"]
+    saver = configurable.get(_CHECKPOINTER)
+    if not isinstance(saver, WatchedSaver) or configurable.get(_DURABILITY) == "exit":
+        return None
+    return saver.when_stored(configurable[_TASK])
 
 
 async def forget_answer(mode: Mode, *, inside: bool = False) -> None:

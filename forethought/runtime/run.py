@@ -9,14 +9,20 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from langgraph.errors import GraphInterrupt
 from langgraph.runtime import Runtime
 
 from forethought.events import Event, Retry
 from forethought.limits import Limits
-from forethought.runtime.budget import Budget
+from forethought.runtime.budget import Budget, Stop
 from forethought.runtime.head_start import EarlyCall
-from forethought.runtime.modes import Mode, signal
+from forethought.runtime.modes import Abandoned, Mode, signal
 from forethought.runtime.slots import Slots
+
+
+def launch_window(limits: Limits) -> Slots:
+    """Room for the calls that run, and for as many that queue for their slots."""
+    return Slots(2 * limits.max_concurrency)
 
 
 @dataclass(kw_only=True)
@@ -28,6 +34,8 @@ class Run:
     budget: Budget
     slots: tuple[Slots, ...]
     """Holds `max_concurrency`: this graph's, then that of each graph that uses it as a tool."""
+    window: Slots
+    """Holds the calls that are launched and unfinished: under `invoke`, each has a thread."""
     emit: Callable[[Event], None]
     """The outermost node's stream writer. A nested graph's own would not reach the caller."""
     scope: str = ""
@@ -43,6 +51,13 @@ class Run:
     """A task raised, so the node will fail, and may be resumed."""
     parked: Future[None] = field(default_factory=Future)
     """Done once this task has got as far as it can without waiting."""
+    ended: Future[Any] | None = None
+    """In a task: done once its outcome is stored."""
+
+    def abort(self) -> None:
+        """Start nothing more, as the node is about to raise."""
+        self.raised.set()
+        self.halted.set()
 
     def emit_retry(
         self, what: Literal["model", "reply", "tool"], name: str, attempt: int, reason: str
@@ -55,17 +70,29 @@ class Run:
             await self.mode.wait(future)
 
     @asynccontextmanager
-    async def holding(self, *slots: Slots) -> AsyncIterator[None]:
-        tickets = []
+    async def holding(self, *slots: Slots, until: Future[Any] | None = None) -> AsyncIterator[None]:
+        """Hold a place in each of `slots` for the block, and then `until` that future is done."""
+        tickets: list[Future[None] | None] = []
+
+        def leave(_: object = None) -> None:
+            for each, ticket in zip(slots, tickets, strict=False):
+                each.leave(ticket)
+
         try:
             for each in slots:
                 tickets.append(ticket := each.ask())
                 if ticket:
                     await self.wait(ticket)
             yield
-        finally:
-            for each, ticket in zip(slots, tickets, strict=False):
-                each.leave(ticket)
+        except BaseException as error:
+            if not isinstance(error, GraphInterrupt | Abandoned | Stop):
+                self.abort()  # before the slot goes to the next step
+            leave()
+            raise
+        if until:
+            until.add_done_callback(leave)
+        else:
+            leave()
 
     async def admit(self, take: Callable[[], None]) -> None:
         """Draw on the budget, in the order in which the steps asked."""

@@ -1,7 +1,7 @@
 """Run steps side by side so that each result is stored as it comes, and is never worked out twice.
 
 LangGraph knows a task by its position among its siblings. Started as their inputs arrive, tasks
-would swap results on a resume. So all are launched up front, in a fixed order, and wait inside.
+would swap results on a resume. So they are launched in a fixed order, and wait inside.
 """
 
 from __future__ import annotations
@@ -10,27 +10,34 @@ from collections.abc import Awaitable, Callable, Coroutine, Iterable, Mapping
 from concurrent.futures import Future
 from contextvars import ContextVar
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from typing import Any, TypeVar
 
 from langchain_core.runnables import Runnable, RunnableConfig, RunnableLambda
-from langgraph.errors import GraphBubbleUp, GraphInterrupt
+from langgraph.errors import GraphInterrupt
 from langgraph.graph import START, StateGraph
 from typing_extensions import TypedDict
 
+from forethought.runtime.durable_graph import DurableGraph
 from forethought.runtime.modes import Abandoned, run_blocking, signal
-from forethought.runtime.run import Run
+from forethought.runtime.pauses import is_resuming, when_stored
+from forethought.runtime.run import Run, launch_window
+from forethought.runtime.slots import Slots
 from forethought.state import Record, Spent
 
 R = TypeVar("R", bound=Run)
 Records = dict[str, Record]
 Work = Callable[[R], Awaitable[Records]]
+Halts = Callable[[Record], bool]
 
 ROOMY: RunnableConfig = {"max_concurrency": 1_000_000}
 """For nested graphs. Waiting tasks and checkpoint writes share a pool, which must never be full.
 
-Threads are made only as needed, and `Run.slots` limits the work.
+Threads are made only as needed: `Run.window` limits the tasks, and `Run.slots` the work.
 """
+
+BATCH = 500
+"""The tasks of one list in one graph. For each new task, LangGraph reads all its graph's writes."""
 
 
 class _Outcome(TypedDict, total=False):
@@ -55,9 +62,8 @@ class _Stored:
         try:
             return {"records": await self._work(self.run), "spent": self.run.budget.spent}
         except BaseException as error:
-            if not isinstance(error, GraphBubbleUp):
-                self.run.raised.set()
-                self.run.halted.set()
+            if not isinstance(error, GraphInterrupt | Abandoned):
+                self.run.abort()
             raise
 
     def records(self, outcome: _Outcome) -> Records:
@@ -67,18 +73,21 @@ class _Stored:
 
 
 async def launch(
-    run: R, name: str, work: Work[R], halts: Callable[[Record], bool]
+    run: R, name: str, work: Work[R], halts: Halts, window: Slots | None = None
 ) -> Future[Records]:
-    """Start `work` as a task, and return once it waits for something or its result is known."""
+    """Start `work` as a task, and return once it waits for something or its result is known.
 
-    async def unless_held_up(run: R) -> Records:
-        records = await work(run)
+    The task has a place in `window`, and keeps its slots, until that result is stored.
+    """
+    result: Future[Records] = Future()
+    writes: list[Future[None]] = []
+
+    async def as_task(run: R) -> Records:
+        records = await work(replace(run, ended=result))
         if name not in records and run.raised.is_set():
             raise Abandoned  # stored, "not started" would be all that a resumed run knew
+        writes.extend(filter(None, [when_stored()]))
         return records
-
-    stored = _Stored(run, unless_held_up)
-    result: Future[Records] = Future()
 
     def finish(done: Future[_Outcome]) -> None:
         if error := (Abandoned() if done.cancelled() else done.exception()):
@@ -87,10 +96,22 @@ async def launch(
             records = stored.records(done.result())
             if any(map(halts, records.values())):
                 run.halted.set()
-            result.set_result(records)
+            if writes:
+                writes[0].add_done_callback(partial(once_written, records))
+            else:
+                result.set_result(records)
         signal(stored.run.parked)
 
-    run.mode.start_task(name, stored.body).add_done_callback(finish)
+    def once_written(records: Records, write: Future[None]) -> None:
+        if error := write.exception():
+            run.abort()
+            result.set_exception(error)
+        else:
+            result.set_result(records)
+
+    async with run.holding(*filter(None, [window]), until=result):
+        stored = _Stored(run, as_task)
+        run.mode.start_task(name, stored.body).add_done_callback(finish)
     await run.mode.wait(stored.run.parked)
     return result
 
@@ -116,18 +137,46 @@ async def gather(run: Run, tasks: Iterable[Future[Records]]) -> Records:
     return records
 
 
-async def side_by_side(
-    run: R, launch_all: Callable[[R], Awaitable[Mapping[str, Future[Records]]]]
-) -> Records:
-    """Run the tasks that `launch_all` launches, in a nested graph with a pool of its own."""
+async def run_each(run: R, *, works: Mapping[str, Work[R]], halts: Halts) -> Records:
+    """Run `works`, none of which waits for another, each as a task with its name."""
+    names = list(works)
+    # A resumed list must reach its stored results, however full the others keep the window.
+    window = launch_window(run.limits) if is_resuming() else run.window
 
-    async def work(run: R) -> Records:
-        # No call draws on the budget before every stored result has been counted against it.
-        async with run.holding(run.admission):
-            tasks = await launch_all(run)
-        return await gather(run, tasks.values())
+    async def run_batch(run: R, batch: list[str]) -> Records:
+        return await gather(run, [await launch(run, n, works[n], halts, window) for n in batch])
 
+    size = run.state["turn"].get("batch", len(names))  # a stored task is found by its batch
+    if len(names) <= size:
+        return await run_batch(run, names)
+    records: Records = {}
+    for first in range(0, len(names), size):
+        batch = names[first : first + size]
+        records |= await _in_pool(run, partial(run_batch, batch=batch))
+        if any(name not in records for name in batch):
+            break
+    return records
+
+
+async def side_by_side(run: R, work: Work[R]) -> Records:
+    """Run `work`, which launches tasks, in a nested graph with a pool of its own."""
+
+    async def replay_first(run: R) -> Records:
+        # No call draws on the budget before every stored result has been counted against it,
+        # which is so once `work` has to wait.
+        async with run.holding(run.admission, until=run.parked):
+            pass
+        try:
+            return await work(run)
+        finally:
+            signal(run.parked)
+
+    return await _in_pool(run, replay_first)
+
+
+async def _in_pool(run: R, work: Work[R]) -> Records:
     stored = _Stored(run, work)
+    stored.run.parked.add_done_callback(lambda _: signal(run.parked))
     token = _body.set(stored.body)
     try:
         return stored.records(await run.mode.invoke(_pool(), {}, ROOMY))
@@ -146,4 +195,4 @@ def _pool() -> Runnable[Any, Any]:
     graph = StateGraph(_Outcome)
     graph.add_node("steps", RunnableLambda(blocking, awaiting, name="schedule"))
     graph.add_edge(START, "steps")
-    return graph.compile(name="pool")
+    return DurableGraph.of(graph.compile(name="pool"))

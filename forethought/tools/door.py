@@ -12,13 +12,14 @@ from langchain_core.messages.tool import ToolCall, tool_call
 from langchain_core.runnables import RunnableConfig
 from langchain_core.tools import BaseTool, ToolException
 from langgraph.config import get_config
-from langgraph.errors import GraphBubbleUp
+from langgraph.errors import GraphBubbleUp, ParentCommand
 from langgraph.prebuilt import ToolRuntime
 from langgraph.runtime import Runtime
+from langgraph.types import Command
 
-from forethought.errors import ForethoughtError, TransientToolError
+from forethought.errors import CheckpointError, ForethoughtError, TransientToolError
 from forethought.runtime import faults
-from forethought.runtime.modes import TimedOut
+from forethought.runtime.modes import Handoff, TimedOut
 from forethought.runtime.pauses import forget_answer
 from forethought.runtime.run import Run
 from forethought.text.shorten import shorten
@@ -85,7 +86,9 @@ async def attempt_tool(
         request, config = call.prepare()  # what fails here is the programmer's to fix
         try:
             outcome = await call.attempt(request, config, timeout)
-        except GraphBubbleUp:
+        except ParentCommand as raised:
+            outcome = _hand_off(run, raised)
+        except (GraphBubbleUp, CheckpointError):
             raise
         except Exception as error:
             if tool.is_graph and isinstance(error, ForethoughtError):
@@ -103,6 +106,16 @@ async def attempt_tool(
             await forget_answer(run.mode)  # the tool may have called interrupt()
         outcome.attempts = attempts
         return outcome
+
+
+def _hand_off(run: Run, raised: ParentCommand) -> Outcome:
+    """Leave for the graph above this one, if the command is for it. Otherwise the call fails."""
+    place = run.runtime.execution_info
+    if raised.args[0].graph == Command.PARENT and place and "|" in place.checkpoint_ns:
+        raise Handoff(*raised.args) from None
+    return Outcome(
+        error="The tool ran, but raised a Command that no parent graph is there to take."
+    )
 
 
 def _may_retry(run: Run, tool: Tool, error: Exception, pause: float) -> bool:

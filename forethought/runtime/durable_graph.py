@@ -1,0 +1,78 @@
+"""A compiled graph that neither runs ahead of its checkpoints nor resumes what it cannot finish.
+
+The overridden `_` methods are private to LangGraph; tests/test_checkpoints.py pins them.
+"""
+
+from __future__ import annotations
+
+import copy
+from typing import Any, cast
+
+from langchain_core.runnables import RunnableConfig
+from langgraph.checkpoint.base import BaseCheckpointSaver, Checkpoint
+from langgraph.graph.state import CompiledStateGraph
+from langgraph.types import Command
+
+from forethought.errors import ConfigurationError
+from forethought.runtime.checkpoints import WatchedSaver
+from forethought.runtime.pauses import is_resuming
+
+_DUE, _SENDS = "branch:to:", "__pregel_tasks"
+_ADDED_BY = {
+    "approval": "approve_tools or approve_plan",
+    "reflect": "reflect_every",
+    "fallback": "fallback",
+    "formatter": "response_format",
+}
+
+
+class DurableGraph(CompiledStateGraph[Any, Any, Any, Any]):
+    _resumes = False
+
+    @classmethod
+    def of(cls, graph: CompiledStateGraph[Any, Any, Any, Any]) -> DurableGraph:
+        """`graph` itself, as this class: `StateGraph.compile` cannot be given one."""
+        graph.__class__ = cls
+        return cast(DurableGraph, graph)
+
+    def stream(self, input: Any, *arguments: Any, **options: Any) -> Any:
+        return CompiledStateGraph.stream(self._for(input), input, *arguments, **options)
+
+    def astream(self, input: Any, *arguments: Any, **options: Any) -> Any:
+        return CompiledStateGraph.astream(self._for(input), input, *arguments, **options)
+
+    def _for(self, given: Any) -> DurableGraph:
+        """The graph for one run. A new message may drop an unfinished turn, and is not checked."""
+        if not (given is None or (isinstance(given, Command) and not given.goto) or is_resuming()):
+            return self
+        resumed = copy.copy(self)
+        resumed._resumes = True
+        return resumed
+
+    def _migrate_checkpoint(self, checkpoint: Checkpoint) -> None:
+        super()._migrate_checkpoint(checkpoint)
+        values = checkpoint["channel_values"] if self._resumes else {}
+        due = [name.removeprefix(_DUE) for name in values if name.startswith(_DUE)]
+        for name in (*due, *(send.node for send in values.get(_SENDS) or ())):
+            if name not in self.nodes:
+                raise missing_node(name)
+
+    def _resolve_checkpointer(self, config: RunnableConfig) -> BaseCheckpointSaver[Any] | None:
+        saver = super()._resolve_checkpointer(config)
+        is_bare = isinstance(saver, BaseCheckpointSaver) and not isinstance(saver, WatchedSaver)
+        return WatchedSaver(saver) if saver and is_bare else saver
+
+    def _defaults(self, config: RunnableConfig, **options: Any) -> Any:
+        """In the background, a failed write would be noticed only after later calls had run."""
+        *others, saver, store, cache, durability = super()._defaults(config, **options)
+        waits = saver and durability == "async"
+        return *others, saver, store, cache, "sync" if waits else durability
+
+
+def missing_node(name: str) -> ConfigurationError:
+    option = _ADDED_BY.get(name.rpartition("_")[2])
+    return ConfigurationError(
+        f"This thread is to go on at the node {name!r}, which this graph lacks. Build the graph "
+        f"as it was when the turn began, with the same {option or 'pattern and options'}, or send "
+        "a new message, which drops the unfinished turn."
+    )
