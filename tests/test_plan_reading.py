@@ -77,8 +77,8 @@ def test_an_unknown_key_goes_back_by_name(reply, named, tools):
         "#E1 = find[]\n#E2 = send[hi]\n（仅当符合条件时）",
         "#E1 = find[]\nIf it is eligible: #E2 = send[hi]",
         "Once you confirm, I will run:\n#E1 = send[hi]",
-        f"Once you confirm, I will run:\n```json\n{json.dumps(plan(SEND))}\n```",
-        f"{json.dumps(plan(SEND))}\n确认后再执行。",
+        f"Once you confirm, I will run:\n```json\n{json.dumps(SEND)}\n```",
+        f"The plan: {json.dumps(plan(FIND))}\nAnd then: {json.dumps(SEND)}",
         json.dumps(plan({"tool": "send(text='hi') if it is late"})),
         json.dumps(plan(FIND, goal(2, "Take the name from [E1]"))),
     ],
@@ -141,7 +141,18 @@ def test_a_stored_plan_can_have_any_key_and_any_text_after_a_reference(tools, se
 
 @pytest.mark.parametrize(
     "text",
-    ["$E1", "${1}", "[E1]", "{e1}", "<E1>", "Hi ${E1}", "Hi $E1.name", "Hi {E1}", "#step1 x"],
+    [
+        "$E1",
+        "${1}",
+        "[E1]",
+        "{e1}",
+        "<E1>",
+        "Hi ${E1}",
+        "Hi $E1.name",
+        "Hi {E1}",
+        "of [E1]",
+        "#step1 x",
+    ],
 )
 def test_an_ambiguous_spelling_goes_back_with_both_ways_to_write_it(text, tools):
     told = sent_back(sending(text), tools)
@@ -149,7 +160,7 @@ def test_an_ambiguous_spelling_goes_back_with_both_ways_to_write_it(text, tools)
 
 
 TEXTS = [
-    *('echo "${1}"', "=SUM($E1:$E9)", "SUM($E1:$E9)", "awk '{print $1}'", "$1", "see [E1] below"),
+    *('echo "${1}"', "=SUM($E1:$E9)", "SUM($E1:$E9)", "awk '{print $1}'", "$1"),
     *("print(f'{e1}')", "<E1>x</E1>", "Dear {{name}}", "{{item}}", "{{ item | upper }}", "$E7"),
 ]
 SPLICED = {

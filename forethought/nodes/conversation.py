@@ -97,12 +97,14 @@ def _with_results(
 ) -> Part:
     calls: list[dict[str, Any]] = []
     answers: list[ToolMessage] = []
+    used: set[str | None] = set()
     for call in message.tool_calls:
         found = results.pop(call["id"] or "", None)
         call_id = call["id"] if found else f"call_unanswered_{number}_{len(calls)}"
-        if not found and call["id"] and all(call["id"] != other["id"] for other in calls):
+        if not found and call["id"] and call["id"] not in used:
             call_id = call["id"]
         calls.append({**call, "id": call_id})
+        used.add(call_id)
         answers.append(
             _for_model(found, result_chars)
             if found

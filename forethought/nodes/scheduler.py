@@ -67,7 +67,7 @@ def unstarted(step: Step, plan_rounds: Mapping[str, int]) -> Record:
         "status": "skipped",
         "goal": references.display(step.get("goal")),
         "tool": step.get("tool"),
-        "args": references.display(step.get("args")),
+        "args": references.display_exactly(step.get("args")),
         "plan_round": plan_rounds[step["id"]],
     }
     return {**record, "worker": step["worker"]} if "worker" in step else record

@@ -22,7 +22,7 @@ from forethought.plan.spellings import label_of
 from forethought.plan.tool_spec import Specs, known_name
 from forethought.text import CutOff, Unreadable
 from forethought.text.lists import list_items
-from forethought.text.sloppy_json import read_values, unfence
+from forethought.text.sloppy_json import read_value, read_values, unfence
 from forethought.text.values import as_text, parse_container
 
 _STEPS_KEYS = ("steps", "plan", "tasks", "actions", "calls", "toolcalls", "步骤", "计划")
@@ -86,8 +86,8 @@ def find_drafts(text: str, specs: Specs, *, cut_off: bool = False) -> Drafts:
             raise CutOff
         if steps := _from_lines(text, specs):
             return Drafts(steps)
-    values = read_values(text)
-    if values is None:  # a plan among prose may be only quoted, or have a condition there
+    values = read_values(text) or _plan_among_prose(text)
+    if values is None:
         raise CutOff if cut_off else Unreadable(f"The reply is not a plan alone. {_PLAN_ALONE}")
     if all(isinstance(value, dict) and _is_step(value) for value in values):
         if cut_off or text.endswith(","):
@@ -96,6 +96,21 @@ def find_drafts(text: str, specs: Specs, *, cut_off: bool = False) -> Drafts:
     if any(value != values[0] for value in values):
         raise Unreadable(f"The reply holds more than one plan. {_PLAN_ALONE}")
     return read_drafts(values[0], specs)
+
+
+def _plan_among_prose(text: str) -> list[Any] | None:
+    """The plan, if it is the reply's only object. Calls that stand loose may be only quoted."""
+    start = _JSON_PLAN.search(text)
+    if start is None or "{" in text[: start.start()]:
+        return None
+    value, end = read_value(text, start.start())
+    return (
+        None if "{" in text[end:] or _has_step_line(text[: start.start()] + text[end:]) else [value]
+    )
+
+
+def _has_step_line(text: str) -> bool:
+    return any(line["id"] for line in _LINE.finditer(text))
 
 
 def find_sentences(text: str, specs: Specs, *, cut_off: bool = False) -> Drafts:

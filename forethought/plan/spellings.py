@@ -46,9 +46,9 @@ _EXPRESSION = re.compile(  # {{ len(E1.rows) }}
 _FOREIGN = rf"(?:[Ee][0-9]{{1,9}}+|item){_OPEN_PATH}"
 _LOOKALIKE = re.compile(
     rf"\$\{{ ?#?(?:{_FOREIGN}|[0-9]{{1,9}}+{_OPEN_PATH}) ?\}}|(?<!\{{)\{{ ?#?{_FOREIGN} ?\}}"
-    rf"|\[{_FOREIGN}\]|<#?{_FOREIGN}>|\${_FOREIGN}(?![A-Za-z0-9_])"
+    rf"|(?<![A-Za-z0-9_\]])\[{_FOREIGN}\](?!\()|<#?{_FOREIGN}>|\${_FOREIGN}(?![A-Za-z0-9_])"
 )
-_LIKELY_MEANT = re.compile(r"\$?\{ ?E|.E[0-9]++[.\[]")  # a template's slot, or a field
+_LIKELY_MEANT = re.compile(r"\$?\{ ?E|\[E|.E[0-9]++[.\[]")  # a template's slot, or a field
 
 Resolver = Callable[[str], str | None]
 """From a label to the id of the step that it means, if there is one."""
