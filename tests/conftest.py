@@ -4,6 +4,7 @@ from contextlib import suppress
 import pytest
 from hypothesis import settings
 
+from forethought.models import backoff
 from forethought.models import door as model_door
 from forethought.models.providers import PROVIDERS
 from forethought.runtime.folders import cache_folder
@@ -41,6 +42,8 @@ def isolated(monkeypatch, tmp_path):
     monkeypatch.delenv("TAVILY_API_KEY", raising=False)
     monkeypatch.setenv("FORETHOUGHT_DATA", str(tmp_path / "data"))
     monkeypatch.setattr(model_door, "_FIRST_PAUSE", 0.001)
+    monkeypatch.setattr(backoff, "FIRST_PAUSE", 0.001)
+    monkeypatch.setattr(backoff, "PATIENCE", 0.5)
     monkeypatch.setattr(tool_door, "_FIRST_PAUSE", 0.001)
 
 

@@ -131,7 +131,6 @@ def test_streamed_calls_without_an_index_are_told_apart(endpoint):
         (Fail(429, "no", "insufficient_quota"), ModelAccessError, "no credit", 1),
         (Fail(400, "something odd"), ProviderError, "something odd", 1),
         (Fail(500), ProviderError, "unavailable", 4),
-        (Fail(429, "too many tokens a minute"), ProviderError, "unavailable", 4),
         (Fail(429, headers={"Retry-After": "3600"}), ProviderError, "unavailable", 1),
     ],
 )

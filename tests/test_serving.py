@@ -468,11 +468,12 @@ def failure(arguments, **variables):
         (MODEL, {"FORETHOUGHT_TOKEN": ""}, "at least 24"),
         (MODEL, {"PATH": ""}, "was not found"),
         (MODEL, {"FORETHOUGHT_REDIS_URL": "unused"}, "Set both"),
+        (MODEL, {"AEGRA_THREAD_TTL": '{"strategy": "keep_latest"}'}, "would erase"),
         ("aprove_plan = true", {}, "aprove_plan"),
         ("[limits]\nmax_replans = -1", {}, "max_replans"),
         (f'{MODEL}{TOOLS}approve_tools = ["sned"]', {}, "Did you mean 'send'?"),
     ],
-    ids=["token", "programs", "one store", "setting", "limit", "tool"],
+    ids=["token", "programs", "one store", "pruning", "setting", "limit", "tool"],
 )
 def test_a_mistake_is_one_line_and_starts_nothing(folder, settings, variables, why):
     assert why in failure(command(folder, settings), **variables)

@@ -16,6 +16,7 @@ from pydantic import SecretStr
 
 from forethought.errors import ConfigurationError, ModelAccessError
 from forethought.limits import Price
+from forethought.models.backoff import Backoff, backoff_for
 from forethought.models.client import Client
 from forethought.models.local import open_local
 from forethought.models.prices import Pricing, find_pricing
@@ -48,6 +49,7 @@ class Model:
     """The model itself, and then its fallbacks."""
     pricing: Pricing | None
     has_native_tools: bool
+    backoff: Backoff
     is_local: bool = False
     """Ours, on llama.cpp: it is known to take a grammar."""
     can_stream: bool = True
@@ -120,6 +122,7 @@ class ModelSource:
             clients=found.clients,
             pricing=self._pricing(name, first.chat),
             has_native_tools=not self.is_local and _has_native_tools(first.chat),
+            backoff=backoff_for((name, None if named else id(given))),
             is_local=self.is_local,
             retries=0 if found.retries_itself else _retries(first),
             timeout=None if self.is_local else _CALL_SECONDS,

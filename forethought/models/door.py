@@ -86,8 +86,12 @@ async def call_model(run: Run, model: Model, request: Request) -> Reply:
 async def _call(run: Run, model: Model, request: Request) -> Reply:
     request, limit = _fit_budget(run, request)
     await run.admit(lambda: run.budget.take_model_call(request.role, closing=request.closing))
-    failures = halvings = 0
+    failures, halvings, attempts, first_refusal = 0, 0, 0, 0.0
     while True:
+        while delay := model.backoff.delay():  # another call may lengthen it meanwhile
+            _check_time(run, request, delay)
+            await run.mode.sleep(delay)
+        attempts += 1
         left = run.budget.seconds_left(closing=request.closing)
         made_to_stream = bool(request.watcher) and model.can_stream
         try:
@@ -111,19 +115,28 @@ async def _call(run: Run, model: Model, request: Request) -> Reply:
                 raise NoNativeTools from explain(failure, error, model, 1)
             elif made_to_stream and cannot_stream(error):
                 model.can_stream, pause = False, 0.0
+            elif failure is Failure.RATE_LIMIT:
+                first_refusal, pause = first_refusal or time.monotonic(), 0.0
+                if not model.backoff.refused(faults.retry_after(error), first_refusal):
+                    _check_time(run, request, faults.retry_after(error) or 0)
+                    raise explain(failure, error, model, attempts) from error
             else:
                 failures += 1
                 pause = faults.pause_before_retry(error, failures, _FIRST_PAUSE)
-                passes = failure in (Failure.PASSING, Failure.RATE_LIMIT)
-                if not passes or failures > model.retries:
+                if failure is not Failure.PASSING or failures > model.retries:
                     raise explain(failure, error, model, failures) from error
-                left = run.budget.seconds_left(closing=request.closing)
-                if left is not None and pause >= left:
-                    raise Stop("max_seconds") from error
+                _check_time(run, request, pause)
                 if pause > faults.MAX_RETRY_AFTER:
                     raise explain(failure, error, model, failures) from error
-            run.emit_retry("model", request.role, failures + halvings + 1, faults.describe(error))
+            run.emit_retry("model", request.role, attempts + 1, faults.describe(error))
         await run.mode.sleep(pause)
+
+
+def _check_time(run: Run, request: Request, pause: float) -> None:
+    """End the run if it would be over before the pause is."""
+    left = run.budget.seconds_left(closing=request.closing)
+    if left is not None and pause >= left:
+        raise Stop("max_seconds")
 
 
 def _fit_budget(run: Run, request: Request) -> tuple[Request, str | None]:
@@ -177,6 +190,7 @@ async def _attempt(run: Run, model: Model, request: Request, left: float | None)
         raise Stop("max_seconds") from None
     finally:
         tap.listener = None
+    model.backoff.answered()
     reply = read_reply(message, tap, says_why_it_ends=model.says_why_it_ends)
     _count(run, model, request, reply, time.monotonic() - started)
     message_text = reply.message.text

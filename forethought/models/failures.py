@@ -182,7 +182,12 @@ def explain(failure: Failure, error: Exception, model: Model, attempts: int) -> 
         return ModelAccessError(f"The endpoint does not know {model.name}. {advice} ({said})")
     if failure is Failure.NO_TOOLS:
         return ProviderError(f'{model.name} takes no native tools. Use protocol="text". ({said})')
-    if failure in (Failure.PASSING, Failure.RATE_LIMIT):
+    if failure is Failure.RATE_LIMIT:
+        return ProviderError(
+            f"{model.name} is unavailable, as its rate limit did not lift (attempts: {attempts}). "
+            f"Try later; with a checkpointer, invoke(None, config) resumes. ({said})"
+        )
+    if failure is Failure.PASSING:
         return ProviderError(
             f"{model.name} is unavailable (attempts: {attempts}). Check the base URL and the "
             f"connection, or try later; with a checkpointer, invoke(None, config) resumes. ({said})"

@@ -85,7 +85,7 @@ class Setup:
         self._default = ModelSource(model, self.prices)
         given = by_role(options, "models", object)
         self._by_role = {role: ModelSource(each, self.prices) for role, each in given.items()}
-        self._named: dict[str, ModelSource] = {}
+        self._named: dict[str | int, ModelSource] = {}
         self._check()
         self._require_prices(*roles, *["summarizer"] * self.summarizes)
         self._require_prices(*["formatter"] * bool(self.answer_format))
@@ -140,11 +140,10 @@ class Setup:
         own = self._by_role.get(role) or planners
         if own or not instead:
             return own or self._default
-        if not isinstance(instead, str):
-            return ModelSource(instead, self.prices)
         if len(self._named) > _NAMED_MODELS_KEPT:
             self._named.clear()
-        return self._named.setdefault(instead, ModelSource(instead, self.prices))
+        key = instead if isinstance(instead, str) else id(instead)
+        return self._named.setdefault(key, ModelSource(instead, self.prices))
 
     def _unplanned(self) -> Setup:
         return self.but(
