@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 
 from forethought import PATTERNS, calculator, create_search_docs
-from forethought.models.local import open_local
+from forethought.local import open_local
 
 NOTES = Path(__file__).parent.parent / "examples" / "notes"
 QUESTIONS = {

@@ -10,12 +10,11 @@ from contextlib import suppress
 from functools import partial
 
 from forethought.models.answer_stream import AnswerStream
-from forethought.models.text_protocol import read_text_reply
+from forethought.parsing.drafts import find_drafts
+from forethought.parsing.numbering import Earlier, checked_plan
+from forethought.parsing.outline import read_outline
+from forethought.parsing.text_protocol import read_text_reply
 from forethought.plan.binding import bind
-from forethought.plan.checking import checked_plan
-from forethought.plan.drafts import find_drafts
-from forethought.plan.numbering import Earlier
-from forethought.plan.outline import read_outline
 from forethought.text import Unreadable
 from forethought.text.labels import split_answer
 from forethought.text.thinking import without_thinking

@@ -17,9 +17,9 @@ from openpyxl import Workbook
 
 from forethought import ConfigurationError, read_tasks
 from forethought.comparison.reading.sizes import MAX_TASKS
-from forethought.tools.documents.readers import read_blocks
-from forethought.tools.mcp.config import read_config
-from forethought.tools.web.content import title_and_text
+from forethought.tools.builtin.documents.readers import read_blocks
+from forethought.tools.builtin.mcp.config import read_config
+from forethought.tools.builtin.web.content import title_and_text
 
 SMALL, LARGE = 2_000, 20_000
 TABLE = f"<p>{'Some words. ' * 60}</p><table><tr>"

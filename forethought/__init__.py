@@ -32,12 +32,12 @@ if TYPE_CHECKING:
     from forethought.nodes.own import Turn
     from forethought.settings import Settings
     from forethought.tools import calculator, call_key, tool_options
-    from forethought.tools.database import create_database_tools
-    from forethought.tools.documents import create_search_docs
-    from forethought.tools.files import create_file_tools
-    from forethought.tools.mcp import MCPTools, load_mcp_tools
-    from forethought.tools.weather import create_weather
-    from forethought.tools.web import create_read_page, create_web_search
+    from forethought.tools.builtin.database import create_database_tools
+    from forethought.tools.builtin.documents import create_search_docs
+    from forethought.tools.builtin.files import create_file_tools
+    from forethought.tools.builtin.mcp import MCPTools, load_mcp_tools
+    from forethought.tools.builtin.weather import create_weather
+    from forethought.tools.builtin.web import create_read_page, create_web_search
 
 __version__ = "0.1.0"
 
@@ -89,12 +89,12 @@ __all__ = [
 # Names load at first use, so that `forethought --help` never imports LangGraph.
 _HOMES = ("errors", "limits", "settings", "tools", "graphs", "comparison")  # the cheapest first
 _TOOL_HOMES = {
-    "create_database_tools": "tools.database",
-    "create_search_docs": "tools.documents",
-    "create_file_tools": "tools.files",
-    "create_weather": "tools.weather",
-    **dict.fromkeys(("load_mcp_tools", "MCPTools"), "tools.mcp"),
-    **dict.fromkeys(("create_read_page", "create_web_search"), "tools.web"),
+    "create_database_tools": "tools.builtin.database",
+    "create_search_docs": "tools.builtin.documents",
+    "create_file_tools": "tools.builtin.files",
+    "create_weather": "tools.builtin.weather",
+    **dict.fromkeys(("load_mcp_tools", "MCPTools"), "tools.builtin.mcp"),
+    **dict.fromkeys(("create_read_page", "create_web_search"), "tools.builtin.web"),
 }
 
 

@@ -5,10 +5,10 @@ import pytest
 from hypothesis import settings
 
 from forethought.models import backoff
-from forethought.models import door as model_door
+from forethought.models import call as model_calling
 from forethought.models.providers import PROVIDERS
 from forethought.runtime.folders import cache_folder
-from forethought.tools import door as tool_door
+from forethought.tools import call as tool_calling
 from tests.endpoint import Endpoint
 from tests.helpers import WAYS
 from tests.website import Site
@@ -41,10 +41,10 @@ def isolated(monkeypatch, tmp_path):
     monkeypatch.delenv("FORETHOUGHT_MODEL", raising=False)
     monkeypatch.delenv("TAVILY_API_KEY", raising=False)
     monkeypatch.setenv("FORETHOUGHT_DATA", str(tmp_path / "data"))
-    monkeypatch.setattr(model_door, "_FIRST_PAUSE", 0.001)
+    monkeypatch.setattr(model_calling, "_FIRST_PAUSE", 0.001)
     monkeypatch.setattr(backoff, "FIRST_PAUSE", 0.001)
     monkeypatch.setattr(backoff, "PATIENCE", 0.5)
-    monkeypatch.setattr(tool_door, "_FIRST_PAUSE", 0.001)
+    monkeypatch.setattr(tool_calling, "_FIRST_PAUSE", 0.001)
 
 
 @pytest.fixture

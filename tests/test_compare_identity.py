@@ -115,7 +115,7 @@ def test_running_a_graph_does_not_change_it(create, endpoint, tmp_path, mode):
 
 
 def test_the_local_model_is_known_by_its_file_and_not_its_port(monkeypatch, tmp_path):
-    server = pytest.importorskip("forethought.models.local.server")
+    server = pytest.importorskip("forethought.local.server")
 
     def served(name, port):
         (tmp_path / name).write_bytes(b"GGUF")

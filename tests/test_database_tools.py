@@ -12,7 +12,7 @@ from sqlalchemy import StaticPool, create_engine
 
 from forethought import ConfigurationError, create_rewoo, tool_options
 from forethought.testing import ScriptedModel
-from forethought.tools.database import create_database_tools
+from forethought.tools.builtin.database import create_database_tools
 from tests.helpers import plan, reason, results, run, statuses, step
 from tests.postgres import postgres, programs_folder
 

@@ -3,9 +3,9 @@ from langchain_core.tools import ToolException
 
 from forethought import create_search_docs
 from forethought.text.decoding import decode
-from forethought.tools.documents import pdf as pdf_reader
-from forethought.tools.documents import readers, word
-from forethought.tools.documents.charsets import decode_html
+from forethought.tools.builtin.documents import pdf as pdf_reader
+from forethought.tools.builtin.documents import readers, word
+from forethought.tools.builtin.documents.charsets import decode_html
 from tests.documents import docx, paragraph, pdf, table, word_run
 
 

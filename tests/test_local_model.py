@@ -9,12 +9,12 @@ import httpx
 import numpy as np
 import pytest
 
-from forethought import Limits, ModelAccessError, calculator, create_react, create_rewoo
-from forethought.models import grammars, local
+from forethought import Limits, ModelAccessError, calculator, create_react, create_rewoo, local
+from forethought.local import convert, fetch, open_local
+from forethought.local.cores import thread_count
+from forethought.local.quantise import kind_for, quantise
+from forethought.models import grammars
 from forethought.models.copying import NUMBER, Copying, excerpt_rule, figure_rule
-from forethought.models.local import convert, fetch, open_local
-from forethought.models.local.cores import thread_count
-from forethought.models.local.quantise import kind_for, quantise
 from forethought.tools.toolbox import Toolbox
 from tests.helpers import answer, run
 
@@ -37,7 +37,7 @@ def test_the_converted_model_knows_what_the_original_knows():
 
 @pytest.mark.parametrize("create", [create_react, create_rewoo])
 def test_a_pattern_runs_on_it_under_its_grammar(create, monkeypatch):
-    monkeypatch.setattr("forethought.models.local.server._REPLY_TOKENS", 120)
+    monkeypatch.setattr("forethought.local.server._REPLY_TOKENS", 120)
     name = f"local:{TINY}" if create is create_react else f"local:{fetch.find_gguf(TINY)}"
     graph = create(name, [calculator], limits=Limits(max_model_calls=3, max_repairs=0))
     result = run(graph, "What is 17 times 3?")
@@ -104,7 +104,7 @@ def test_threads_keep_to_the_cores_and_a_containers_quota(
     cores, quota, threads, tmp_path, monkeypatch
 ):
     (tmp_path / "cpu.max").write_text(quota)
-    monkeypatch.setattr("forethought.models.local.cores._QUOTA", tmp_path / "cpu.max")
+    monkeypatch.setattr("forethought.local.cores._QUOTA", tmp_path / "cpu.max")
     monkeypatch.setattr("os.sched_getaffinity", lambda _: range(cores), raising=False)
     monkeypatch.delenv("FORETHOUGHT_THREADS", raising=False)
     assert thread_count() == threads

@@ -18,8 +18,8 @@ from starlette.responses import JSONResponse, Response
 
 from forethought import ConfigurationError, create_react, create_rewoo
 from forethought.testing import ScriptedModel, tool_call
-from forethought.tools.mcp import load_mcp_tools
-from forethought.tools.mcp.config import Program, Remote, read_config
+from forethought.tools.builtin.mcp import load_mcp_tools
+from forethought.tools.builtin.mcp.config import Program, Remote, read_config
 from tests.helpers import plan, reason, results, run, step
 from tests.mcp_server import harbour
 

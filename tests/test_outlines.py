@@ -14,7 +14,7 @@ from forethought import (
     create_rewoo,
 )
 from forethought.models.copying import NUMBER, excerpt_rule, figure_rule
-from forethought.plan.outline import read_outline, subject_of
+from forethought.parsing.outline import read_outline, subject_of
 from forethought.prompts import dialogues
 from forethought.testing import ScriptedModel
 from forethought.tools.toolbox import Toolbox

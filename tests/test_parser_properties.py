@@ -8,10 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from forethought import calculator
-from forethought.models.text_protocol import answer_start, read_text_reply
-from forethought.plan.checking import checked_plan
-from forethought.plan.drafts import find_drafts
-from forethought.plan.numbering import Earlier
+from forethought.parsing.drafts import find_drafts
+from forethought.parsing.numbering import Earlier, checked_plan
+from forethought.parsing.text_protocol import answer_start, read_text_reply
 from forethought.plan.references import Reference, join, substitute
 from forethought.text import Unreadable
 from forethought.text.shorten import shorten

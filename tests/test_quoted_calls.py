@@ -5,7 +5,7 @@ import json
 import pytest
 
 from forethought import create_cot, create_hybrid, create_react, create_rewoo
-from forethought.models.text_protocol import read_text_reply
+from forethought.parsing.text_protocol import read_text_reply
 from forethought.testing import ScriptedModel
 from forethought.text import Unreadable
 from forethought.tools.toolbox import Toolbox

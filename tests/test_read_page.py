@@ -9,8 +9,8 @@ import trustme
 from langchain_core.tools import ToolException
 
 from forethought import ConfigurationError, TransientToolError
-from forethought.tools.web import create_read_page, guard
-from forethought.tools.web.addresses import is_public
+from forethought.tools.builtin.web import create_read_page, guard
+from forethought.tools.builtin.web.addresses import is_public
 from tests.documents import docx, paragraph, pdf
 from tests.website import Drip, Reply, Site, redirect
 

@@ -10,8 +10,8 @@ import pytest
 from langchain_core.tools import ToolException
 
 from forethought import ConfigurationError, create_search_docs
-from forethought.tools.documents import index, storage
-from forethought.tools.documents.store import Store
+from forethought.tools.builtin.documents import index, storage
+from forethought.tools.builtin.documents.store import Store
 from forethought.tools.toolbox import Tool
 from tests.documents import pdf
 
@@ -225,7 +225,7 @@ def test_processes_and_threads_share_one_index(folder, reads, caplog):
     for number in range(20):
         (folder / f"{number}.pdf").write_bytes(pdf([f"Crate {number} is full."]))
     script = (
-        "import sys; from forethought.tools.documents import create_search_docs, index;"
+        "import sys; from forethought.tools.builtin.documents import create_search_docs, index;"
         "index._BATCH_SECONDS = 0; tool = create_search_docs(sys.argv[1]);"
         "print(flush=True); print(len(tool.invoke('office')))"
     )

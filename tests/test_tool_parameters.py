@@ -19,7 +19,7 @@ from pydantic import BaseModel, Field, create_model
 
 from forethought import ConfigurationError, calculator, create_react, create_rewoo, tool_options
 from forethought.testing import ScriptedModel, tool_call
-from forethought.tools.mcp.tool import as_tool
+from forethought.tools.builtin.mcp.tool import as_tool
 from forethought.tools.signatures import describe_tools
 from forethought.tools.toolbox import Tool, Toolbox
 from tests.helpers import THREAD, plan, results, run, step

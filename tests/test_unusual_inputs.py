@@ -3,7 +3,7 @@
 import pytest
 
 from forethought import ConfigurationError, load_mcp_tools
-from forethought.tools.web.content import title_and_text
+from forethought.tools.builtin.web.content import title_and_text
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ from pydantic import ValidationError
 
 from forethought import ConfigurationError, TransientToolError, create_rewoo
 from forethought.testing import ScriptedModel
-from forethought.tools.weather import create_weather
+from forethought.tools.builtin.weather import create_weather
 from tests.helpers import plan, results, run, step
 from tests.website import Drip, Reply
 

@@ -10,9 +10,9 @@ from forethought import ConfigurationError, TransientToolError, create_rewoo
 from forethought.comparison.identity import fingerprint
 from forethought.runtime.faults import retry_after
 from forethought.testing import ScriptedModel
+from forethought.tools.builtin.weather import create_weather
+from forethought.tools.builtin.web import create_read_page, create_web_search
 from forethought.tools.toolbox import Tool
-from forethought.tools.weather import create_weather
-from forethought.tools.web import create_read_page, create_web_search
 from tests.helpers import plan, results, run, step
 from tests.website import Drip, Reply
 

@@ -32,8 +32,8 @@ from pydantic import BaseModel
 
 from forethought.errors import ModelAccessError
 from forethought.models.catalog import ModelSource
-from forethought.tools.documents.index import DocumentIndex
-from forethought.tools.documents.listing import document_files
+from forethought.tools.builtin.documents.index import DocumentIndex
+from forethought.tools.builtin.documents.listing import document_files
 from forethought.tools.ranking import Ranker
 
 _PACKAGE = Path(__file__).parent.parent
@@ -59,7 +59,7 @@ def fingerprint(graph: Runnable[Any, Any]) -> str:
 
 def local_file(base_url: str | None) -> Path | None:
     """The model that our own server has at this address. Its port differs with each start."""
-    server = sys.modules.get("forethought.models.local.server")  # its import is slow, and optional
+    server = sys.modules.get("forethought.local.server")  # its import is slow, and optional
     return server.file_at(base_url) if server and base_url else None
 
 
@@ -110,7 +110,7 @@ def _connection(value: Any) -> list[Any] | None:
         with suppress(sqlite3.Error), closing(value.cursor()) as cursor:  # it may be closed
             cursor.row_factory = None
             return [cursor.execute("PRAGMA database_list").fetchall()[0]]
-    if _is_a(value, "forethought.tools.mcp.server", "Server"):
+    if _is_a(value, "forethought.tools.builtin.mcp.server", "Server"):
         entry = value._entry
         # A server's script is its tools' code. Its other files are data, which a run may change.
         scripts = [name for name in getattr(entry, "args", ()) if name.endswith(_SCRIPTS)]

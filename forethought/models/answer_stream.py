@@ -10,7 +10,7 @@ from langchain_core.messages import AIMessage, AIMessageChunk
 from langchain_core.messages.tool import tool_call_chunk
 from langgraph.graph.message import push_message
 
-from forethought.models.text_protocol import answer_start
+from forethought.parsing.text_protocol import answer_start
 from forethought.text.thinking import without_thinking
 from forethought.text.values import as_text
 

@@ -16,10 +16,10 @@ from pydantic import SecretStr
 
 from forethought.errors import ConfigurationError, ModelAccessError
 from forethought.limits import Price
+from forethought.local import open_local
 from forethought.models.backoff import Backoff, backoff_for
 from forethought.models.client import Client
-from forethought.models.local import open_local
-from forethought.models.prices import Pricing, find_pricing
+from forethought.models.prices import find_pricing
 from forethought.models.providers import (
     EXAMPLE,
     PROVIDERS,
@@ -28,6 +28,7 @@ from forethought.models.providers import (
     provider_of,
     retirement,
 )
+from forethought.models.usage import Pricing
 from forethought.models.wrappers import Unwrapped, outermost
 
 ModelLike = str | Runnable[Any, Any]

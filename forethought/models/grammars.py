@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import Any
 
 from forethought.models.copying import Copying, literal
-from forethought.plan.outline import KEEP, NO_STEPS
+from forethought.parsing.outline import KEEP, NO_STEPS
 from forethought.plan.tool_spec import Specs, ToolSpec
 
 _MOST_LINES = 150  # more real steps than a reply has room for, so no plan ends early unnoticed

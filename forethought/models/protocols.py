@@ -6,11 +6,11 @@ from dataclasses import replace
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMessage
 
-from forethought.models.move import Action, MaybeACall, Move, QuotedCall
 from forethought.models.native_calls import REASONING, is_too_deep
 from forethought.models.prompt import Part
 from forethought.models.reply import Reply
-from forethought.models.text_protocol import read_text_reply
+from forethought.parsing.move import Action, MaybeACall, Move, QuotedCall
+from forethought.parsing.text_protocol import read_text_reply
 from forethought.plan.tool_spec import Specs, known_name
 from forethought.text import MAX_NESTING, CutOff, Unreadable
 from forethought.text.shorten import shorten

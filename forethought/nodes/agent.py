@@ -10,8 +10,7 @@ from uuid import uuid4
 from langchain_core.messages import AIMessage
 
 from forethought.models.answer_stream import AnswerStream
-from forethought.models.door import NoNativeTools, Request
-from forethought.models.move import Action
+from forethought.models.call import NoNativeTools, Request
 from forethought.models.prompt import Part, fixed, flexible
 from forethought.models.protocols import as_text_protocol, read_move
 from forethought.models.reply import Reply
@@ -21,6 +20,7 @@ from forethought.nodes.loops import is_repeating
 from forethought.nodes.node_run import NodeRun, Update, repair_parts
 from forethought.nodes.report import NO_CLOSING_CALL, end_turn
 from forethought.nodes.shortlist import Shortlist, shortlist
+from forethought.parsing.move import Action
 from forethought.plan.steps import next_number
 from forethought.prompts import dialogues, examples, formats
 from forethought.runtime.budget import Stop

@@ -13,14 +13,14 @@ from forethought.nodes.node_run import NodeRun, Update
 from forethought.nodes.progress import undecided
 from forethought.nodes.revision import adopt, checked, earlier_work
 from forethought.nodes.tools import tool_message
-from forethought.plan.drafts import read_drafts
+from forethought.parsing.drafts import read_drafts
 from forethought.plan.tool_spec import unknown_tool
 from forethought.runtime.pauses import forget_answer
 from forethought.runtime.tasks import Records
 from forethought.state import Plan, Record
 from forethought.text import Unreadable
 from forethought.text.values import as_text, plain
-from forethought.tools.door import argument_error
+from forethought.tools.call import argument_error
 
 _DECISIONS = ["approve", "edit", "reject"]
 _LEGEND = "#E1 is the result of step E1. What is quoted, as in {{'#'}}, is plain text."

@@ -11,7 +11,7 @@ from langchain_core.messages import HumanMessage
 from forethought.nodes.evidence import is_final, shown_result, step_of, title
 from forethought.nodes.node_run import NodeRun
 from forethought.nodes.progress import steps_of
-from forethought.plan.outline import as_reading
+from forethought.parsing.outline import as_reading
 from forethought.plan.steps import referred_to
 from forethought.state import Record
 

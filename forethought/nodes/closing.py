@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from langchain_core.messages import AIMessage
 
 from forethought.models.answer_stream import AnswerStream
-from forethought.models.door import Request
+from forethought.models.call import Request
 from forethought.models.prompt import Part
 from forethought.models.protocols import read_answer
 from forethought.models.reply import Reply

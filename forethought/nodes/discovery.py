@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from forethought.models.door import Request
+from forethought.models.call import Request
 from forethought.models.grammars import BLANK_FORM, lines_grammar, numbers_grammar
 from forethought.models.prompt import flexible
 from forethought.nodes.node_run import NodeRun, Update

@@ -17,14 +17,14 @@ from typing import Any
 from forethought.nodes.node_run import NodeRun, Update
 from forethought.nodes.scheduler import as_run
 from forethought.nodes.step_inputs import arguments_of, items_of
+from forethought.parsing.unfinished import UnfinishedPlan
 from forethought.plan.references import ITEM
 from forethought.plan.steps import dependencies, in_dependency_order, same_work
 from forethought.plan.tool_spec import Specs
-from forethought.plan.unfinished import UnfinishedPlan
 from forethought.runtime.head_start import EarlyCall, HeadStart
 from forethought.runtime.modes import Abandoned, Started
 from forethought.state import Plan, Step
-from forethought.tools.door import argument_error, attempt_tool
+from forethought.tools.call import argument_error, attempt_tool
 from forethought.tools.outcome import Outcome
 
 

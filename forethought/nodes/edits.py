@@ -13,7 +13,7 @@ from langchain_core.messages import AIMessage, BaseMessage, ToolMessage
 from forethought.errors import ConfigurationError
 from forethought.nodes.evidence import is_final
 from forethought.nodes.node_run import NodeRun
-from forethought.plan.saved import read_saved_plan
+from forethought.parsing.saved_plan import read_saved_plan
 from forethought.plan.steps import PLAN_VERSION, next_number
 from forethought.state import Call, Plan
 from forethought.text.values import plain

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from functools import partial
 
-from forethought.models.door import Request
+from forethought.models.call import Request
 from forethought.models.prompt import fixed, flexible
 from forethought.models.protocols import read_answer
 from forethought.nodes import holding

@@ -13,7 +13,7 @@ from forethought.models.prompt import Part, flexible
 from forethought.nodes.briefs import with_short_results
 from forethought.nodes.evidence import account, edit_notice, items_by_step, shown_result
 from forethought.nodes.progress import steps_of
-from forethought.plan.outline import as_reading
+from forethought.parsing.outline import as_reading
 from forethought.plan.references import display
 from forethought.state import Record
 from forethought.text.values import as_text

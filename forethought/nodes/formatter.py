@@ -8,7 +8,7 @@ from typing import Any
 from langgraph.channels import LastValue
 
 from forethought.models.answer_format import AnswerFormat
-from forethought.models.door import Request
+from forethought.models.call import Request
 from forethought.models.grammars import schema_grammar
 from forethought.models.prompt import fixed, flexible
 from forethought.nodes.evidence import title

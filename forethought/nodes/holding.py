@@ -13,7 +13,7 @@ from forethought.nodes.briefs import with_short_results
 from forethought.nodes.node_run import NodeRun
 from forethought.nodes.progress import steps_of
 from forethought.nodes.shortlist import Shortlist
-from forethought.plan.outline import as_reading, no_answer_to, subject_of
+from forethought.parsing.outline import as_reading, no_answer_to, subject_of
 from forethought.plan.references import Reference, display, references_in
 from forethought.prompts import dialogues
 from forethought.state import Aim, Record

@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import partial
 
-from forethought.models.door import Request
+from forethought.models.call import Request
 from forethought.models.prompt import fixed, flexible
 from forethought.models.protocols import read_answer
 from forethought.nodes.evidence import is_final, title
@@ -23,7 +23,7 @@ from forethought.state import Record
 from forethought.text import Unreadable
 from forethought.text.shorten import shorten
 from forethought.text.values import as_text
-from forethought.tools.door import argument_error, call_tool
+from forethought.tools.call import argument_error, call_tool
 from forethought.tools.outcome import Outcome
 
 _SUMMARIZED_CHARS = 400_000

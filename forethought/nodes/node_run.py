@@ -11,13 +11,13 @@ from typing import Any, TypeVar
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
 
 from forethought.errors import ConfigurationError
+from forethought.models.call import Request, call_model
 from forethought.models.catalog import Model
-from forethought.models.door import Request, call_model
 from forethought.models.prompt import Part, fixed, flexible
 from forethought.models.reply import Reply
-from forethought.models.text_protocol import answer_start
 from forethought.nodes.conversation import Conversation, read_conversation
 from forethought.nodes.setup import Setup, unknown_price
+from forethought.parsing.text_protocol import answer_start
 from forethought.prompts import dialogues, examples, formats, instructions
 from forethought.runtime.budget import Budget
 from forethought.runtime.modes import signal

@@ -10,7 +10,7 @@ from typing import Any
 from langchain_core.messages import AIMessage
 
 from forethought.errors import ConfigurationError
-from forethought.models.door import Request
+from forethought.models.call import Request
 from forethought.models.prompt import fixed, flexible
 from forethought.models.protocols import read_answer
 from forethought.nodes.node import Logic

@@ -8,8 +8,8 @@ from functools import partial
 
 from langchain_core.messages import AIMessage
 
+from forethought.models.call import Request
 from forethought.models.copying import Copying
-from forethought.models.door import Request
 from forethought.models.grammars import (
     goals_grammar,
     outline_grammar,
@@ -25,11 +25,11 @@ from forethought.nodes.node_run import NodeRun, Update, repair_parts
 from forethought.nodes.revision import adopt, checked
 from forethought.nodes.setup import Setup
 from forethought.nodes.shortlist import Shortlist, shortlist
+from forethought.parsing.drafts import Drafts, find_drafts, find_sentences
+from forethought.parsing.numbering import Earlier
+from forethought.parsing.outline import read_outline
+from forethought.parsing.saved_plan import read_saved_plan
 from forethought.plan.checking import TooManySteps
-from forethought.plan.drafts import Drafts, find_drafts, find_sentences
-from forethought.plan.numbering import Earlier
-from forethought.plan.outline import read_outline
-from forethought.plan.saved import read_saved_plan
 from forethought.plan.steps import next_number
 from forethought.prompts import dialogues, examples, formats, instructions
 from forethought.state import Plan

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import partial
 
-from forethought.models.door import Request
+from forethought.models.call import Request
 from forethought.models.prompt import fixed, flexible
 from forethought.models.protocols import read_answer
 from forethought.nodes.evidence import account, in_order

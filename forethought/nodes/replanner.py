@@ -9,7 +9,7 @@ from forethought.nodes.planner import drafts_in, plan_request, propose, send_bac
 from forethought.nodes.progress import pending, steps_of, with_status
 from forethought.nodes.revision import checked, earlier_work, replan_reason
 from forethought.nodes.shortlist import shortlist
-from forethought.plan.outline import KEEP, NO_STEPS
+from forethought.parsing.outline import KEEP, NO_STEPS
 from forethought.plan.steps import next_number, same_steps
 from forethought.prompts import formats
 from forethought.state import Step

@@ -10,9 +10,8 @@ from forethought.nodes.jobs import conclude
 from forethought.nodes.node_run import NodeRun, Update
 from forethought.nodes.progress import pending, with_status
 from forethought.nodes.scheduler import as_run, unstarted
-from forethought.plan.checking import checked_plan
-from forethought.plan.drafts import Drafts
-from forethought.plan.numbering import Earlier
+from forethought.parsing.drafts import Drafts
+from forethought.parsing.numbering import Earlier, checked_plan
 from forethought.plan.references import as_literal, map_strings
 from forethought.plan.steps import is_like
 from forethought.runtime.tasks import Records

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from contextlib import suppress
 
-from forethought.models.door import Request
+from forethought.models.call import Request
 from forethought.models.grammars import verdict_grammar
 from forethought.nodes.node_run import NodeRun, Update
 from forethought.nodes.setup import Setup

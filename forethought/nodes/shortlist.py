@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 from langchain_core.tools import BaseTool, StructuredTool
 
-from forethought.models.move import Action
 from forethought.nodes.node_run import NodeRun, Update
+from forethought.parsing.move import Action
 from forethought.plan.tool_spec import Specs, known_name
 from forethought.prompts import formats
 from forethought.runtime.modes import TimedOut

@@ -17,7 +17,8 @@ from langgraph.errors import GraphBubbleUp, ParentCommand
 
 from forethought.errors import ConfigurationError, ForethoughtError
 from forethought.models.meter import Meter
-from forethought.models.prices import Pricing, also_without_prefixes, find_pricing
+from forethought.models.prices import also_without_prefixes, find_pricing
+from forethought.models.usage import Pricing
 from forethought.nodes.jobs import announce, conclude
 from forethought.nodes.node import Node, outermost_run
 from forethought.nodes.node_run import NodeRun, Update

@@ -11,7 +11,7 @@ from numbers import Real
 from typing import Any, Literal
 
 from forethought.errors import ConfigurationError
-from forethought.models.door import Request
+from forethought.models.call import Request
 from forethought.models.grammars import lines_grammar, verdict_grammar
 from forethought.models.prompt import Part, fixed, flexible
 from forethought.models.reply import Reply

@@ -12,7 +12,7 @@ from langchain_core.messages import AIMessage
 from langchain_core.runnables import Runnable
 
 from forethought.errors import ConfigurationError
-from forethought.models.door import Request
+from forethought.models.call import Request
 from forethought.models.grammars import verdict_grammar
 from forethought.models.prompt import Part, fixed, flexible
 from forethought.models.protocols import read_answer

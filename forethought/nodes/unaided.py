@@ -9,7 +9,7 @@ from functools import partial
 
 from langchain_core.messages import AIMessage
 
-from forethought.models.door import Request
+from forethought.models.call import Request
 from forethought.models.native_calls import REASONING
 from forethought.models.prompt import Part, fixed, flexible
 from forethought.models.reply import Reply

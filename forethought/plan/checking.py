@@ -6,9 +6,6 @@ from collections.abc import Collection, Iterator
 from typing import Any
 
 from forethought.plan.binding import bind
-from forethought.plan.calls import NOTHING
-from forethought.plan.drafts import Drafts
-from forethought.plan.numbering import Earlier, number
 from forethought.plan.references import (
     ITEM,
     BadReference,
@@ -17,49 +14,15 @@ from forethought.plan.references import (
     whole_reference,
 )
 from forethought.plan.steps import dependencies, in_dependency_order
-from forethought.plan.tool_spec import Path, Specs, ToolSpec, known_name, unknown_tool
+from forethought.plan.tool_spec import Path, Specs, ToolSpec, unknown_tool
 from forethought.state import Plan, Step
 from forethought.text import Unreadable
-from forethought.text.values import as_text
 
 _PROBLEMS_TOLD = 8
 
 
 class TooManySteps(Unreadable):
     """The plan is longer than `max_plan_steps`."""
-
-
-def checked_plan(
-    drafts: Drafts, specs: Specs, max_steps: int, earlier: Earlier, workers: Collection[str] = ()
-) -> Plan:
-    """The plan that `drafts` describe. Raises `Unreadable` with what is wrong, in words."""
-    assign_workers(drafts, specs, workers)
-    return check(number(drafts, earlier), specs, max_steps)
-
-
-def assign_workers(drafts: Drafts, specs: Specs, workers: Collection[str]) -> None:
-    """Spell each step's worker as it is named. A model may have called one as if it were a tool."""
-    for draft in drafts.steps:
-        if (
-            draft.loose
-            and draft.tool not in specs
-            and known_name(draft.tool or "", workers) in workers
-        ):
-            given = " ".join(map(as_text, draft.args.values()))
-            draft.goal = " ".join(filter(None, [draft.goal, given])) or None
-            draft.worker, draft.tool, draft.args = draft.tool, None, {}
-        if draft.worker and draft.loose and draft.worker.casefold() in NOTHING:
-            draft.worker = None
-        if draft.worker is None:
-            continue
-        draft.worker = known_name(draft.worker, workers)
-        if draft.worker not in workers:
-            raise Unreadable(
-                f"Unknown worker {draft.worker[:100]!r}. The workers are: "
-                f"{', '.join(workers) or 'none'}."
-            )
-        if draft.tool:
-            raise Unreadable('A step for a "worker" has a "goal", and no "tool".')
 
 
 def check(plan: Plan, specs: Specs, max_steps: int) -> Plan:

@@ -1,0 +1,32 @@
+"""A model that runs in this process on llama.cpp."""
+
+from __future__ import annotations
+
+from importlib.util import find_spec
+
+from langchain_core.language_models import BaseChatModel
+
+from forethought.errors import ModelAccessError
+
+DEFAULT_REPO = "HuggingFaceTB/SmolLM3-3B"
+_NEEDED = ("xllamacpp", "gguf", "huggingface_hub", "filelock", "ml_dtypes", "safetensors")
+
+
+def _is_installed(module: str) -> bool:
+    try:
+        return find_spec(module) is not None
+    except ImportError:
+        return False
+
+
+def open_local(source: str) -> BaseChatModel:
+    """Fetch the model if need be, and start it. `source` is a hub repository or a GGUF file."""
+    if missing := [module for module in _NEEDED if not _is_installed(module)]:
+        raise ModelAccessError(
+            f"The local model needs the extra forethought[local] ({missing[0]} is missing). "
+            'In the Forethought checkout, run: pip install ".[local]"'
+        )
+    from forethought.local.fetch import find_gguf
+    from forethought.local.server import serve
+
+    return serve(find_gguf(DEFAULT_REPO + source if source[:1] in ("", "@") else source))

@@ -1,0 +1,79 @@
+"""llama.cpp's server, inside this process, on loopback and behind a random key."""
+
+from __future__ import annotations
+
+import atexit
+import secrets
+import threading
+from pathlib import Path
+from typing import Any
+
+import openai
+import xllamacpp
+from langchain_openai import ChatOpenAI
+from pydantic import SecretStr
+
+from forethought.errors import ModelAccessError
+from forethought.local.cores import thread_count
+
+_CONTEXT_TOKENS = 16384
+_REPLY_TOKENS = 1024
+
+_starting = threading.Lock()
+_servers: dict[Path, tuple[Any, str]] = {}
+atexit.register(_servers.clear)
+
+
+def serve(path: Path) -> ChatOpenAI:
+    """A client for the model in `path`. One server for each file lives as long as the program."""
+    with _starting:
+        if path not in _servers:
+            _servers[path] = _start(path)
+        server, key = _servers[path]
+    return ChatOpenAI(
+        model=path.stem,
+        base_url=f"{server.listening_address}/v1",
+        api_key=SecretStr(key),
+        temperature=0,
+        max_completion_tokens=_REPLY_TOKENS,
+        # Parallel steps queue for the one slot, and a CPU reads slowly.
+        timeout=3600,
+        use_responses_api=False,
+        extra_body={"chat_template_kwargs": {"enable_thinking": False}},
+        # A proxy from the environment must not see loopback traffic or the key.
+        openai_proxy=None,
+        http_client=openai.DefaultHttpxClient(trust_env=False),
+        http_async_client=openai.DefaultAsyncHttpxClient(trust_env=False),
+    )
+
+
+def file_at(base_url: str) -> Path | None:
+    served = {f"{server.listening_address}/v1": path for path, (server, _) in _servers.items()}
+    return served.get(base_url.rstrip("/"))
+
+
+def _start(path: Path) -> tuple[Any, str]:
+    with path.open("rb") as file:
+        if file.read(4) != b"GGUF":
+            raise ModelAccessError(f"{path} is not a GGUF model file.")
+    key = secrets.token_urlsafe(32)
+    params = xllamacpp.CommonParams()
+    params.model.path = str(path)
+    params.hostnames, params.port, params.api_keys = ["127.0.0.1"], 0, [key]
+    params.cors_origins, params.cors_origins_explicit = "http://127.0.0.1", True
+    params.cors_credentials = params.ui = params.endpoint_slots = params.warmup = False
+    params.n_ctx, params.cache_ram_mib = _CONTEXT_TOKENS, 2048
+    params.verbosity = -1
+    params.cpuparams.n_threads = params.cpuparams_batch.n_threads = thread_count()
+    # As many layers as a GPU has room for, if the wheel has a backend for one.
+    params.n_gpu_layers, params.fit_params = -1, True
+    if all(device["name"] in ("CPU", "BLAS") for device in xllamacpp.get_device_info()):
+        # On a CPU, flash attention slows each token far more as the prompt grows.
+        params.flash_attn_type = xllamacpp.llama_flash_attn_type.LLAMA_FLASH_ATTN_TYPE_DISABLED
+    try:
+        return xllamacpp.Server(params), key
+    except Exception as error:
+        raise ModelAccessError(
+            f"llama.cpp could not load {path}: {error}. If the file is damaged, delete it and "
+            "fetch it again."
+        ) from error

@@ -1,5 +1,0 @@
-"""Read, list and write the files in one folder."""
-
-from forethought.tools.files.tools import create_file_tools
-
-__all__ = ["create_file_tools"]

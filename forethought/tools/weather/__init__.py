@@ -1,5 +1,0 @@
-"""The weather at a named place, from Open-Meteo."""
-
-from forethought.tools.weather.forecast import create_weather
-
-__all__ = ["create_weather"]

@@ -1,6 +1,0 @@
-"""Search the web, and read its pages."""
-
-from forethought.tools.web.reading import create_read_page
-from forethought.tools.web.search import create_web_search
-
-__all__ = ["create_read_page", "create_web_search"]
