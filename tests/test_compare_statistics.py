@@ -26,9 +26,8 @@ def test_the_formulas_give_the_known_values():
     assert paired_p_value([1] * 9 + [-1] + [0] * 20) == pytest.approx(22 / 1024)
     assert paired_p_value([1] * 115 + [-1] * 85) == pytest.approx(0.040, abs=1e-3)
     assert paired_p_value([1, -1, 0]) == 1
-    assert [percentile(range(1, 101), share) for share in (0.5, 0.95)] == pytest.approx(
-        [50.5, 95.05]
-    )
+    assert [percentile(range(1, 101), share) for share in (50, 95)] == pytest.approx([50.5, 95.05])
+    assert (percentile([], 95), percentile([3], 95)) == (None, 3)
 
 
 def test_repeats_add_no_certainty():

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import argparse
 
+from forethought.text.decoding import as_utf8
+
 
 def add_flags(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
@@ -23,9 +25,9 @@ def add_flags(command: argparse.ArgumentParser) -> None:
     add("--fresh", action="store_true", help="reuse no saved result")
     add("--json", action="store_true", help="print the figures as JSON")
     add = command.add_argument_group("for a task file that is ambiguous").add_argument
-    add("--question-column", metavar="NAME", help="a header, or a position from 1")
-    add("--answer-column", metavar="NAME", help="a header, or a position from 1")
-    add("--sheet", metavar="NAME", help="a workbook's sheet, or a JSON object's list")
-    add("--delimiter", metavar="C", help="one character, tab or none")
+    add("--question-column", type=as_utf8, metavar="NAME", help="a header, or a position from 1")
+    add("--answer-column", type=as_utf8, metavar="NAME", help="a header, or a position from 1")
+    add("--sheet", type=as_utf8, metavar="NAME", help="a workbook's sheet, or a JSON object's list")
+    add("--delimiter", type=as_utf8, metavar="C", help="one character, tab or none")
     add("--encoding", metavar="NAME", help="such as gb18030 or cp1252")
     add("--decimal", metavar="MARK", help="the decimal mark in expected answers: . or ,")

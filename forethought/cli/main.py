@@ -13,9 +13,9 @@ from typing import NoReturn
 from forethought import __version__
 from forethought.cli import compare_flags, tool_flags
 from forethought.cli.output import Exit, say
-from forethought.cli.typed_text import with_text_decoded
 from forethought.errors import ConfigurationError, ForethoughtError
 from forethought.models.providers import EXAMPLE
+from forethought.text.decoding import as_utf8
 
 # Importing PATTERNS would make --help wait for LangGraph.
 _PATTERN_NAMES = (
@@ -36,7 +36,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             is_ascii = codecs.lookup(stream.encoding).name == "ascii"
             stream.reconfigure(encoding="utf-8" if is_ascii else None, errors="backslashreplace")
     try:
-        args = with_text_decoded(_parser().parse_args(argv))
+        args = _parser().parse_args(argv)
         if args.command == "compare":
             from forethought.cli.compare_command import execute
         else:
@@ -63,10 +63,10 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
     commands = parser.add_subparsers(dest="command", required=True)
     run = commands.add_parser("run", help="answer one question")
-    run.add_argument("question", nargs="+", metavar="QUESTION")
+    run.add_argument("question", type=as_utf8, nargs="+", metavar="QUESTION")
     chat = commands.add_parser("chat", help="hold a conversation")
     resume = commands.add_parser("resume", help="go on after Ctrl-C, a crash or a pause")
-    resume.add_argument("thread", metavar="NAME")
+    resume.add_argument("thread", type=as_utf8, metavar="NAME")
     compare = commands.add_parser("compare", help="measure patterns on a file of tasks")
     compare_flags.add_flags(compare)
     for command in (run, chat, resume, compare):
@@ -83,18 +83,31 @@ def _parser() -> argparse.ArgumentParser:
             metavar="P",
             help=f"one of {_PATTERN_NAMES} (default: react; plan_execute on the local model)",
         )
-        add("--thread", metavar="NAME", help="keep the conversation, and its options, by this name")
+        add(
+            "--thread",
+            type=as_utf8,
+            metavar="NAME",
+            help="keep the conversation, and its options, by this name",
+        )
         add(
             "--approve",
             action=argparse.BooleanOptionalAction,
             help="ask before a plan runs, and before an agent calls a tool that is not read-only",
         )
-        add("--approve-tool", metavar="TOOL", action="append", help="ask before each call of TOOL")
+        add(
+            "--approve-tool",
+            type=as_utf8,
+            metavar="TOOL",
+            action="append",
+            help="ask before each call of TOOL",
+        )
     for command in (run, chat, compare):
         tool_flags.add_flags(command)
     resume.add_argument("--database", metavar="URL", help="the thread's, with its password")
     run.add_argument("--plan", metavar="FILE", help="run this saved plan, with no planner call")
-    run.add_argument("--input", metavar="NAME=VALUE", action="append", help="an input of that plan")
+    run.add_argument(
+        "--input", type=as_utf8, metavar="NAME=VALUE", action="append", help="an input of that plan"
+    )
     run.add_argument("--save-plan", metavar="FILE", help="write the run's plan to this file")
     run.add_argument("--report", metavar="FILE", help="write the run's plan and timeline as HTML")
     for command in (run, resume):

@@ -7,8 +7,8 @@ import sys
 from typing import Any
 
 from forethought.cli.output import harmless, say
-from forethought.cli.typed_text import decode_typed
 from forethought.runtime.modes import Awaiting
+from forethought.text.decoding import as_utf8
 from forethought.text.values import as_text, plain
 
 _CHOICES = "[a]pprove, [e]dit or [r]eject? "
@@ -58,7 +58,7 @@ def _next_line() -> str:
     raw = getattr(getattr(sys.stdin, "buffer", None), "raw", None)
     if raw is None:
         return sys.stdin.readline() if sys.stdin else ""
-    return decode_typed(raw.readline(), sys.stdin.encoding)
+    return as_utf8(raw.readline().decode(sys.stdin.encoding, "surrogateescape"))
 
 
 def _show(text: str) -> None:

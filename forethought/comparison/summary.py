@@ -62,7 +62,7 @@ def summarize(results: Sequence[Result]) -> Summary:
         "cost_usd": total([usage["cost_usd"] for usage in usages] or [None]),
         "model_calls": sum(usage["model_calls"] for usage in usages),
         "tool_calls": sum(usage["tool_calls"] for usage in usages),
-        "median_seconds": percentile(seconds, 0.5),
-        "p95_seconds": percentile(seconds, 0.95),
+        "median_seconds": percentile(seconds, 50),
+        "p95_seconds": percentile(seconds, 95),
         "stop_reasons": dict(reasons.most_common()),
     }

@@ -7,7 +7,7 @@ import math
 import re
 import threading
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -15,7 +15,7 @@ from langchain_core.embeddings import Embeddings
 
 from forethought.plan.tool_spec import Specs, ToolSpec
 from forethought.text.shorten import shorten
-from forethought.tools.terms import query_terms, split_names, stemmed, text_terms
+from forethought.tools.terms import query_terms, split_names, stem, text_terms
 
 Scores = list[float]
 """One for each tool, in the given order."""
@@ -77,7 +77,7 @@ class Ranker:
 
 
 class _WordIndex:
-    """BM25 with weighted fields. FTS5's own gives no weight to a word in half of a few tools."""
+    """Scores tools by BM25 with weighted fields. FTS5's would ignore a word in half the tools."""
 
     def __init__(self, specs: Sequence[ToolSpec]) -> None:
         self._count = len(specs)
@@ -85,17 +85,17 @@ class _WordIndex:
         for weight, texts in zip(
             _FIELD_WEIGHTS, zip(*map(_fields, specs), strict=True), strict=True
         ):
-            fields = stemmed([text_terms(_both_ways(text)) for text in texts])
+            fields = [list(map(stem, text_terms(_both_ways(text)))) for text in texts]
             usual_length = sum(map(len, fields)) / len(fields) or 1
             for tool, stems in enumerate(fields):
                 damping = 1 - _LENGTH_PENALTY + _LENGTH_PENALTY * len(stems) / usual_length
-                for stem, count in Counter(stems).items():
-                    counts[stem][tool] += weight * count / damping
+                for term, count in Counter(stems).items():
+                    counts[term][tool] += weight * count / damping
         self._weights = {
-            stem: {
+            term: {
                 tool: self._rarity(len(tools)) * n / (n + _SATURATION) for tool, n in tools.items()
             }
-            for stem, tools in counts.items()
+            for term, tools in counts.items()
         }
         self._suppliers = _suppliers(specs)
 
@@ -103,10 +103,10 @@ class _WordIndex:
         return math.log(1 + (self._count - tools + 0.5) / (tools + 0.5))
 
     def scores(self, request: str) -> Scores:
-        """From 0 to 1. Each clause's best gains, or a wordy intent would crowd out a brief one."""
+        """Score each tool from 0 to 1. Each clause's best tool gains, so a brief one counts too."""
         request = _ASKING.sub(" ", request)
         texts = [request, *_CLAUSE_END.split(request)]
-        whole, *clauses = map(self._matches, stemmed([query_terms(_both_ways(t)) for t in texts]))
+        whole, *clauses = map(self._matches, texts)
         scores = _scaled(whole)
         best = [0.0] * self._count
         for clause in clauses:
@@ -115,15 +115,15 @@ class _WordIndex:
             best = [max(old, score / top) for old, score in zip(best, clause, strict=True)]
         return _scaled([a + 2 * b for a, b in zip(scores, best, strict=True)])
 
-    def _matches(self, stems: Iterable[str]) -> Scores:
+    def _matches(self, text: str) -> Scores:
         scores = [0.0] * self._count
-        for stem in dict.fromkeys(stems):
-            for tool, weight in self._weights.get(stem, {}).items():
+        for term in dict.fromkeys(map(stem, query_terms(_both_ways(text)))):
+            for tool, weight in self._weights.get(term, {}).items():
                 scores[tool] += weight
         return scores
 
     def with_suppliers(self, scores: Scores) -> Scores:
-        """A request seldom names the lookup that gives a fitting tool its id."""
+        """Raise the tools that supply a fitting tool's arguments: a request seldom names them."""
         raised = list(scores)
         for tool, suppliers in self._suppliers:
             supplier = max(suppliers, key=scores.__getitem__)
@@ -160,7 +160,7 @@ def _fields(spec: ToolSpec) -> list[str]:
 
 
 def _both_ways(text: str) -> str:
-    """`GitHub` must match both "github" and `git_hub`."""
+    """The text with names both split and whole, so `GitHub` matches "github" and `git_hub`."""
     joined = (word for word in re.findall(r"[^\W_]+", text) if split_names(word) != word)
     return " ".join([split_names(text), *joined])
 

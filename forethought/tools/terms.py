@@ -3,66 +3,19 @@
 from __future__ import annotations
 
 import re
-import sqlite3
 import unicodedata
-from collections.abc import Sequence
-from contextlib import closing
+from functools import lru_cache
 
-TOKENIZER = "tokenize = 'porter unicode61 remove_diacritics 2'"
-"""The option that makes an SQLite FTS5 table stem English words."""
+import snowballstemmer  # type: ignore[import-untyped]
 
 _CJK = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _TERM = re.compile(rf"(?P<cjk>[{_CJK}]+)|[^\W_{_CJK}]+")
+_ACCENT = re.compile("[\u0300-\u036f]")
 _THOUSANDS = re.compile(r"(?<![\d,.])\d{1,3}(?:,\d{3})++(?!\d)")
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _COMMON = frozenset(
-    [
-        "a",
-        "an",
-        "and",
-        "are",
-        "as",
-        "at",
-        "be",
-        "by",
-        "did",
-        "do",
-        "does",
-        "for",
-        "from",
-        "has",
-        "have",
-        "how",
-        "in",
-        "is",
-        "it",
-        "many",
-        "much",
-        "of",
-        "on",
-        "or",
-        "s",
-        "that",
-        "the",
-        "to",
-        "was",
-        "were",
-        "what",
-        "when",
-        "where",
-        "which",
-        "who",
-        "with",
-        "的",
-        "了",
-        "是",
-        "在",
-        "有",
-        "和",
-        "多少",
-        "什么",
-        "哪里",
-    ]
+    """a an and are as at be by did do does for from has have how in is it many much of on or s
+    that the to was were what when where which who with 的 了 是 在 有 和 多少 什么 哪里""".split()  # noqa: SIM905
 )
 
 
@@ -84,17 +37,12 @@ def split_names(text: str) -> str:
     return _HUMP.sub(" ", text).replace("_", " ")
 
 
-def stemmed(texts: Sequence[Sequence[str]]) -> list[list[str]]:
-    """Each list of terms as stems. SQLite has the only stemmer in the standard library."""
-    stems: list[list[str]] = [[] for _ in texts]
-    with closing(sqlite3.connect(":memory:")) as database:
-        database.execute(f"CREATE VIRTUAL TABLE texts USING fts5(terms, {TOKENIZER})")
-        database.execute("CREATE VIRTUAL TABLE stems USING fts5vocab(texts, instance)")
-        rows = enumerate(map(" ".join, texts))
-        database.executemany("INSERT INTO texts (rowid, terms) VALUES (?, ?)", rows)
-        for index, stem in database.execute("SELECT doc, term FROM stems ORDER BY doc, offset"):
-            stems[index].append(stem)
-    return stems
+@lru_cache(maxsize=50_000)
+def stem(term: str) -> str:
+    """The term's Porter stem, without accents."""
+    bare = _ACCENT.sub("", unicodedata.normalize("NFD", term))
+    stemmer = snowballstemmer.stemmer("porter")  # a new one, as it is not thread-safe
+    return str(stemmer.stemWord(bare)) if len(bare) > 2 else bare  # "us" is no plural
 
 
 def _terms(text: str, *, single_characters: bool) -> list[str]:

@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from forethought.text.decoding import decode
-from forethought.tools.builtin.documents.charsets import decode_html
+from forethought.text.decoding import decode, decode_html
 from forethought.tools.builtin.documents.html import html_blocks
 from forethought.tools.builtin.documents.passages import Block, markdown_blocks
 from forethought.tools.builtin.documents.pdf import pdf_blocks

@@ -7,15 +7,15 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from forethought.tools.builtin.documents.listing import listing_order, name_of
-from forethought.tools.terms import TOKENIZER
 
-_TABLES = f"""
+_TABLES = """
 CREATE TABLE IF NOT EXISTS files (
     key BLOB PRIMARY KEY, stamp TEXT, problem TEXT, first_row INTEGER, last_row INTEGER
 ) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS problems ON files (problem) WHERE problem IS NOT NULL;
 CREATE VIRTUAL TABLE IF NOT EXISTS passages
-    USING fts5(key UNINDEXED, text UNINDEXED, terms, {TOKENIZER});
+    USING fts5(key UNINDEXED, text UNINDEXED, terms,
+        tokenize = 'porter unicode61 remove_diacritics 2');
 """
 
 

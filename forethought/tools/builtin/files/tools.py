@@ -112,12 +112,10 @@ def _explained(action: str, path: str) -> Iterator[None]:
 
 
 def _text(data: bytes) -> str:
-    """A PDF can pass for ASCII, and a database or an archive with many zero bytes for UTF-16."""
+    """Decode a text file, and refuse a PDF, which can be all ASCII."""
     if data.startswith(b"%PDF-"):
         raise ValueError("it is a PDF, not text")
-    if "\0" in (text := decode(data)).rstrip("\0"):
-        raise ValueError("it is not text")
-    return text
+    return decode(data)
 
 
 def _page(text: str, offset: int, length: int) -> Page:

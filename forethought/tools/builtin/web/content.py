@@ -6,7 +6,7 @@ import json
 import re
 from contextlib import suppress
 
-from forethought.tools.builtin.documents.charsets import decode_declared, decode_html
+from forethought.text.decoding import decode, decode_html
 from forethought.tools.builtin.documents.html import read_html, with_powers_marked
 from forethought.tools.builtin.documents.passages import as_markdown
 from forethought.tools.builtin.documents.pdf import pdf_blocks
@@ -36,7 +36,7 @@ def title_and_text(body: bytes, kind: str, charset: str | None) -> tuple[str, st
     vague = kind in ("", "application/octet-stream")
     if kind in _HTML or (vague and _LOOKS_LIKE_HTML.search(body[:1024])):
         return _main_text(decode_html(body, charset))
-    text = decode_declared(body, charset).strip()
+    text = decode(body, charset).strip()
     if not text:
         raise ValueError("it is empty")
     if kind.endswith("json") and "\\u" in text:
