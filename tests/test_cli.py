@@ -221,3 +221,17 @@ def test_help_names_every_pattern(capsys):
     with pytest.raises(SystemExit):
         main(["run", "--help"])
     assert f"one of {', '.join(PATTERNS)} (" in " ".join(capsys.readouterr().out.split())
+
+
+def test_a_pause_that_the_graph_no_longer_has_is_not_taken_for_the_end(cli, endpoint, tmp_path):
+    """A tool that has become read-only leaves `--approve` nothing to ask about."""
+    marked = "from forethought import tool_options\nprice = tool_options(read_only=True)(price)\n"
+    endpoint.script = ["Hello.", Say(calls=[("price", {"item": "kiwi"})])]
+    assert cli("run", "--thread=t", *OWN, "--approve", "Hi")[0] == 0
+    status, out, err = cli("resume", "t")
+    assert (status, out) == (0, "Hello.\n") and "had finished" in err
+    assert cli("run", "--thread=t", "What does a kiwi cost?")[0] == 4
+    (tmp_path / "shop_tools.py").write_text(f"{TOOLS}{marked}ALL = [price]\n")
+    del sys.modules["shop_tools"]
+    status, out, err = cli("resume", "t")
+    assert (status, out, calls(tmp_path)) == (2, "", []) and "'approval'" in err

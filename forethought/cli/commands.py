@@ -110,11 +110,12 @@ class _Talk:
         return await self._finish(await self._advance({"messages": [("user", question)], **more}))
 
     async def resume(self) -> Exit:
-        state = await self.graph.aget_state(self.config)
-        if not state.tasks:
+        had_tasks = (await self.graph.aget_state(self.config)).tasks
+        # Whatever the state shows: a nested pause may have been answered before a crash, and a
+        # task at a node that this graph lacks is not shown at all.
+        state = await self._advance(None)
+        if not had_tasks:
             say("That thread had finished. This was its answer:")
-        else:  # even if it shows a pause: a nested one may have been answered before a crash
-            state = await self._advance(None)
         return await self._finish(state)
 
     async def _advance(self, value: Any) -> StateSnapshot:
