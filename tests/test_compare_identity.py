@@ -151,3 +151,21 @@ def test_an_mcp_server_is_known_by_its_entry_and_script_and_not_its_process(tmp_
     edited = fingerprint(graph)
     server._entry.env["FLEET"] = "north"
     assert len({before, edited, fingerprint(graph)}) == 3
+
+
+def test_a_tool_is_known_by_what_was_imported_and_not_by_its_file(tmp_path):
+    file = tmp_path / "rates.py"
+
+    def imported(rate=2, operator="*"):
+        body = f"    'Convert.'\n    global RATE\n    return amount {operator} RATE\n"
+        file.write_text(f"RATE = {rate}\ndef convert(amount: int):\n{body}")
+        names = {"__name__": "rates"}
+        exec(compile(file.read_text(), file, "exec"), names)
+        return create_react(chat(), [names["convert"]])
+
+    first = imported()
+    before = fingerprint(first)
+    graphs = [imported(rate=3), imported(operator="+"), first]
+    assert len({*map(fingerprint, graphs)}) == 3 and fingerprint(first) == before
+    file.unlink()
+    assert len({*map(fingerprint, graphs)}) == 3

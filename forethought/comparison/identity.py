@@ -2,22 +2,25 @@
 
 from __future__ import annotations
 
+import ast
 import dataclasses
-import dis
 import hashlib
+import inspect
 import json
 import re
 import sqlite3
 import sys
 import sysconfig
 from collections import deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import closing, suppress
 from datetime import date, timedelta
 from decimal import Decimal
 from enum import Enum
 from functools import cache, cached_property, partial
 from pathlib import Path, PurePath
+from textwrap import dedent
+from tokenize import TokenError
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
@@ -53,7 +56,7 @@ def digest(*parts: Any) -> str:
 
 
 def fingerprint(graph: Runnable[Any, Any]) -> str:
-    """Covers nodes, edges, code, models, endpoints, tools, documents, prompts and options."""
+    """Digest a graph's nodes, edges, code, models, tools, documents, prompts and options."""
     return digest(_library(), _Walk().of(graph))
 
 
@@ -65,7 +68,7 @@ def local_file(base_url: str | None) -> Path | None:
 
 @cache
 def _library() -> str:
-    """Other prompts or logic make another pattern. Scoring and the command line do not."""
+    """Digest Forethought's source, but for scoring and the command line: they change no answer."""
     files = sorted(_PACKAGE.glob("*/**/*.py"))
     apart = (_PACKAGE / "cli", _PACKAGE / "comparison")
     return digest(*(_of_file(file) for file in files if not any(map(file.is_relative_to, apart))))
@@ -77,6 +80,9 @@ def _of_file(path: Path) -> str | None:
     return None
 
 
+_of_library_file = cache(_of_file)
+
+
 def _is_users(module_name: str | None) -> bool:
     top = (module_name or "").partition(".")[0]
     if top in _FRAMEWORKS or top in sys.stdlib_module_names:
@@ -85,19 +91,24 @@ def _is_users(module_name: str | None) -> bool:
     return not (file and file.startswith(_INSTALLED))
 
 
-def _name(thing: Any) -> str:
-    return f"{thing.__module__}.{thing.__qualname__}"
+def _names_in(code: CodeType) -> set[str]:
+    """The globals and attributes that a function names, in its inner functions too."""
+    inner = (each for each in code.co_consts if isinstance(each, CodeType))
+    return set(code.co_names).union(*map(_names_in, inner))
 
 
-def _codes(code: CodeType) -> Iterator[CodeType]:
-    yield code
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _codes(constant)
+def _reassigned(function: FunctionType) -> set[str]:
+    """The outer variables that a function's source assigns: counters, which are no settings."""
+    try:
+        nodes = list(ast.walk(ast.parse(dedent(inspect.getsource(function.__code__)))))
+    except (OSError, SyntaxError, TokenError):
+        return set()
+    outer = {name for n in nodes if isinstance(n, ast.Global | ast.Nonlocal) for name in n.names}
+    return outer & {n.id for n in nodes if isinstance(n, ast.Name) and type(n.ctx) is ast.Store}
 
 
 def _is_a(value: Any, module: str, name: str) -> bool:
-    """For the classes of optional packages, which are not imported for this."""
+    """`isinstance` for a class of an optional package, without importing the package."""
     return isinstance(value, getattr(sys.modules.get(module), name, ()))
 
 
@@ -120,6 +131,8 @@ def _connection(value: Any) -> list[Any] | None:
 
 
 class _Walk:
+    """Digests a value and all that it holds, each object once."""
+
     def __init__(self) -> None:
         self._seen: dict[int, tuple[Any, str]] = {}
         self._depth = 0
@@ -156,29 +169,28 @@ class _Walk:
         return self._object(value)
 
     def _function(self, function: FunctionType) -> list[Any]:
-        module, codes = function.__globals__.get("__name__", ""), list(_codes(function.__code__))
+        """A function's code, its defaults, and the values that it takes from outside."""
+        code, module = function.__code__, function.__globals__.get("__name__", "")
+        defaults = [function.__defaults__, function.__kwdefaults__]
         captured = {}
-        for name, cell in zip(codes[0].co_freevars, function.__closure__ or (), strict=True):
+        for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):
             with suppress(ValueError):  # not assigned yet
                 captured[name] = cell.cell_contents
-        names = {name for code in codes for name in code.co_names}
+        names = _names_in(code)
         used = {name: function.__globals__[name] for name in names & function.__globals__.keys()}
-        if module.partition(".")[0] in _FRAMEWORKS:
-            return [function.__code__, captured]
-        if not _is_users(module):  # an installed package: its models and prompts, not its insides
-            used = {name: each for name, each in used.items() if isinstance(each, Runnable | str)}
-            return [function.__code__, captured, used]
+        if not _is_users(module):  # of its globals, only models and prompts count
+            kinds = () if module.partition(".")[0] in _FRAMEWORKS else (Runnable, str)
+            used = {name: each for name, each in used.items() if isinstance(each, kinds)}
+            source = _of_library_file(Path(code.co_filename)) or code
+            return [source, code.co_qualname, code.co_firstlineno, defaults, captured, used]
         used |= captured
-        for holder in [each for each in used.values() if isinstance(each, ModuleType)]:
-            if _is_users(holder.__name__):
-                inner = names & vars(holder).keys()
-                used |= {f"{holder.__name__}.{name}": vars(holder)[name] for name in inner}
-        steps = (step for code in codes for step in dis.get_instructions(code))
-        counters = {step.argval for step in steps if step.opname == "STORE_GLOBAL"}
-        own_steps = dis.get_instructions(codes[0])
-        counters |= {step.argval for step in own_steps if step.opname == "STORE_DEREF"}
-        kept = {name: _unless_log(each) for name, each in used.items() if name not in counters}
-        return [function.__code__, function.__defaults__, function.__kwdefaults__, kept]
+        for imported in [each for each in used.values() if isinstance(each, ModuleType)]:
+            if _is_users(imported.__name__):
+                inner = names & vars(imported).keys()
+                used |= {f"{imported.__name__}.{name}": vars(imported)[name] for name in inner}
+        kept = {name: _unless_log(used[name]) for name in used.keys() - _reassigned(function)}
+        # The loaded code, as a user's source may be missing, or edited since it was imported.
+        return [code, defaults, kept]
 
     def _class(self, kind: type) -> list[Any]:
         parts: list[Any] = [kind.__qualname__]
@@ -248,7 +260,7 @@ def _fields(value: Any) -> dict[str, Any]:
 
 
 def _unless_log(value: Any) -> Any:
-    """What a tool notes while it runs must not make it another tool."""
+    """The value, or None for a log or a cache: what a tool notes does not make it another tool."""
     if isinstance(value, list | dict | set | deque) and not value:
         _began_empty[id(value)] = value
     return None if id(value) in _began_empty else value
