@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from forethought.cli.output import say
-from forethought.comparison.attempt import finished_run
+from forethought.comparison.attempt import finished_trial
 from forethought.comparison.page.writing import run_page
 from forethought.comparison.recorder import Recorder
 from forethought.runtime.files import check_target, write_whole
@@ -30,7 +30,7 @@ class RunReport:
         now = time.time()
         steps = [step["started"] for step in report["steps"] if step["started"]] if report else []
         started = min([now, *steps, *(call["started"] for call in self.recorder.calls)])
-        run = finished_run(
+        run = finished_trial(
             self.recorder, answer, stop_reason, report, started, now - started, error
         )
         write_whole(Path(self._file), run_page(self._question, self._pattern, run))

@@ -18,12 +18,12 @@ from forethought.comparison.contenders import (
     own_contenders,
     pattern_names,
 )
+from forethought.comparison.cost_limit import CostLimit
 from forethought.comparison.export import csv_of
 from forethought.comparison.identity import digest
 from forethought.comparison.outcome import Comparison
 from forethought.comparison.page.writing import comparison_page
 from forethought.comparison.progress import Progress, counted, print_progress
-from forethought.comparison.purse import Purse
 from forethought.comparison.reading.tasks import TaskSource, read_tasks
 from forethought.comparison.result import Result
 from forethought.comparison.runner import Runner
@@ -76,6 +76,12 @@ def compare(
         progress: Called with each `Progress`. None is silent.
         **options: For every named pattern, such as `system_prompt`. Your own graphs heed only
             `prices` and the `max_model_calls` of `limits`.
+
+    Returns:
+        Each pattern's figures, every result, and a recommendation.
+
+    Example:
+        >>> compare("tasks.csv", ["react", "rewoo"], tools=[calculator]).recommendation
     """
     prices = options.get("prices") or {}
     _check_numbers(repeat, concurrency, max_cost_usd)
@@ -101,8 +107,8 @@ def compare(
     tell = progress or (lambda _: None)
     results = _lay_out(task_list, contenders, repeat, prices)
     with closing(Store(out, fresh=fresh)) as store:
-        runner = Runner(contenders, store, grader, Purse(max_cost_usd), prices, tell)
-        runner.take_up(results)
+        runner = Runner(contenders, store, grader, CostLimit(max_cost_usd), prices, tell)
+        runner.reuse_or_queue(results)
         announcement = _announcement(task_list, results, runner.total, store, scorer)
         tell(Progress(0, runner.total, announcement))
         comparison = Comparison(task_list, results, sources[0].name if sources else None)
@@ -142,7 +148,7 @@ def _require_prices(sources: Sequence[ModelSource]) -> None:
 def _lay_out(
     tasks: Sequence[Task], contenders: Sequence[Contender], repeat: int, prices: Mapping[str, Price]
 ) -> list[Result]:
-    """Task by task, so that a comparison that is cut short still has its pairs."""
+    """List the results to fill in, task by task, so a comparison cut short still has pairs."""
     priced = sorted((name, price.input, price.output) for name, price in prices.items())
     seen: Counter[str] = Counter()
     results = []

@@ -39,8 +39,8 @@ _STOP_REASONS = {
 }
 
 
-class Run(TypedDict):
-    """One run as it is stored."""
+class Trial(TypedDict):
+    """The outcome of one question on one graph. It is stored under the key `run`."""
 
     answer: str | None
     stop_reason: str
@@ -53,7 +53,7 @@ class Run(TypedDict):
 
 
 class OverBudget(ForethoughtError):
-    """The comparison's money ran out during this run, which therefore does not count."""
+    """The cost limit was reached during a trial, which is therefore not kept."""
 
 
 class _TooManyCalls(ForethoughtError):
@@ -61,7 +61,7 @@ class _TooManyCalls(ForethoughtError):
 
 
 class _ForethoughtGate(BaseCallbackHandler):
-    """Stops any graph before a model call, by raising."""
+    """Asks `admit` before each model call of any graph. It stops the graph by raising."""
 
     raise_error = ignore_chain = ignore_agent = True
 
@@ -85,19 +85,19 @@ class Attempt:
     prices: Mapping[str, Price] = field(default_factory=dict)
     max_model_calls: int | None = None
     """For a graph that has no limit of its own."""
-    has_money: Callable[[], bool] | None = None
+    has_room: Callable[[], bool] | None = None
 
     def __post_init__(self) -> None:
         self.recorder = Recorder(self.prices)
         self._refusal: ForethoughtError | None = None
 
-    async def run(self) -> Run:
-        """Raises only what no other task would escape, such as a refused key."""
+    async def run(self) -> Trial:
+        """Run the graph. Raises only what would fail every task, such as a refused key."""
         graph = self.graph
         if isinstance(graph, Pregel) and graph.checkpointer:
             graph = graph.copy({"checkpointer": InMemorySaver()})  # leaves the user's threads alone
         callbacks: list[BaseCallbackHandler] = [self.recorder]
-        if self.has_money or self.max_model_calls:
+        if self.has_room or self.max_model_calls:
             callbacks.append(_ForethoughtGate(self._admit))
         started, clock = time.time(), time.monotonic()
         answer, report, error = None, None, None
@@ -118,11 +118,11 @@ class Attempt:
             reason, error = self._reason_for(raised), shorten(faults.describe(raised), 2000)
             error = _HOW_TO_RESUME.sub("", error)  # a comparison keeps no thread to resume
         seconds = time.monotonic() - clock
-        return finished_run(self.recorder, answer, reason, report, started, seconds, error)
+        return finished_trial(self.recorder, answer, reason, report, started, seconds, error)
 
     def _admit(self, run_id: UUID) -> None:
         made = sum(call["kind"] == "model" for call in self.recorder.calls)
-        if self.has_money and not self.has_money():
+        if self.has_room and not self.has_room():
             self._refusal = OverBudget("max_cost_usd is reached")
         elif self.max_model_calls is not None and made > self.max_model_calls:
             self._refusal = _TooManyCalls(f"it reached {self.max_model_calls} model calls")
@@ -131,7 +131,7 @@ class Attempt:
             raise self._refusal
 
     def _raise_what_was_swallowed(self, report: dict[str, Any] | None) -> None:
-        """Retry middleware turns a model's last error into a message, which is no answer."""
+        """Raise a limit's or a model's error that retry middleware turned into a message."""
         if self._refusal:
             raise self._refusal
         models = [call for call in self.recorder.calls if call["kind"] == "model"]
@@ -163,7 +163,7 @@ class Attempt:
         return OUTAGE if not from_tool and any(map(faults.is_passing, chain)) else "error"
 
 
-def finished_run(
+def finished_trial(
     recorder: Recorder,
     answer: str | None,
     stop_reason: str,
@@ -171,7 +171,7 @@ def finished_run(
     started: float,
     seconds: float,
     error: str | None = None,
-) -> Run:
+) -> Trial:
     usage = recorder.spending()
     # A report may come from a subgraph, and then misses the calls that were made round it.
     if report and report["usage"].get("model_calls", -1) >= usage["model_calls"]:
@@ -199,7 +199,7 @@ def _causes(error: BaseException, depth: int = 0) -> Iterator[BaseException]:
 
 
 def _report_in(output: Any) -> dict[str, Any] | None:
-    """By its shape, since `report_key` may be any name."""
+    """Find the report in a graph's output by its shape, since `report_key` may be any name."""
     keys = {"stop_reason", "usage", "steps", "plan"}
     values = output.values() if isinstance(output, Mapping) else ()
     return next((each for each in values if isinstance(each, dict) and keys <= each.keys()), None)

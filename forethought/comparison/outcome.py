@@ -22,26 +22,35 @@ COLUMNS = (
 
 @dataclass
 class Comparison:
-    """What `compare` found. `patterns` has the figures, and `recommendation` what they mean."""
+    """What `compare` found. `patterns` has the figures, and `recommendation` what they mean.
+
+    Attributes:
+        tasks: The tasks, as they were read.
+        results: One for each task, pattern and repeat.
+        model: The name of the named patterns' model.
+        judge: The name of the judge's model, if there was one.
+        judge_cost_usd: What the judge cost, which is in no pattern's figures.
+        stopped: Why not every run was made, or None.
+        report: The HTML report, if `out` was given.
+    """
 
     tasks: list[Task] = field(repr=False)
     results: list[Result] = field(repr=False)
-    """One for each task, pattern and repeat."""
     model: str | None = None
-    """That of the named patterns."""
     judge: str | None = None
     judge_cost_usd: float | None = None
     stopped: str | None = None
-    """Why not every run was made."""
     report: Path | None = None
 
     @cached_property
     def by_pattern(self) -> dict[str, list[Result]]:
+        """Each pattern's results, by its name."""
         names = dict.fromkeys(result.pattern for result in self.results)
         return {name: [r for r in self.results if r.pattern == name] for name in names}
 
     @cached_property
     def patterns(self) -> dict[str, Summary]:
+        """Each pattern's accuracy, tokens, cost, time and stop reasons, by its name."""
         return {name: summarize(results) for name, results in self.by_pattern.items()}
 
     @cached_property
@@ -50,24 +59,27 @@ class Comparison:
 
     @property
     def recommended(self) -> str | None:
+        """The name of the pattern to use, or None if the results point to none."""
         return self._advice[0]
 
     @property
     def recommendation(self) -> str:
+        """Which pattern to use and why, in a sentence."""
         sentence = self._advice[1]
         return f"{sentence[:-1]} (model-graded)." if self.model_graded else sentence
 
     @property
     def model_graded(self) -> bool:
+        """Whether the judge graded any answer."""
         return any(result.graded_by == "model" for result in self.results)
 
     @property
     def complete(self) -> bool:
-        """False if running it again could add to it."""
+        """Whether all is run and scored. If not, the same call can add to it."""
         return all(result.finished and not result.note for result in self.results)
 
     def notes(self) -> list[str]:
-        """What a reader of the figures must know."""
+        """List the caveats of the figures: runs left out, and answers unscored or model-graded."""
         notes = [self.stopped] if self.stopped else []
         if outages := [r.run for r in self.results if r.run and not r.finished]:
             notes.append(
@@ -86,10 +98,11 @@ class Comparison:
         return notes
 
     def rows(self) -> list[list[str]]:
-        """The figures under `COLUMNS`. Tokens, cost and calls are means for one run."""
+        """Give the printed table, a row a pattern. Tokens, cost and calls are means for one run."""
         return [_row(name, summary) for name, summary in self.patterns.items()]
 
     def to_json(self) -> dict[str, Any]:
+        """Give the figures and the recommendation as the dictionary that `--json` prints."""
         return {
             "version": VERSION,
             "patterns": self.patterns,

@@ -8,7 +8,13 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Progress:
-    """The first one announces the runs, before any is made."""
+    """What `compare` passes to its `progress` function: once at the start, then after each run.
+
+    Attributes:
+        done: The runs that this call has made so far.
+        total: The runs that it has to make, without the reused ones.
+        message: One line for a person.
+    """
 
     done: int
     total: int

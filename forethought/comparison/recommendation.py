@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from forethought.comparison.attempt import Run
+from forethought.comparison.attempt import Trial
 from forethought.comparison.progress import counted, dollars
 from forethought.comparison.recorder import total
 from forethought.comparison.result import Result
@@ -21,11 +21,11 @@ ByPattern = Mapping[str, Sequence[Result]]
 @dataclass(frozen=True)
 class Measure:
     label: str
-    of: Callable[[Run], float | None]
+    of: Callable[[Trial], float | None]
     show: Callable[[float], str]
 
 
-def _tokens(run: Run) -> float | None:
+def _tokens(run: Trial) -> float | None:
     count: int | None = total([run["usage"]["input_tokens"], run["usage"]["output_tokens"]])
     return count
 

@@ -144,7 +144,7 @@ class Recorder(BaseCallbackHandler):
 
 
 def total(values: list[Any]) -> Any:
-    """None if any is unknown, since a partial sum would look like the whole."""
+    """The sum, or None if any value is unknown: a partial sum would look like the whole."""
     return None if None in values else round(sum(values), 12)
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from forethought.comparison.attempt import OUTAGE, Run
+from forethought.comparison.attempt import OUTAGE, Trial
 from forethought.comparison.task import Task
 
 
@@ -15,7 +15,7 @@ class Result:
     pattern: str
     repeat: int
     key: str
-    run: Run | None = None
+    run: Trial | None = None
     """None until it is made."""
     reused: bool = False
     correct: bool | None = None
@@ -26,7 +26,7 @@ class Result:
     """Why the judge or the scorer gave no verdict."""
 
     @property
-    def finished(self) -> Run | None:
+    def finished(self) -> Trial | None:
         """The run, if it says something about the pattern."""
         return self.run if self.run and self.run["stop_reason"] != OUTAGE else None
 

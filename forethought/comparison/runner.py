@@ -1,4 +1,4 @@
-"""Make the runs that are missing. Saving, scoring and progress stay on the caller's thread."""
+"""Run the missing trials. Saving, scoring and progress stay on the caller's thread."""
 
 from __future__ import annotations
 
@@ -9,10 +9,10 @@ from concurrent.futures import Future
 from dataclasses import dataclass
 from typing import Any, cast
 
-from forethought.comparison.attempt import OUTAGE, Attempt, OverBudget, Run
+from forethought.comparison.attempt import OUTAGE, Attempt, OverBudget, Trial
 from forethought.comparison.contenders import Contender
+from forethought.comparison.cost_limit import CostLimit
 from forethought.comparison.progress import Progress, counted, dollars
-from forethought.comparison.purse import Purse
 from forethought.comparison.recorder import total
 from forethought.comparison.result import Result
 from forethought.comparison.scoring.grader import Grader
@@ -46,15 +46,15 @@ class Runner:
         contenders: Sequence[Contender],
         store: Store,
         grader: Grader,
-        purse: Purse,
+        cost_limit: CostLimit,
         prices: Mapping[str, Price],
         tell: Callable[[Progress], object],
     ) -> None:
         self._contenders = {each.name: each for each in contenders}
-        self._store, self._grader, self._purse = store, grader, purse
+        self._store, self._grader, self._cost_limit = store, grader, cost_limit
         self._prices, self._tell = prices, tell
         self._waiting: deque[_Job] = deque()
-        self._running: dict[Future[Run], _Running] = {}
+        self._running: dict[Future[Trial], _Running] = {}
         self._outages: Counter[str] = Counter()
         self._judge_costs: dict[str, float | None] = {}
         self._done = self.total = 0
@@ -65,7 +65,7 @@ class Runner:
     def judge_cost(self) -> float | None:
         return cast(float | None, total(list(self._judge_costs.values())))
 
-    def take_up(self, results: Sequence[Result]) -> None:
+    def reuse_or_queue(self, results: Sequence[Result]) -> None:
         """Reuse what is stored, and queue the rest."""
         self._store.discard_stale(result.key for result in results)
         again = []
@@ -73,7 +73,7 @@ class Runner:
             entry = self._store.get(result.key)
             if entry and entry["run"]["stop_reason"] != OUTAGE:
                 result.run, result.reused = entry["run"], True
-                self._purse.add(result.pattern, entry["run"])
+                self._cost_limit.add(result.pattern, entry["run"])
                 self._grade(result, entry["run"])
             elif entry:  # last, so that a few tasks that always fail cannot hold up the others
                 again.append(self._job_for(result))
@@ -92,9 +92,9 @@ class Runner:
                 for future in [future for future in self._running if future.done()]:
                     self._collect(future)
         finally:
-            self._wind_up()
+            self._cancel_running()
         if self._waiting:
-            self.stopped = self._why_no_money()
+            self.stopped = self._cost_limit_message()
 
     def _job_for(self, result: Result) -> _Job:
         who, question = self._contenders[result.pattern], result.task.question
@@ -113,27 +113,29 @@ class Runner:
                 self.stopped = f"Gave up on {who} after {_OUTAGES_IN_A_ROW} outages in a row."
             elif job.name == _JUDGE and self._reuse_verdict(job.result, job.key):
                 pass  # another pattern gave the same answer meanwhile
-            elif self._purse.allows(job.name, [each.job.name for each in self._running.values()]):
+            elif self._cost_limit.allows(
+                job.name, [each.job.name for each in self._running.values()]
+            ):
                 attempt = job.make()
-                attempt.has_money = None if self._purse.limit is None else self._has_money
+                attempt.has_room = None if self._cost_limit.max_usd is None else self._has_room
                 future, cancel = background_loop.start(attempt.run)
                 self._running = {**self._running, future: _Running(job, attempt, cancel)}
             else:
                 return
             self._waiting.popleft()
 
-    def _has_money(self) -> bool:
-        """Called from other threads, which is why `_running` is replaced and never changed."""
-        return self._purse.has_money([each.attempt for each in self._running.values()])
+    def _has_room(self) -> bool:
+        """Whether a model call may start. Other threads ask, so `_running` is never mutated."""
+        return self._cost_limit.has_room([each.attempt for each in self._running.values()])
 
-    def _collect(self, future: Future[Run]) -> None:
+    def _collect(self, future: Future[Trial]) -> None:
         running = self._running[future]
         job, error = running.job, future.exception()
         if error is None:
             self._save(job, future.result())
-            self._purse.add(job.name, future.result())
+            self._cost_limit.add(job.name, future.result())
         else:
-            self._purse.spent += running.attempt.recorder.known_cost
+            self._cost_limit.spent += running.attempt.recorder.known_cost
         self._running = {key: each for key, each in self._running.items() if key is not future}
         if isinstance(error, OverBudget):
             self._waiting.appendleft(job)
@@ -151,7 +153,7 @@ class Runner:
                 return
         self._tell(Progress(self._done, self.total, _line(job.result)))
 
-    def _save(self, job: _Job, run: Run) -> None:
+    def _save(self, job: _Job, run: Trial) -> None:
         result = job.result
         about: dict[str, Any] = {"kind": "verdict"}
         if job.name != _JUDGE:
@@ -159,8 +161,8 @@ class Runner:
             about = {"kind": "run", "pattern": job.name, "repeat": result.repeat}
         self._store.put(job.key, {**about, "question": result.task.question, "run": run})
 
-    def _grade(self, result: Result, run: Run) -> bool:
-        """False if the judge has yet to be asked."""
+    def _grade(self, result: Result, run: Trial) -> bool:
+        """Score a result, or queue it for the judge and return False."""
         judge, answer = self._grader.needs_judge(result), run["answer"] or ""
         if judge is None:
             self._grader.score(result, run)
@@ -178,10 +180,10 @@ class Runner:
             self._grader.take_verdict(result, entry["run"])
             if result.correct is not None and key not in self._judge_costs:
                 self._judge_costs[key] = entry["run"]["usage"]["cost_usd"]
-                self._purse.add(_JUDGE, entry["run"])
+                self._cost_limit.add(_JUDGE, entry["run"])
         return result.correct is not None
 
-    def _wind_up(self) -> None:
+    def _cancel_running(self) -> None:
         """After Ctrl-C or an error: start no more calls, and keep what has ended."""
         for running in self._running.values():
             running.cancel()
@@ -192,21 +194,21 @@ class Runner:
                 if running.job.name != _JUDGE and running.job.result.finished:
                     self._grade(running.job.result, future.result())
 
-    def _why_no_money(self) -> str:
-        purse = self._purse
-        if purse.unpriced is not None:
+    def _cost_limit_message(self) -> str:
+        limit = self._cost_limit
+        if limit.unpriced is not None:
             return (
-                f"Stopped: a run of {purse.unpriced or 'the judge'} had an unknown cost, so the "
+                f"Stopped: a run of {limit.unpriced or 'the judge'} had an unknown cost, so the "
                 "cost limit cannot be kept. Give its price, or leave the limit out."
             )
         left = counted(len(self._waiting), "run")
         return (
-            f"Stopped at the cost limit of {dollars(purse.limit)}, with {dollars(purse.spent)} "
+            f"Stopped at the cost limit of {dollars(limit.max_usd)}, with {dollars(limit.spent)} "
             f"spent and {left} left. Raise --max-cost-usd to go on."
         )
 
 
 def _line(result: Result) -> str:
-    run = cast(Run, result.run)
+    run = cast(Trial, result.run)
     detail = result.note or run["error"] or f"{run['stop_reason']}, {run['seconds']:.1f} s"
     return f"{result.pattern}, task {result.task.id[:40]}: {result.status} ({detail[:200]})"

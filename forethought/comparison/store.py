@@ -19,7 +19,7 @@ _LOCK = ".lock"
 
 
 class Store:
-    """With no folder, nothing outlasts the call. A folder is this store's alone until `close`."""
+    """Saved trials, by key: in a folder that is locked until `close`, or else in memory."""
 
     def __init__(self, folder: str | os.PathLike[str] | None, *, fresh: bool = False) -> None:
         self.folder = None if folder is None else Path(os.path.expanduser(folder))  # noqa: PTH111
@@ -94,7 +94,7 @@ class Store:
 
 
 def _lock(folder: Path, held: ExitStack) -> None:
-    """Two comparisons would pay for each run twice. The system ends the lock after a crash."""
+    """Lock the folder, or two comparisons would each pay for a trial. A crash frees the lock."""
     try:
         held.enter_context(FileLock(folder / _LOCK, timeout=0))
     except Timeout:

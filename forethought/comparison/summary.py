@@ -35,7 +35,7 @@ class Summary(TypedDict):
 
 
 def shares_right(results: Sequence[Result]) -> dict[str, float]:
-    """By question, so that one which a file holds twice is not two samples either."""
+    """Each question's share of right answers. One that a file holds twice is one sample."""
     marks = defaultdict(list)
     for result in results:
         if result.correct is not None:

@@ -9,15 +9,22 @@ from typing import Any
 
 @dataclass(frozen=True)
 class Task:
-    """A question to compare patterns on. Without `expected` it gives only cost and time."""
+    """A question to compare patterns on.
+
+    Args:
+        question: What each graph is asked.
+        expected: The right answer, or several wordings of which any is right. Without it, the
+            task gives only cost and time.
+        id: Its name in the report. `read_tasks` numbers a task that has none.
+        extra: The task's other columns, for a scorer of your own.
+    """
 
     question: str
     expected: str | tuple[str, ...] | None = None
-    """The right answer, or several wordings of which any is right."""
     id: str = ""
     extra: Mapping[str, Any] = field(default_factory=dict, compare=False)
-    """The task's other columns, for a scorer of your own."""
 
     @property
     def accepted(self) -> tuple[str, ...]:
+        """Every answer that counts as right. Empty if none is expected."""
         return (self.expected,) if isinstance(self.expected, str) else self.expected or ()

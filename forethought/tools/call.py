@@ -125,8 +125,8 @@ def _may_retry(run: Run, tool: Tool, error: Exception, pause: float) -> bool:
     if isinstance(error, TransientToolError):
         return True
     causes = [error] if isinstance(error, ToolException) else [error, error.__cause__]
-    passing = any(faults.is_passing(cause) for cause in causes if cause)
-    return tool.spec.read_only and (passing or isinstance(error, TimedOut))
+    transient = any(faults.is_passing(cause) for cause in causes if cause)
+    return tool.spec.read_only and (transient or isinstance(error, TimedOut))
 
 
 def _explain(tool: Tool, error: Exception, timeout: float | None) -> str:

@@ -27,9 +27,15 @@ current_call: ContextVar[CurrentCall | None] = ContextVar("current_call", defaul
 
 
 def call_key() -> str:
-    """Inside a tool: a key that is the same on a retry or a resume, and differs between calls.
+    """Inside a tool, get an idempotency key for the current call.
 
-    Hand it to a service as an idempotency key: a call in flight at a crash runs again.
+    Hand it to a service that must not act twice: a call in flight at a crash runs again.
+
+    Returns:
+        A key that is the same on a retry or a resume, and differs between calls.
+
+    Raises:
+        ConfigurationError: Outside a tool that a graph is running.
     """
     call = current_call.get()
     if call is None:

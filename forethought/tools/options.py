@@ -25,7 +25,7 @@ def tool_options(
     binds: Mapping[str, str] | None = None,
     arithmetic: bool | None = None,
 ) -> Callable[[T], T]:
-    """Decorate a function or a tool. The options are kept in its `metadata`.
+    """Declare how a function or a tool may be run. The options are kept in its `metadata`.
 
     Args:
         read_only: The tool changes nothing, so it is safe to repeat and to run beside others.
@@ -35,6 +35,15 @@ def tool_options(
             argument becomes a `:name` there, and its value goes into the second.
         arithmetic: The tool works out an expression. A result that a plan writes into it stays
             one operand: `#E1 ** 2` with -3 is `(-3) ** 2`.
+
+    Returns:
+        A decorator. It gives a marked copy, and leaves the original as it is.
+
+    Example:
+        >>> @tool_options(read_only=True, timeout=5)
+        ... def stock(item: str) -> int:
+        ...     "How many are in stock."
+        ...     return STOCK[item]
     """
     if timeout is not None:
         require_seconds(timeout=timeout)
@@ -71,6 +80,6 @@ def result_schema(declared: Any) -> Schema:
 
 
 def metadata_of(target: object) -> dict[str, Any]:
-    """`@tool` above `@tool_options` leaves the options on the tool's function."""
+    """A tool's metadata, with its function's: `@tool` above `@tool_options` leaves it there."""
     found = (getattr(holder, "metadata", None) for holder in (function_of(target), target))
     return {key: value for data in found if isinstance(data, dict) for key, value in data.items()}

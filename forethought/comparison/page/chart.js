@@ -1,10 +1,10 @@
 const PLOT = { left: 52, right: 640, top: 14, bottom: 270, width: 860, height: 316, line: 16 };
 
 function costChart({ unit, points }, recommended) {
-  const dearest = Math.max(...points.map((point) => point.cost)) || 1;
-  const power = 10 ** Math.floor(Math.log10(dearest / 4));
-  const step = power * [1, 2, 5, 10].find((each) => each * power * 4 >= dearest * 0.999);
-  const steps = Math.floor(dearest / step) + 1;
+  const highest = Math.max(...points.map((point) => point.cost)) || 1;
+  const power = 10 ** Math.floor(Math.log10(highest / 4));
+  const step = power * [1, 2, 5, 10].find((each) => each * power * 4 >= highest * 0.999);
+  const steps = Math.floor(highest / step) + 1;
   const x = (cost) => PLOT.left + ((PLOT.right - PLOT.left) * cost) / (steps * step);
   const y = (share) => PLOT.bottom - (PLOT.bottom - PLOT.top) * share;
   const percent = (share) => `${Math.round(100 * share)}%`;

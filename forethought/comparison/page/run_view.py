@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from forethought.comparison.attempt import Run
+from forethought.comparison.attempt import Trial
 from forethought.comparison.progress import dollars
 from forethought.comparison.recorder import KEPT_CHARS
 from forethought.plan.references import display
@@ -17,7 +17,7 @@ _ANSWER_CHARS = 50_000
 Data = dict[str, Any]
 
 
-def run_view(run: Run) -> Data:
+def run_view(run: Trial) -> Data:
     report, usage = run["report"] or {}, run["usage"]
     steps = [_step(step, name, run["started"]) for name, step in _flat(report.get("steps") or [])]
     # A report knows its steps. Callbacks know the model calls, and any other graph's tools.

@@ -9,7 +9,7 @@ from importlib.resources import files
 from string import Template
 from typing import Any
 
-from forethought.comparison.attempt import Run
+from forethought.comparison.attempt import Trial
 from forethought.comparison.outcome import COLUMNS, Comparison
 from forethought.comparison.page.run_view import run_view
 from forethought.comparison.progress import counted
@@ -45,7 +45,7 @@ def comparison_page(comparison: Comparison) -> bytes:
     )
 
 
-def run_page(question: str, pattern: str, run: Run) -> bytes:
+def run_page(question: str, pattern: str, run: Trial) -> bytes:
     return _page({"question": question, "pattern": pattern, "run": run_view(run)})
 
 

@@ -20,4 +20,4 @@ class Layout:
 
 
 class BadTasks(Exception):
-    """The message names the place and the remedy. The file's name is added further up."""
+    """The tasks cannot be read. The message names the place and the remedy, but not the file."""

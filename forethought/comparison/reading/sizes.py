@@ -15,7 +15,7 @@ def check_task_count(count: int, holder: str = "it") -> None:
 
 
 def check_padding(widths: list[int], width: int) -> None:
-    """Rows are filled up to one `width`, so a single wide row could make a small file huge."""
+    """Refuse a table whose one wide row would fill all the others with too many empty cells."""
     if sum(width - each for each in widths if each < width) > MAX_MISSING_CELLS:
         raise BadTasks(
             f"one row has {width:,} columns, and the others together lack more than the limit of "

@@ -1,4 +1,4 @@
-"""From rows of cells to records: find the header, and skip what is no task."""
+"""From rows of cells to raw tasks: find the header, and skip what is no task."""
 
 from __future__ import annotations
 
@@ -27,7 +27,9 @@ Row = tuple[int, list[str]]
 
 
 @dataclass(frozen=True)
-class Record:
+class RawTask:
+    """A row or a JSON object as read, before its question and answer are picked out."""
+
     place: str
     names: tuple[str, ...]
     values: Sequence[Any]
@@ -52,7 +54,7 @@ def find_header(rows: Sequence[Row], layout: Layout) -> tuple[int, int]:
 
 
 def _is_task_under(header: Sequence[str], cells: Sequence[str], layout: Layout) -> bool:
-    """A task's other cells may read like a header's, as a category called `Question` does."""
+    """Whether `cells` is a task, although one may read like a header, as `Question` does."""
     width = sum(map(bool, header))
     if width < 2 or sum(map(bool, cells)) > width:
         return False
@@ -81,8 +83,8 @@ def within_limit(rows: Iterator[Row], layout: Layout) -> list[Row]:
     return kept
 
 
-def records_of(rows: Sequence[Row], layout: Layout) -> Iterator[Record]:
-    """`rows` has no empty ones."""
+def raw_tasks_of(rows: Sequence[Row], layout: Layout) -> Iterator[RawTask]:
+    """Pair each row below the header with the column names. `rows` has no empty ones."""
     if not rows:
         return
     likeness, index = find_header(rows, layout)
@@ -108,4 +110,4 @@ def records_of(rows: Sequence[Row], layout: Layout) -> Iterator[Record]:
                 f"row {number} has more cells than the header ({listed(cells)}). Put quotes round "
                 "a cell that holds the delimiter, or name another with --delimiter."
             )
-        yield Record(f"row {number}", header, [*cells, *[""] * len(header)][: len(header)])
+        yield RawTask(f"row {number}", header, [*cells, *[""] * len(header)][: len(header)])

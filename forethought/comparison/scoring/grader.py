@@ -6,7 +6,7 @@ import inspect
 from collections.abc import Awaitable, Callable
 from typing import Any
 
-from forethought.comparison.attempt import Run
+from forethought.comparison.attempt import Trial
 from forethought.comparison.result import Result
 from forethought.comparison.scoring.judge import Judge, read_verdict
 from forethought.comparison.scoring.rule import as_number, is_right
@@ -30,12 +30,12 @@ class Grader:
         self._scorer, self.judge = scorer, judge
 
     def needs_judge(self, result: Result) -> Judge | None:
-        """Numbers stay with the rule, which is exact and free."""
+        """The judge, if this result is for it. Numbers stay with the rule: it is exact and free."""
         has_text = any(as_number(each) is None for each in result.task.accepted)
         answered = result.finished and result.finished["answer"]
         return self.judge if has_text and answered else None
 
-    def score(self, result: Result, run: Run) -> None:
+    def score(self, result: Result, run: Trial) -> None:
         task, answer = result.task, run["answer"]
         if self._scorer is not None:
             # With no answer it is asked all the same, since it alone knows which tasks count.
@@ -44,7 +44,7 @@ class Grader:
             result.correct = any(is_right(answer or "", e, task.question) for e in task.accepted)
             result.graded_by = "rule"
 
-    def take_verdict(self, result: Result, judged: Run) -> None:
+    def take_verdict(self, result: Result, judged: Trial) -> None:
         reply = judged["answer"] if judged["stop_reason"] == "done" else None
         result.correct, result.graded_by = read_verdict(reply or ""), "model"
         problem = f"The judge gave no verdict: {judged['error'] or judged['answer']}"

@@ -32,7 +32,7 @@ class Judge:
         self.source = ModelSource(model, prices)
         self.source.open()
         self._prices = prices
-        # An agent with no tools, for the door's retries and accounting.
+        # An agent with no tools, so that the judge's calls are retried and priced like any other.
         self._graph = PATTERNS["react"](model, [], prompts={"agent": _INSTRUCTIONS}, prices=prices)
         self._identity = fingerprint(self._graph)
 

@@ -23,7 +23,16 @@ _APOLOGIES = tuple(text.partition("{")[0] for text in fallbacks.SORRY.values())
 
 
 def is_right(answer: str, expected: str | float, question: str = "") -> bool:
-    """Whether `answer` gives `expected` as its result, and not just somewhere."""
+    """Whether an answer gives the expected value as its result. This is `compare`'s own rule.
+
+    Args:
+        answer: A model's whole answer. To mention the value in passing is not enough.
+        expected: A number, a date or a text, in any of its usual spellings.
+        question: Tells the result from values that the answer only repeats, and gives its unit.
+
+    Returns:
+        True for `is_right("It comes to $1,200.", 1200)`; False if the answer hedges.
+    """
     if answer.startswith(_APOLOGIES):  # a run that gave up lists whatever it had found
         return False
     answer = _answer_field(answer)

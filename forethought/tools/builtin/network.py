@@ -27,7 +27,7 @@ _REASON_CHARS = 300
 
 
 class _Busy(TransientToolError):
-    """Has the reply's headers, where the door to a tool looks for `Retry-After`."""
+    """A transient HTTP error. It has the reply's headers, so a retry can heed `Retry-After`."""
 
     def __init__(self, message: str, headers: Mapping[str, str]) -> None:
         super().__init__(message)

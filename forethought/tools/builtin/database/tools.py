@@ -38,6 +38,12 @@ def create_database_tools(
         allow_writes: Let `query_database` change the database. Each call is one transaction.
         max_rows: The most rows in a result.
         timeout: Seconds after which the database stops a statement.
+
+    Returns:
+        The three tools. All are read-only unless writes are allowed.
+
+    Example:
+        >>> create_react("local", create_database_tools("shop.db"))
     """
     require_flags(allow_writes=allow_writes)
     require_counts(max_rows=max_rows)

@@ -26,7 +26,18 @@ class Passage(TypedDict):
 
 
 def create_search_docs(folder: str | os.PathLike[str], *, max_results: int = 3) -> BaseTool:
-    """Make the tool `search_docs(query)` for the files in `folder` and below it."""
+    """Make the tool `search_docs(query)`, a keyword search of a folder of documents.
+
+    Args:
+        folder: Holds text, Markdown, HTML, PDF or docx files, at any depth.
+        max_results: The most passages that one search gives.
+
+    Returns:
+        A read-only tool that gives the best passages, each with its file's name.
+
+    Example:
+        >>> create_react("local", [create_search_docs("notes")])
+    """
     require_counts(max_results=max_results)
     root = Path(os.path.expanduser(folder)).resolve()  # noqa: PTH111  (Path's raises on ~nobody)
     if not os.fspath(folder) or not root.is_dir():  # "" would be the current folder
@@ -52,6 +63,6 @@ def create_search_docs(folder: str | os.PathLike[str], *, max_results: int = 3) 
 
 
 def _left_out(names: list[str]) -> str:
-    """The answer may be in a file that was skipped, and the user should hear of it."""
+    """Name the files that could not be read, since the answer may be in one of them."""
     more = f" and {len(names) - _SKIPPED_NAMED} more" if len(names) > _SKIPPED_NAMED else ""
     return f" Could not be read: {', '.join(names[:_SKIPPED_NAMED])}{more}." if names else ""

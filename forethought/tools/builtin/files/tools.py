@@ -59,6 +59,12 @@ def create_file_tools(
         max_files: How many files one `list_files` gives.
         max_bytes: The largest file that is read or written.
         timeout: Seconds for one call.
+
+    Returns:
+        The two tools, or all three.
+
+    Example:
+        >>> create_react("local", create_file_tools("reports", allow_writes=True))
     """
     require_flags(allow_writes=allow_writes, allow_hidden=allow_hidden)
     require_counts(max_chars=max_chars, max_files=max_files, max_bytes=max_bytes)

@@ -68,6 +68,13 @@ def load_mcp_tools(
         reserved_names: The names of your other tools. A tool that has one of them, or the name
             of another server's tool, gets its server's name in front.
         cwd: The folder of each program whose entry has no `cwd`.
+
+    Returns:
+        A list of tools. Close it, or use it in a `with` block, to stop the servers.
+
+    Example:
+        >>> with load_mcp_tools("mcp.json") as tools:
+        ...     create_react("local", tools).invoke({"messages": "What is new?"})
     """
     require_seconds(timeout=timeout, startup_timeout=startup_timeout)
     entries = read_config(config, cwd)

@@ -69,6 +69,12 @@ def create_weather(
         timeout: Seconds for finding the place and its weather together.
         base_url: Where Open-Meteo's API is, in place of its own address.
         geocoding_url: Where its geocoder is. The default is `base_url`, if that is given.
+
+    Returns:
+        A read-only tool that gives the weather now and a forecast, from Open-Meteo.
+
+    Example:
+        >>> create_weather().invoke({"place": "Oslo", "days": 3})
     """
     require_seconds(timeout=timeout)
     if not (isinstance(language, str) and language.isalpha() and len(language) in (2, 3)):

@@ -44,6 +44,12 @@ def create_read_page(
         max_bytes: The most that a page may have, once decompressed.
         timeout: Seconds for the whole of one page, redirects included.
         proxy: A proxy's URL. The environment's is not used, as a proxy looks names up itself.
+
+    Returns:
+        A read-only tool that gives the text of a web page, a PDF or a Word file.
+
+    Example:
+        >>> create_react("local", [create_read_page(allow_private=["wiki.internal"])])
     """
     require_counts(max_bytes=max_bytes)
     require_seconds(timeout=timeout)

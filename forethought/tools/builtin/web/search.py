@@ -32,6 +32,12 @@ def create_web_search(
         timeout: Seconds for one search.
         base_url: A server that answers as Tavily's API does or, with no key, as DuckDuckGo's
             HTML page does.
+
+    Returns:
+        A read-only tool that gives the best pages' titles, addresses and excerpts.
+
+    Example:
+        >>> create_react("local", [create_web_search(), create_read_page()])
     """
     require_counts(max_results=max_results)
     require_seconds(timeout=timeout)

@@ -11,7 +11,7 @@ from typing import Any
 from forethought.comparison.reading import sizes
 from forethought.comparison.reading.columns import candidates
 from forethought.comparison.reading.layout import BadTasks, Layout
-from forethought.comparison.reading.tables import Record, find_header, records_of
+from forethought.comparison.reading.tables import RawTask, find_header, raw_tasks_of
 from forethought.comparison.reading.values import as_cell
 from forethought.comparison.task import Task
 
@@ -24,7 +24,7 @@ def looks_like_json(text: str) -> bool:
     return text[_skip(text, 0) :][:1] in ("{", "[")
 
 
-def json_records(text: str, layout: Layout) -> list[Record]:
+def raw_tasks_of_json(text: str, layout: Layout) -> list[RawTask]:
     _check_count(_first_items_of_a_long_list(text))
     try:
         values = _first_values(text)
@@ -32,13 +32,13 @@ def json_records(text: str, layout: Layout) -> list[Record]:
         values = _first_values(_HAND_EDITS.sub(lambda found: found[1] or "", text))
     _check_count([value for _, value in values])
     if len(values) == 1:
-        return item_records(_items_in(values[0][1], layout), layout)
-    return _records([(f"line {line}", value) for line, value in values], layout)
+        return raw_tasks_of_items(_items_in(values[0][1], layout), layout)
+    return _raw_tasks([(f"line {line}", value) for line, value in values], layout)
 
 
-def item_records(items: Sequence[Any], layout: Layout) -> list[Record]:
+def raw_tasks_of_items(items: Sequence[Any], layout: Layout) -> list[RawTask]:
     _check_count(items)
-    return _records([(f"item {number}", item) for number, item in enumerate(items, 1)], layout)
+    return _raw_tasks([(f"item {number}", item) for number, item in enumerate(items, 1)], layout)
 
 
 def _check_count(items: Sequence[Any]) -> None:
@@ -123,18 +123,18 @@ def _is_task(item: Any, layout: Layout) -> bool:
     return isinstance(item, dict) and bool(candidates(list(item), "question", layout))
 
 
-def _records(items: Sequence[tuple[str, Any]], layout: Layout) -> list[Record]:
+def _raw_tasks(items: Sequence[tuple[str, Any]], layout: Layout) -> list[RawTask]:
     if all(isinstance(item, list | tuple) for _, item in items):
         rows = [(n, list(map(as_cell, item))) for n, (_, item) in enumerate(items, 1)]
         if find_header(rows[:1], layout)[0] > 2:
-            return list(records_of(rows, layout))
-    return [_record(place, item) for place, item in items if item is not None]
+            return list(raw_tasks_of(rows, layout))
+    return [_raw_task(place, item) for place, item in items if item is not None]
 
 
-def _record(place: str, item: Any) -> Record:
+def _raw_task(place: str, item: Any) -> RawTask:
     if isinstance(item, Task):
         own = {"question": item.question, "answer": item.expected, "id": item.id}
-        return Record(place, tuple(own), list(own.values()), item.extra)
+        return RawTask(place, tuple(own), list(own.values()), item.extra)
     if isinstance(item, str):
         item = {"question": item}
     elif isinstance(item, list | tuple) and len(item) in (1, 2):
@@ -142,4 +142,4 @@ def _record(place: str, item: Any) -> Record:
     if not isinstance(item, Mapping):
         example = '{"question": ..., "answer": ...}'
         raise BadTasks(f"{place} is {as_cell(item)[:60]}, not a task such as {example}.")
-    return Record(place, tuple(map(str, item)), list(item.values()))
+    return RawTask(place, tuple(map(str, item)), list(item.values()))
