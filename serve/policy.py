@@ -50,7 +50,7 @@ class Policy(BaseModel):
 
     def build(self) -> dict[str, Graph]:
         docs = self.docs and str(self.folder / Path(self.docs).expanduser())
-        toolbox = Choices(docs=docs, tools=self.tools, tools_folder=str(self.folder)).toolbox()
+        toolbox = Choices({"docs": docs}, tools=self.tools, tools_folder=str(self.folder)).toolbox()
         options = {
             "limits": self.limits,
             "context_schema": AllowedSettings,

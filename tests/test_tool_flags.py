@@ -6,9 +6,11 @@ from contextlib import closing
 
 import pytest
 
+import forethought
 from forethought import ConfigurationError, __version__
 from forethought.cli.choices import Choices
 from forethought.cli.main import main
+from forethought.tools.builtin import EXPORTS
 from tests.endpoint import Say
 from tests.helpers import plan, step
 from tests.test_cli import cli as cli
@@ -93,7 +95,7 @@ def test_a_permission_needs_its_tool(cli, flag):
     ],
 )
 def test_no_password_is_kept_with_a_thread(given, kept):
-    assert Choices.from_json(Choices(database=given).to_json()).database == kept
+    assert json.loads(Choices({"database": given}).to_json())["database"] == kept
 
 
 @pytest.mark.parametrize("given", ["shop.db", "sqlite:///shop.db", "sqlite:///shop.db?mode=ro"])
@@ -110,8 +112,8 @@ def test_leave_to_write_does_not_pass_to_another_folder_or_database(tmp_path):
     kept = Choices.from_json(Choices().changed_by(first).to_json())
     same = kept.changed_by(Namespace(files="notes", database=url))
     moved = kept.changed_by(Namespace(files=str(tmp_path), database=url + "2"))
-    assert same.write_files and same.write_database
-    assert not (moved.write_files or moved.write_database)
+    assert same.builtin["write_files"] and same.builtin["write_database"]
+    assert not (moved.builtin["write_files"] or moved.builtin["write_database"])
 
 
 def test_a_file_of_tools_is_not_taken_for_a_module_of_its_name(tmp_path, monkeypatch):
@@ -125,6 +127,22 @@ def test_a_file_of_tools_is_not_taken_for_a_module_of_its_name(tmp_path, monkeyp
     assert sys.modules["json"] is json
     with pytest.raises(ConfigurationError, match=r"Cannot import json\.py: FileNotFound"):
         Choices(tools=["json.py:loads"], tools_folder=str(tmp_path)).toolbox()
+
+
+def test_a_threads_options_are_stored_as_in_version_1():
+    stored = {
+        **{"version": 1, "docs": "/notes", "database": None, "write_database": False},
+        **{"files": "/out", "write_files": True, "web": True, "weather": False},
+        **{"mcp": None, "mcp_folder": ".", "tools": ["mine:ALL"], "tools_folder": "/code"},
+        **{"pattern": "rewoo", "model": "local", "approve": False, "approve_tool": []},
+    }
+    assert json.loads(Choices.from_json(json.dumps(stored)).to_json()) == stored
+    assert stored.keys() <= json.loads(Choices().to_json()).keys()
+
+
+def test_each_name_in_the_registry_is_public():
+    for name in EXPORTS:
+        assert getattr(forethought, name) is getattr(forethought.tools, name)
 
 
 def test_version(capsys):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field, fields
 
 from langgraph.types import Checkpointer
 
@@ -23,16 +23,18 @@ class Choices(ToolChoices):
     approve_tool: list[str] = field(default_factory=list)
 
     def to_json(self) -> str:
-        """Without the database's password: this goes into checkpoints and traces."""
-        kept = replace(self, database=without_password(self.database))
-        return json.dumps({"version": CHOICES_VERSION, **asdict(kept)})
+        """The options as a flat object, with no password: it goes into checkpoints and traces."""
+        own = asdict(self)
+        builtin = {name: without_password(value) for name, value in own.pop("builtin").items()}
+        return json.dumps({"version": CHOICES_VERSION, **builtin, **own})
 
     @classmethod
     def from_json(cls, text: str) -> Choices:
         stored = json.loads(text)
         if stored.pop("version") > CHOICES_VERSION:
             raise ConfigurationError("This thread was stored by a newer Forethought. Upgrade.")
-        return cls(**stored)
+        own = {each.name: stored.pop(each.name) for each in fields(cls) if each.name in stored}
+        return cls(builtin=stored, **own)
 
     def build(self, model: str, checkpointer: Checkpointer) -> Graph:
         pattern, toolbox = pattern_named(self.pattern), self.toolbox()

@@ -18,42 +18,48 @@ from langchain_core.tools import BaseTool
 import forethought
 from forethought.errors import ConfigurationError
 from forethought.runtime.faults import describe
+from forethought.tools.builtin import WITH_FLAGS
 from forethought.tools.toolbox import Toolbox
 
 _PASSWORD = re.compile(r":.*(?=@)|(?<=[?&])(?:ssl)?password=[^&]*", re.IGNORECASE)
 _SQLITE_URL = re.compile(r"(sqlite(?:\+\w+)?:///)(?!file:|:memory:)([^?]+)(.*)")
 
 
+def _unset() -> dict[str, Any]:
+    """The built-in tools' options when no flag is given, by the names that a thread stores."""
+    options: dict[str, Any] = {}
+    for each in WITH_FLAGS:
+        options[each.flag] = None if each.metavar else False
+        options |= {f"write_{each.flag}": False} if each.writes else {}
+    return options
+
+
 @dataclass(frozen=True)
 class ToolChoices:
-    docs: str | None = None
-    database: str | None = None
-    write_database: bool = False
-    files: str | None = None
-    write_files: bool = False
-    web: bool = False
-    weather: bool = False
+    builtin: dict[str, Any] = field(default_factory=_unset)
+    """The values of the built-in tools' flags, such as `{"docs": "notes"}`."""
     mcp: str | None = None
     mcp_folder: str = "."
     tools: list[str] = field(default_factory=list)
     tools_folder: str = "."
 
     def changed_by(self, args: argparse.Namespace, folder: Path | None = None) -> Self:
-        """Paths are taken from `folder` and kept whole: a thread may be resumed from another."""
+        """Apply the flags given. Paths become absolute: a thread may be resumed from elsewhere."""
         folder = folder or Path.cwd()
-        flags = {each.name: getattr(args, each.name, None) for each in fields(self)}
-        given = {name: value for name, value in flags.items() if value is not None}
-        for name in ("docs", "files", "mcp", "database"):
-            if given.get(name):
-                given[name] = _from_folder(folder, given[name])
-        for place in ("files", "database"):  # leave to write in one place is none for another
-            if without_password(given.get(place, getattr(self, place))) != getattr(self, place):
-                given.setdefault(f"write_{place}", False)
-        given |= {f"{name}_folder": str(folder) for name in ("tools", "mcp") if name in given}
-        return replace(self, **given)
+        flags = {name: value for name, value in vars(args).items() if value is not None}
+        for name in ("mcp", *(each.flag for each in WITH_FLAGS if each.metavar)):
+            if flags.get(name):
+                flags[name] = _from_folder(folder, flags[name])
+        for place in (each.flag for each in WITH_FLAGS if each.writes):
+            # Permission to write in one place does not pass to another.
+            if place in flags and without_password(flags[place]) != self.builtin.get(place):
+                flags.setdefault(f"write_{place}", False)
+        flags |= {f"{name}_folder": str(folder) for name in ("tools", "mcp") if name in flags}
+        flags["builtin"] = self.builtin | {name: flags[name] for name in _unset() if name in flags}
+        return replace(self, **{f.name: flags[f.name] for f in fields(self) if f.name in flags})
 
     def toolbox(self) -> Toolbox:
-        """A tool of the user's own takes the place of a built-in one of its name."""
+        """Make the tools. One of the user's own replaces a built-in one of its name."""
         own = Toolbox([tool for name in self.tools for tool in _load(name, self.tools_folder)])
         tools = [*own.sources, *(tool for tool in self._built_in() if tool.name not in own.specs)]
         if self.mcp and not Path(self.mcp_folder).is_dir():
@@ -67,27 +73,21 @@ class ToolChoices:
         return Toolbox(tools)
 
     def _built_in(self) -> Iterator[BaseTool]:
-        if self.write_database and not self.database:
-            raise ConfigurationError("--write-database needs --database URL.")
-        if self.write_files and not self.files:
-            raise ConfigurationError("--write-files needs --files DIR.")
-        if self.docs:
-            yield forethought.create_search_docs(self.docs)
-        if self.database:
-            writes = self.write_database
-            yield from forethought.create_database_tools(self.database, allow_writes=writes)
-        if self.files:
-            yield from forethought.create_file_tools(self.files, allow_writes=self.write_files)
-        if self.web:
-            yield from (forethought.create_web_search(), forethought.create_read_page())
-        if self.weather:
-            yield forethought.create_weather()
+        for each in WITH_FLAGS:
+            value, writes = self.builtin.get(each.flag), self.builtin.get(f"write_{each.flag}")
+            if writes and not value:
+                raise ConfigurationError(f"--write-{each.flag} needs --{each.flag} {each.metavar}.")
+            options = {"allow_writes": bool(writes)} if each.writes else {}
+            for name in each.names.split() if value else ():
+                made = each.load(name)(*([value] if each.metavar else []), **options)
+                yield from made if isinstance(made, list) else [made]
         yield forethought.calculator
 
 
-def without_password(database: str | None) -> str | None:
-    scheme, mark, rest = (database or "").partition("://")
-    return scheme + mark + _PASSWORD.sub("", rest) if mark and "sqlite" not in scheme else database
+def without_password(value: Any) -> Any:
+    """A URL with its password taken out. Any other value is left as it is."""
+    scheme, mark, rest = str(value).partition("://")
+    return scheme + mark + _PASSWORD.sub("", rest) if mark and "sqlite" not in scheme else value
 
 
 def _from_folder(folder: Path, place: str) -> str:
@@ -115,7 +115,7 @@ def _load(name: str, folder: str) -> list[Any]:
 
 
 def _import_file(file: Path) -> ModuleType:
-    """Its name may be taken, by the standard library's calendar or by another tools.py."""
+    """Import a file, under another name if the standard library or another file has its own."""
     real, name = file.resolve(strict=True), file.stem
     while name in sys.modules:
         if Path(getattr(sys.modules[name], "__file__", None) or "").resolve() == real:
