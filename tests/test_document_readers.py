@@ -211,6 +211,11 @@ def test_a_binary_file_full_of_zeros_is_not_taken_for_utf16():
         decode(b"".join(number.to_bytes(4, "little") for number in range(200)))
 
 
+def test_a_stray_byte_late_in_a_file_spoils_only_itself():
+    text = "Größe der Straße?\n" * 2000
+    assert decode(text.encode() + b"caf\xe9 x") == text + "caf\ufffd x"
+
+
 def test_a_zero_byte_that_pads_a_field_is_dropped():
     row = "What does the café charge?{},3 €\n" + "What is 2 plus 2?,4\n" * 3
     assert decode(row.format("\0").encode()) == row.format("")

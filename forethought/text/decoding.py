@@ -10,6 +10,7 @@ _ENCODINGS = "utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 gb18030 cp1252"
 # Chinese words, and a log's colour codes would make it look binary. Pairs keep UTF-16 aligned.
 _ASCII_RUN = re.compile(rb"([\t-\r -~])(?:[\t-\r -~]{2}){4,}+")
 _BLANK_CONTROLS = bytes.maketrans(b"\a\b\x1a\x1b\x1c\x1d\x1e\x1f", b" " * 8)
+_SAMPLE_BYTES = 8000  # more adds no certainty, and one stray byte in it rules an encoding out
 _HTML_CHARSET = re.compile(
     rb"""<!--.*?(?:-->|\Z)|<(?:meta\b[^<>]*?charset|\?xml\b[^<>]*?encoding)\s*=[\s"']*+"""
     rb"(?!utf-?16)([\w:.-]+)",
@@ -28,8 +29,8 @@ def decode(data: bytes, charset: str | None = None) -> str:
     import chardet  # slow to import
 
     sample = _ASCII_RUN.sub(rb"\1", data.translate(_BLANK_CONTROLS))
-    encoding = chardet.detect(sample, include_encodings=_ENCODINGS.split())["encoding"]
-    if encoding is None:
+    found = chardet.detect(sample, max_bytes=_SAMPLE_BYTES, include_encodings=_ENCODINGS.split())
+    if (encoding := found["encoding"]) is None:
         raise ValueError("it is not text")
     return data.decode(encoding, "replace").replace("\0", "")  # fixed-width exports pad with it
 
