@@ -18,8 +18,8 @@ from langchain_core.messages.tool import tool_call
 
 from forethought import Comparison, Limits, calculator, compare, create_search_docs
 from forethought.comparison.outcome import COLUMNS
+from forethought.engine.prompts import BY_ROLE, LANGUAGE
 from forethought.models.catalog import ModelSource
-from forethought.prompts import formats, instructions
 
 PEER = "create_agent"
 HELPED_PEER = "create_agent_parsed"
@@ -62,7 +62,7 @@ def main() -> None:
     for name, middleware in ((PEER, []), (HELPED_PEER, [limit, parse_calls])):
         if name in names:
             chat = ModelSource(args.model, {}).open().chat
-            prompt = f"{instructions.AGENT} {formats.LANGUAGE}"
+            prompt = f"{BY_ROLE['agent']} {LANGUAGE}"
             graphs[name] = create_agent(chat, tools, system_prompt=prompt, middleware=middleware)
     patterns = [name for name in names if name not in graphs]
     comparison = compare(

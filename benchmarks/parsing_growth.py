@@ -12,9 +12,9 @@ from functools import partial
 from forethought.models.answer_stream import AnswerStream
 from forethought.parsing.drafts import find_drafts
 from forethought.parsing.numbering import Earlier, checked_plan
-from forethought.parsing.outline import read_outline
 from forethought.parsing.text_protocol import read_text_reply
 from forethought.plan.binding import bind
+from forethought.profiles.small.outline import read_outline
 from forethought.text import Unreadable
 from forethought.text.labels import split_answer
 from forethought.text.thinking import without_thinking

@@ -13,7 +13,6 @@ if TYPE_CHECKING:
         ProviderError,
         TransientToolError,
     )
-    from forethought.graphs import PATTERNS
     from forethought.graphs.act import create_act
     from forethought.graphs.auto import create_auto
     from forethought.graphs.builder import PatternBuilder
@@ -21,6 +20,7 @@ if TYPE_CHECKING:
     from forethought.graphs.direct import create_direct
     from forethought.graphs.graph_tool import as_tool
     from forethought.graphs.hybrid import create_hybrid
+    from forethought.graphs.patterns import PATTERNS
     from forethought.graphs.plan_execute import create_plan_execute
     from forethought.graphs.plan_solve import create_plan_solve
     from forethought.graphs.react import create_react
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from forethought.graphs.self_discover import create_self_discover
     from forethought.graphs.tree_of_thoughts import create_tree_of_thoughts
     from forethought.limits import Limits, Price
-    from forethought.nodes.own import Turn
+    from forethought.nodes.custom import Turn
     from forethought.settings import Settings
     from forethought.tools import calculator, call_key, tool_options
     from forethought.tools.builtin.database import create_database_tools

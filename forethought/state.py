@@ -18,6 +18,25 @@ PEAK = "peak/"
 _SNAPSHOT_EVERY = 5000
 
 Status = Literal["done", "failed", "skipped", "rejected"]
+StopReason = Literal[
+    "done",
+    "incomplete",
+    "rejected",
+    "refused",
+    "loop",
+    "bad_model_output",
+    "context_overflow",
+    "max_iterations",
+    "max_plan_steps",
+    "max_replans",
+    "max_trials",
+    "max_model_calls",
+    "max_tool_calls",
+    "max_total_tokens",
+    "max_cost_usd",
+    "max_seconds",
+    "gave_up",  # only inside the agent of a step: no report has it
+]
 Messages = Annotated[
     list[AnyMessage],
     DeltaChannel(_messages_delta_reducer, snapshot_frequency=_SNAPSHOT_EVERY),
@@ -27,7 +46,7 @@ Spent = dict[str, float]
 
 
 class Step(TypedDict, total=False):
-    """One step of a plan: a `tool` with `args`, or a `goal` for a model."""
+    """One step of a plan. Its kind, in `plan/kinds/`, says what its keys mean."""
 
     id: Required[str]
     goal: str
@@ -88,7 +107,7 @@ class Report(TypedDict):
 
     version: int
     pattern: str
-    stop_reason: str
+    stop_reason: StopReason
     plan: Plan | None
     steps: list[StepReport]
     usage: Usage
@@ -117,7 +136,7 @@ class Record(TypedDict, total=False):
     artifact: Any
     blocks: bool
     """The result is a list of content blocks, such as an image."""
-    stop_reason: str
+    stop_reason: StopReason
     """Why the whole run must end."""
     incomplete: bool
     """Its agent answered, although a call had failed that nothing made up for."""
@@ -128,7 +147,12 @@ class Record(TypedDict, total=False):
     """The state of an agent that used up its share of the budget."""
 
 
+Records = dict[str, Record]
+
+
 class TurnMark(TypedDict):
+    """Identifies a turn, and says whether it is under way."""
+
     version: int
     key: str
     """Unique to this turn, and the same after a resume."""
@@ -217,7 +241,7 @@ class State(Input):
     ]
     spent: Annotated[dict[str, float], add_spent]
     repair: Repair | None
-    stop_reason: str | None
+    stop_reason: StopReason | None
     """Set once the work must end; the answer may still be to write."""
     objection: Objection | None
     shown_tools: list[str] | None
@@ -232,7 +256,7 @@ class AgentState(State):
     rounds: int
     fingerprints: list[str]
     """One for the calls and results of each of the last few rounds."""
-    shortfall: str | None
+    shortfall: StopReason | None
     """The `stop_reason` of an answer given now: set when the last round had a failed call."""
     briefing: str | None
     """What was done or learnt for this request before the agent began."""
@@ -279,7 +303,7 @@ class WaveState(State, Nested):
 
 
 class Aim(TypedDict):
-    """A step of the local model's that asks for one fact, or works on those in hand."""
+    """Under the small profile, a step that asks for one fact, or works on those in hand."""
 
     question: str
     result: Literal["name", "number", "text", "choice", "write-up"]
@@ -292,11 +316,63 @@ class StepAgentState(AgentState, Nested):
     """No other agent shares the budget."""
 
 
-def blank_turn() -> dict[str, Any]:
+class RunState(TypedDict, total=False):
+    """Every key that a node can read or write, for the type checker. A graph has only some."""
+
+    messages: list[Any]
+    turn: TurnMark
+    records: Records
+    spent: Spent
+    repair: Repair | None
+    stop_reason: StopReason | None
+    objection: Objection | None
+    shown_tools: list[str] | None
+    details: dict[str, Any]
+    calls: list[Call]
+    rounds: int
+    fingerprints: list[str]
+    shortfall: StopReason | None
+    briefing: str | None
+    saved_plan: dict[str, Any] | None
+    plan_inputs: dict[str, Any] | None
+    plan: Plan | None
+    plan_rounds: dict[str, int]
+    replans: list[Replanning]
+    proposal: Plan | None
+    head_start: str | None
+    before: Spent
+    question: str
+    batch: list[str]
+    wave: list[str]
+    job: Record
+    aim: Aim | None
+    alone: bool
+    report: Report
+    """Written under the graph's `report_key`."""
+    structured_response: Any
+
+
+Update = RunState
+"""The keys that a node changes."""
+
+
+def blank_turn() -> Update:
     """Every key's value at the start of a turn."""
     return {
-        **{"records": {}, "spent": {}, "repair": None, "stop_reason": None, "shown_tools": None},
-        **{"calls": [], "rounds": 0, "fingerprints": [], "shortfall": None, "briefing": None},
+        "records": {},
+        "spent": {},
+        "repair": None,
+        "stop_reason": None,
+        "objection": None,
+        "shown_tools": None,
         "details": {},
-        **{"plan": None, "plan_rounds": {}, "replans": [], "proposal": None, "objection": None},
+        "calls": [],
+        "rounds": 0,
+        "fingerprints": [],
+        "shortfall": None,
+        "briefing": None,
+        "plan": None,
+        "plan_rounds": {},
+        "replans": [],
+        "proposal": None,
     }

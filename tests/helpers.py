@@ -5,7 +5,7 @@ from forethought.testing import tool_call
 WAYS = ("invoke", "ainvoke", "stream", "astream")
 PLANNING = ("rewoo", "plan_execute", "hybrid")
 MAIN = ("react", *PLANNING)
-UNAIDED = ("direct", "cot", "self_discover", "tree_of_thoughts")
+WITHOUT_TOOLS = ("direct", "cot", "self_discover", "tree_of_thoughts")
 WITH_TOOLS = (*MAIN, "act", "plan_solve", "reflexion", "auto")
 THREAD = {"configurable": {"thread_id": "1"}}
 

@@ -225,7 +225,7 @@ def test_threads_do_not_grow_with_the_calls(shape):
 
 @pytest.mark.parametrize("shape", ["calls", "items"])
 def test_a_list_in_batches_resumes_with_each_result_in_its_place(shape, mode, monkeypatch):
-    monkeypatch.setattr("forethought.nodes.node.BATCH", 4)
+    monkeypatch.setattr("forethought.engine.node.BATCH", 4)
     (pattern, reply), saver, calls = many(shape, 14), Failing(), []
 
     def work(number: int) -> int:

@@ -177,14 +177,14 @@ THROTTLED = "Too many tokens, please wait before trying again."
     [
         (Anthropic, Fail(429, "slow", "rate_limit_error"), Failure.RATE_LIMIT),
         (Anthropic, Fail(0, "slow", "rate_limit_error", in_stream=True), Failure.RATE_LIMIT),
-        (Anthropic, Fail(0, "Overloaded", "overloaded_error", in_stream=True), Failure.PASSING),
+        (Anthropic, Fail(0, "Overloaded", "overloaded_error", in_stream=True), Failure.TRANSIENT),
         (Anthropic, Fail(400, "Your credit balance is too low"), Failure.CREDIT),
         (Gemini, Fail(429, QUOTA, "RESOURCE_EXHAUSTED"), Failure.RATE_LIMIT),
         (Gemini, Fail(400, "API key not valid.", "INVALID_ARGUMENT"), Failure.KEY),
         (Gemini, Fail(404, "It is gone.", "NOT_FOUND"), Failure.UNKNOWN_MODEL),
         (Bedrock, Fail(429, THROTTLED, "ThrottlingException"), Failure.RATE_LIMIT),
         (Bedrock, Fail(0, THROTTLED, "throttlingException", in_stream=True), Failure.RATE_LIMIT),
-        (Bedrock, Fail(0, "Sorry", "internalServerException", in_stream=True), Failure.PASSING),
+        (Bedrock, Fail(0, "Sorry", "internalServerException", in_stream=True), Failure.TRANSIENT),
         (Bedrock, Fail(400, "Input is too long for requested model."), Failure.OVERFLOW),
         (Completions, Fail(429, QUOTA, "insufficient_quota"), Failure.CREDIT),
         (Ollama, Fail(500, "no user query found in messages"), Failure.OVERFLOW),
@@ -197,7 +197,7 @@ def test_what_each_clients_errors_mean(kind, fail, failure):
         with pytest.raises(Exception) as raised:
             list(model.stream(messages)) if fail.in_stream else model.invoke(messages)
         assert classify(raised.value) is failure
-        if failure in (Failure.PASSING, Failure.RATE_LIMIT):
+        if failure in (Failure.TRANSIENT, Failure.RATE_LIMIT):
             way = "stream" if fail.in_stream else "invoke"
             assert answer(run(create_react(api.model()), way=way)) == "hi"
 

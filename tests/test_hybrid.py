@@ -1,7 +1,7 @@
 import threading
 
 from forethought import Limits, calculator, create_hybrid
-from forethought.nodes import scheduler
+from forethought.nodes.planning import scheduler
 from forethought.testing import ScriptedModel, tool_call
 from tests.helpers import goal, has_called, own_step, plan, reason, results, run, statuses, step
 

@@ -13,8 +13,8 @@ from forethought import Limits, ModelAccessError, calculator, create_react, crea
 from forethought.local import convert, fetch, open_local
 from forethought.local.cores import thread_count
 from forethought.local.quantise import kind_for, quantise
-from forethought.models import grammars
-from forethought.models.copying import NUMBER, Copying, excerpt_rule, figure_rule
+from forethought.profiles.small import grammars
+from forethought.profiles.small.copying import NUMBER, Copying, excerpt_rule, figure_rule
 from forethought.tools.toolbox import Toolbox
 from tests.helpers import answer, run
 

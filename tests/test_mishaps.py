@@ -3,7 +3,7 @@ import json
 import pytest
 
 from forethought import PATTERNS
-from tests.helpers import MAIN, UNAIDED, WAYS, reason
+from tests.helpers import MAIN, WAYS, WITHOUT_TOOLS, reason
 from tests.mishaps import MISHAPS, try_mishap
 
 # The others are wired from the same nodes, and two ways still cover sync, async and streams.
@@ -21,7 +21,7 @@ def test_every_pattern_comes_through(mishap, pattern, way):
     if trial.error:
         raise trial.error
     assert trial.came_through, trial
-    unhindered = pattern in UNAIDED and not trial.arose
+    unhindered = pattern in WITHOUT_TOOLS and not trial.arose
     assert reason(trial.output) in (("done",) if unhindered else mishap.ends)
     report = trial.output["report"]
     assert json.loads(json.dumps(report, allow_nan=False)) == report

@@ -13,9 +13,9 @@ from forethought import (
     create_react,
     create_rewoo,
 )
-from forethought.models.copying import NUMBER, excerpt_rule, figure_rule
-from forethought.parsing.outline import read_outline, subject_of
-from forethought.prompts import dialogues
+from forethought.profiles.small import dialogues
+from forethought.profiles.small.copying import NUMBER, excerpt_rule, figure_rule
+from forethought.profiles.small.outline import read_outline, subject_of
 from forethought.testing import ScriptedModel
 from forethought.tools.toolbox import Toolbox
 from tests.helpers import THREAD, answer, reason, results, run, statuses

@@ -11,7 +11,7 @@ from langgraph.graph.state import CompiledStateGraph
 from langgraph.prebuilt import ToolRuntime
 
 from forethought import PATTERNS, ConfigurationError, Limits, Settings, calculator
-from forethought.nodes.options import ROLES
+from forethought.engine.options import ROLES
 from forethought.testing import ScriptedModel, ScriptExhausted, tool_call
 from tests.helpers import (
     MAIN,

@@ -7,8 +7,8 @@ from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.types import Command
 
 from forethought import ConfigurationError, create_plan_execute, create_react, create_rewoo
-from forethought.nodes.evidence import title
 from forethought.parsing.unfinished import UnfinishedPlan
+from forethought.plan.records import title
 from forethought.testing import ScriptedModel, tool_call
 from forethought.tools.toolbox import Toolbox
 from tests.helpers import THREAD, goal, plan, question, run, step

@@ -23,14 +23,14 @@ from forethought import (
 from forethought.testing import ScriptedModel, tool_call
 from forethought.text.labels import split_answer, vote_of
 from forethought.text.lists import list_items
-from tests.helpers import THREAD, UNAIDED, answer, no_call, question, reason, run, stream
+from tests.helpers import THREAD, WITHOUT_TOOLS, answer, no_call, question, reason, run, stream
 
 
 def details(result):
     return result["report"]["details"]
 
 
-@pytest.mark.parametrize("pattern", UNAIDED)
+@pytest.mark.parametrize("pattern", WITHOUT_TOOLS)
 def test_tools_are_accepted_and_ignored(pattern):
     model = ScriptedModel(no_call(pattern))
     graph = PATTERNS[pattern](model, [calculator], approve_tools=["calculator"], approve_plan=True)

@@ -11,7 +11,7 @@ from langgraph_sdk import get_sync_client
 
 from forethought import PATTERNS
 from tests.endpoint import Endpoint, Say, text_of
-from tests.helpers import UNAIDED, goal, plan, step
+from tests.helpers import WITHOUT_TOOLS, goal, plan, step
 from tests.mishaps import competent, role_of
 from tests.servers import free_port, serving
 
@@ -75,7 +75,7 @@ def test_schemas_drawing_and_a_streamed_run(studio, pattern):
     assert final["messages"][-1]["content"] == "She carries 215 passengers."
     assert final["report"]["stop_reason"] == "done"
     events = json.dumps([part.data for part in parts if part.event == "custom"])
-    assert ("ferries.md" in events) == (pattern not in UNAIDED)
+    assert ("ferries.md" in events) == (pattern not in WITHOUT_TOOLS)
     assert endpoint.requests[-1]["model"] == "chosen" and "Be brief." in text_of(
         endpoint.requests[-1]
     )

@@ -9,8 +9,9 @@ from langgraph.types import Checkpointer
 
 from forethought.cli.tool_choices import ToolChoices, without_password
 from forethought.errors import ConfigurationError
-from forethought.graphs import PATTERNS, pattern_named
+from forethought.graphs import pattern_named
 from forethought.graphs.blueprint import Graph
+from forethought.graphs.patterns import PATTERNS
 
 CHOICES_VERSION = 1
 

@@ -18,14 +18,14 @@ from forethought.cli.questions import answer_to, read_line
 from forethought.cli.run_report import RunReport
 from forethought.cli.view import View
 from forethought.errors import ConfigurationError, ForethoughtError
-from forethought.graphs import pattern_named
+from forethought.graphs import REGISTRY, pattern_named
 from forethought.graphs.blueprint import Graph
 from forethought.models.catalog import ModelSource
 from forethought.models.providers import default_model
 from forethought.runtime.files import check_target
 from forethought.runtime.modes import Awaiting
 
-_TAKE_A_PLAN = ("rewoo", "plan_execute", "hybrid", "plan_solve", "auto")
+_TAKE_A_PLAN = [name for name, pattern in REGISTRY.items() if pattern.takes_plan]
 _BEST_ON_LOCAL = "plan_execute"  # see docs/figures.md
 
 

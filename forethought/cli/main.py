@@ -14,14 +14,9 @@ from forethought import __version__
 from forethought.cli import compare_flags, tool_flags
 from forethought.cli.output import Exit, say
 from forethought.errors import ConfigurationError, ForethoughtError
+from forethought.graphs import REGISTRY
 from forethought.models.providers import EXAMPLE
 from forethought.text.decoding import as_utf8
-
-# Importing PATTERNS would make --help wait for LangGraph.
-_PATTERN_NAMES = (
-    "react, plan_execute, rewoo, hybrid, direct, cot, act, plan_solve, reflexion, self_discover, "
-    "tree_of_thoughts, auto"
-)
 
 
 class _Parser(argparse.ArgumentParser):
@@ -81,7 +76,7 @@ def _parser() -> argparse.ArgumentParser:
         add(
             "--pattern",
             metavar="P",
-            help=f"one of {_PATTERN_NAMES} (default: react; plan_execute on the local model)",
+            help=f"one of {', '.join(REGISTRY)} (default: react; plan_execute on the local model)",
         )
         add(
             "--thread",

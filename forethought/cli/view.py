@@ -13,7 +13,7 @@ from rich.table import Table
 from rich.text import Text
 
 from forethought.cli.output import one_line, say
-from forethought.nodes.evidence import title
+from forethought.plan.records import title
 from forethought.text.values import as_text
 
 _STYLES = {"running": "cyan", "done": "green", "failed": "red", "rejected": "red"}

@@ -31,12 +31,12 @@ from forethought.comparison.scoring.grader import Grader, Scorer
 from forethought.comparison.scoring.judge import Judge
 from forethought.comparison.store import REPORT, TABLE, Store
 from forethought.comparison.task import Task
+from forethought.engine.options import Options
 from forethought.errors import ConfigurationError
 from forethought.limits import Price
 from forethought.models.catalog import ModelLike, ModelSource
 from forethought.models.prices import check_prices
 from forethought.models.providers import default_model
-from forethought.nodes.options import Options
 from forethought.runtime.files import write_whole
 from forethought.tools.toolbox import ToolLike
 

@@ -160,7 +160,7 @@ class Attempt:
                     ) from cause
                 return _STOP_REASONS.get(failure, OUTAGE)
         from_tool = any(cause in self.recorder.tool_errors for cause in chain)
-        return OUTAGE if not from_tool and any(map(faults.is_passing, chain)) else "error"
+        return OUTAGE if not from_tool and any(map(faults.is_transient, chain)) else "error"
 
 
 def finished_trial(

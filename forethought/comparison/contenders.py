@@ -10,7 +10,8 @@ from langchain_core.runnables import Runnable
 
 from forethought.comparison.identity import digest, fingerprint
 from forethought.errors import ConfigurationError
-from forethought.graphs import PATTERNS, pattern_named
+from forethought.graphs import pattern_named
+from forethought.graphs.patterns import PATTERNS
 from forethought.limits import Limits
 from forethought.models.catalog import ModelLike
 from forethought.tools.toolbox import Toolbox, ToolLike

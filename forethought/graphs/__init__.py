@@ -1,44 +1,46 @@
-"""One file for each pattern: its nodes and edges."""
+"""One file for each pattern, with its nodes and edges, and the registry of patterns."""
+
+from __future__ import annotations
 
 from collections.abc import Callable
+from importlib import import_module
+from typing import Any, NamedTuple
 
 from forethought.errors import ConfigurationError
-from forethought.graphs.act import create_act
-from forethought.graphs.auto import create_auto
-from forethought.graphs.blueprint import Graph
-from forethought.graphs.builder import PatternBuilder as PatternBuilder
-from forethought.graphs.cot import create_cot
-from forethought.graphs.direct import create_direct
-from forethought.graphs.graph_tool import as_tool as as_tool
-from forethought.graphs.hybrid import create_hybrid
-from forethought.graphs.plan_execute import create_plan_execute
-from forethought.graphs.plan_solve import create_plan_solve
-from forethought.graphs.react import create_react
-from forethought.graphs.reflexion import create_reflexion
-from forethought.graphs.rewoo import create_rewoo
-from forethought.graphs.self_discover import create_self_discover
-from forethought.graphs.tree_of_thoughts import create_tree_of_thoughts
-from forethought.nodes.own import Turn as Turn
 
-PATTERNS: dict[str, Callable[..., Graph]] = {
-    "react": create_react,
-    "plan_execute": create_plan_execute,
-    "rewoo": create_rewoo,
-    "hybrid": create_hybrid,
-    "direct": create_direct,
-    "cot": create_cot,
-    "act": create_act,
-    "plan_solve": create_plan_solve,
-    "reflexion": create_reflexion,
-    "self_discover": create_self_discover,
-    "tree_of_thoughts": create_tree_of_thoughts,
-    "auto": create_auto,
+
+class Pattern(NamedTuple):
+    """What must be known of a pattern before LangGraph is imported, which `--help` never does."""
+
+    takes_plan: bool = False
+    """It makes plans, and so can be given a saved one."""
+
+
+REGISTRY = {
+    "react": Pattern(),
+    "plan_execute": Pattern(takes_plan=True),
+    "rewoo": Pattern(takes_plan=True),
+    "hybrid": Pattern(takes_plan=True),
+    "direct": Pattern(),
+    "cot": Pattern(),
+    "act": Pattern(),
+    "plan_solve": Pattern(takes_plan=True),
+    "reflexion": Pattern(),
+    "self_discover": Pattern(),
+    "tree_of_thoughts": Pattern(),
+    "auto": Pattern(takes_plan=True),
 }
+"""Each name is that of a module here, whose factory is `create_<name>`."""
+
+
+def factory_of(name: str) -> Callable[..., Any]:
+    factory: Callable[..., Any] = getattr(import_module(f"{__name__}.{name}"), f"create_{name}")
+    return factory
 
 
 def pattern_named(written: str) -> str:
     """The key in `PATTERNS`, for a name as a person may type it."""
     name = written.strip().lower().replace("-", "_")
-    if name not in PATTERNS:
-        raise ConfigurationError(f"Unknown pattern {written!r}. Choose from {', '.join(PATTERNS)}.")
+    if name not in REGISTRY:
+        raise ConfigurationError(f"Unknown pattern {written!r}. Choose from {', '.join(REGISTRY)}.")
     return name

@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Unpack
 
+from forethought.engine.options import Options
+from forethought.engine.policies import Acting
+from forethought.engine.setup import Setup
 from forethought.graphs.blueprint import Blueprint, Graph
 from forethought.graphs.react import wire_react
 from forethought.models.catalog import ModelLike
-from forethought.nodes.options import Options
-from forethought.nodes.setup import Setup
 from forethought.state import AgentState
 from forethought.tools.toolbox import ToolLike
 
@@ -21,7 +22,7 @@ def create_act(
 
     Compare it with `react` to see what the thoughts are worth on your tasks.
     """
-    setup = Setup("act", model, tools, options, roles=["agent"])
-    graph = Blueprint(setup.acting().but(thinks=False), AgentState)
+    setup = Setup.of("act", model, tools, options, roles=["agent"])
+    graph = Blueprint(setup.for_agent(Acting(thoughts=False)), AgentState)
     wire_react(graph)
     return graph.compile()

@@ -5,17 +5,19 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Unpack
 
+from forethought.engine.options import Options
+from forethought.engine.policies import Planning
+from forethought.engine.setup import Setup
 from forethought.graphs.blueprint import Blueprint, Graph
 from forethought.graphs.direct import wire_solver
-from forethought.graphs.hybrid import wire_hybrid
+from forethought.graphs.hybrid import HYBRID, wire_hybrid
 from forethought.graphs.plan_execute import ROLES, wire_plan_execute
 from forethought.graphs.react import wire_react
 from forethought.graphs.rewoo import wire_rewoo
 from forethought.models.catalog import ModelLike
-from forethought.nodes.options import Options
-from forethought.nodes.router import choose_pattern, to_chosen
-from forethought.nodes.setup import Setup
-from forethought.nodes.unaided import answer_at_once
+from forethought.nodes.planning.prompts import ORDERED_STEPS, UNORDERED_STEPS
+from forethought.nodes.reasoning.direct import answer_at_once
+from forethought.nodes.reasoning.router import choose_pattern, to_chosen
 from forethought.state import AnyState
 from forethought.tools.toolbox import ToolLike
 
@@ -27,15 +29,16 @@ def create_auto(
 
     The choice and its reason are in the report's `details`.
     """
-    setup = Setup("auto", model, tools, options, roles=["router", "agent", *ROLES])
-    replanning = setup.replanning("on_failure")
-    graph = Blueprint(setup.planning(), AnyState)
+    setup = Setup.of("auto", model, tools, options, roles=["router", "agent", *ROLES])
+    unordered = setup.for_plan(Planning(UNORDERED_STEPS))
+    ordered = setup.for_plan(Planning(ORDERED_STEPS, order="written", replan="on_failure"))
+    graph = Blueprint(unordered, AnyState)
     graph.node("router", choose_pattern, entry=True)
     wire_solver(graph.section("direct", setup.without_tools()), answer_at_once)
-    wire_react(graph.section("react", setup.acting()))
-    wire_rewoo(graph.section("rewoo", setup.planning()))
-    wire_plan_execute(graph.section("plan_execute", replanning))
-    wire_hybrid(graph.section("hybrid", replanning.but(delegates=True)))
+    wire_react(graph.section("react", setup.for_agent()))
+    wire_rewoo(graph.section("rewoo", unordered))
+    wire_plan_execute(graph.section("plan_execute", ordered))
+    wire_hybrid(graph.section("hybrid", setup.for_plan(HYBRID)))
     first_nodes = {"direct": "direct_solver", "react": "react_agent"}
     first_nodes |= {name: f"{name}_planner" for name in ("rewoo", "plan_execute", "hybrid")}
     graph.route("router", to_chosen, first_nodes)

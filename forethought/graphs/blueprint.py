@@ -11,19 +11,19 @@ from langgraph.graph import END, START, StateGraph
 from langgraph.graph.state import CompiledStateGraph
 from typing_extensions import TypedDict
 
-from forethought.nodes import routes
-from forethought.nodes.formatter import format_answer, typed_channel
-from forethought.nodes.node import Logic, Node
-from forethought.nodes.setup import Setup
+from forethought.engine.formatter import format_answer, typed_channel
+from forethought.engine.node import Logic, Node
+from forethought.engine.routes import after_formatter
+from forethought.engine.setup import Setup
 from forethought.runtime.durable_graph import DurableGraph, missing_node
-from forethought.state import STRUCTURED, Input, Messages, PlanInput, Report, State
+from forethought.state import STRUCTURED, Input, Messages, PlanInput, Report, RunState, State
 
 Graph = CompiledStateGraph[Any, Any, Any, Any]
-Route = Callable[[Any, Setup], str]
+Route = Callable[[RunState, Setup], str]
 
 
 class _Decision(Runnable[Any, str]):
-    """Given a bare function, LangGraph would trace it, and under `ainvoke` hand it to a thread."""
+    """A route. LangGraph would trace a bare function, and under `ainvoke` hand it to a thread."""
 
     def __init__(self, decide: Route, setup: Setup, targets: Collection[str]) -> None:
         self.name, self._decide, self._setup = decide.__name__, decide, setup
@@ -39,9 +39,12 @@ class _Decision(Runnable[Any, str]):
 
 
 class Blueprint:
-    """A node that an option adds, and the edges to it, exist only where that option is set."""
+    """A graph under construction. A node that an option adds, and its edges, need that option."""
 
-    def __init__(self, setup: Setup, state: type[Any], *, nested: bool = False) -> None:
+    def __init__(
+        self, setup: Setup, state: type[Any], *, nested: bool = False, takes_plan: bool = True
+    ) -> None:
+        """`nested` is for a graph inside a node. `takes_plan` allows a saved plan as input."""
         self.setup, self._nested, self._prefix = setup, nested, ""
         self._outputs: dict[str, Any] = {"messages": Messages, setup.report_key: Report | None}
         self._end = END
@@ -51,7 +54,7 @@ class Blueprint:
         self.graph: StateGraph[Any, Any, Any, Any] = StateGraph(
             state,
             context_schema=None if nested else setup.options.get("context_schema"),
-            input_schema=state if nested else PlanInput if setup.plans else Input,
+            input_schema=state if nested else PlanInput if setup.planning and takes_plan else Input,
             output_schema=state if nested else _schema("Output", self._outputs),
         )
 
@@ -75,6 +78,7 @@ class Blueprint:
         entry: bool = False,
         subgraph: Runnable[Any, Any] | None = None,
     ) -> None:
+        """Add a node. The `entry` node begins the turn; a `subgraph` is drawn inside the node."""
         entry = entry and not self._prefix
         if self._has(name):
             node = Node(logic, self.setup, entry=entry, nested=self._nested, subgraph=subgraph)
@@ -83,7 +87,7 @@ class Blueprint:
                 self.graph.add_edge(START, name)
 
     def route(self, source: str, decide: Route, targets: list[str] | dict[str, str]) -> None:
-        """A dictionary gives the node that each of `decide`'s answers stands for."""
+        """Add a conditional edge. A dictionary gives the node for each of `decide`'s answers."""
         if not isinstance(targets, dict):
             targets = {name: self.name_of(name) for name in targets if self._has(name)}
         if self._has(source):
@@ -113,13 +117,13 @@ class Blueprint:
         fields = get_type_hints(State, include_extras=True) | {self.setup.report_key: Report | None}
         node = Node(format_answer, self.setup)
         self.graph.add_node(self._end, node, input_schema=_schema("Answered", fields))
-        self.route(self._end, routes.after_formatter, {self._end: self._end, END: END})
+        self.route(self._end, after_formatter, {self._end: self._end, END: END})
 
     def _has(self, name: str) -> bool:
         setup = self.setup
         optional = {
             "approval": setup.needs_approval,
-            "reflect": setup.reflect_every,
+            "reflect": setup.acting.reflect_every,
             "fallback": setup.fallback,
         }
         return bool(optional.get(name, True))

@@ -9,22 +9,25 @@ from typing import Any, Unpack
 
 from langgraph.graph import END
 
+from forethought.engine.node_run import NodeRun
+from forethought.engine.options import Options, check_names
+from forethought.engine.policies import Planning
+from forethought.engine.routes import after_solver
+from forethought.engine.setup import Setup
 from forethought.errors import ConfigurationError
 from forethought.graphs.blueprint import Blueprint, Graph, Route
 from forethought.graphs.react import wire_react
 from forethought.models.catalog import ModelLike
-from forethought.nodes import routes
-from forethought.nodes.approval import ask_person
-from forethought.nodes.fallback import brief_agent
-from forethought.nodes.node_run import NodeRun, Update
-from forethought.nodes.options import Options, check_names
-from forethought.nodes.own import Turn, as_logic
-from forethought.nodes.planner import make_plan
-from forethought.nodes.progress import was_rejected
-from forethought.nodes.setup import Setup
-from forethought.nodes.solver import write_answer
-from forethought.nodes.worker import run_plan
-from forethought.state import AnyState
+from forethought.nodes.custom import Turn, as_logic
+from forethought.nodes.planning.approval import approve_plan_or_calls
+from forethought.nodes.planning.fallback import brief_agent
+from forethought.nodes.planning.planner import make_plan
+from forethought.nodes.planning.prompts import UNORDERED_STEPS
+from forethought.nodes.planning.routes import after_plan_approval, after_planner, after_worker
+from forethought.nodes.planning.solver import write_answer
+from forethought.nodes.planning.worker import run_plan
+from forethought.plan.progress import was_rejected
+from forethought.state import AnyState, RunState, Update
 from forethought.tools.toolbox import ToolLike
 
 Decide = Callable[[dict[str, Any]], str]
@@ -46,7 +49,7 @@ class PatternBuilder:
         tools: Iterable[ToolLike] = (),
         **options: Unpack[Options],
     ) -> None:
-        self._setup = Setup(pattern, model, tools, options, roles=["solver"])
+        self._setup = Setup.of(pattern, model, tools, options, roles=["solver"])
         self._nodes: dict[str, Callable[[Turn], object]] = {}
         self._edges: dict[str, tuple[Decide, Sequence[str]]] = {}
 
@@ -74,9 +77,11 @@ class PatternBuilder:
         check_names("node", sorted(named), [*self._nodes, *_LIBRARY_NODES])
         check_names("source of an edge", self._edges, [*self._nodes, "planner"])
         plans = "planner" in named
-        setup = self._setup.planning() if plans else self._setup.acting()
+        setup = (
+            self._setup.for_plan(Planning(UNORDERED_STEPS)) if plans else self._setup.for_agent()
+        )
         # Only a first node sees a saved plan, so no other graph accepts one.
-        graph = Blueprint(setup if start == "planner" else setup.but(plans=False), AnyState)
+        graph = Blueprint(setup, AnyState, takes_plan=start == "planner")
         if start != "planner":  # an edge back to a first node would begin the turn anew
             graph.node("start", _begin, entry=True)
             graph.edge("start", start)
@@ -85,21 +90,21 @@ class PatternBuilder:
         if "agent" in named:
             graph.node("agent", brief_agent)
             graph.edge("agent", "react_agent")
-            wire_react(graph.section("react", self._setup.acting()))
+            wire_react(graph.section("react", self._setup.for_agent()))
         for name, function in self._nodes.items():
             graph.node(name, as_logic(name, function))
             graph.route(name, self._onward(name), [*self._targets(name), END])
         graph.node("solver", write_answer)
-        graph.route("solver", routes.after_solver, [END, "solver"])
+        graph.route("solver", after_solver, [END, "solver"])
         return graph.compile()
 
     def _wire_plan(self, graph: Blueprint, *, entry: bool) -> None:
         graph.node("planner", make_plan, entry=entry)
-        graph.node("approval", ask_person)
+        graph.node("approval", approve_plan_or_calls)
         graph.node("worker", run_plan)
         inside = ["planner", "approval", "worker"]
-        decisions: list[Route] = [routes.after_planner, routes.after_plan_approval]
-        for name, decide in zip(inside, [*decisions, routes.after_worker], strict=True):
+        decisions: list[Route] = [after_planner, after_plan_approval]
+        for name, decide in zip(inside, [*decisions, after_worker], strict=True):
             within = ["approval"] if name == "worker" else inside
             graph.route(name, self._onward("planner", decide), within + self._targets("planner"))
 
@@ -107,9 +112,9 @@ class PatternBuilder:
         return [*(self._edges[source][1] if source in self._edges else ()), "solver"]
 
     def _onward(self, source: str, first: Route | None = None) -> Route:
-        """A limit or a person's rejection leads to the solver, whatever the edges say."""
+        """The route after `source`. A limit or a rejection always leads to the solver."""
 
-        def onward(state: Any, setup: Setup) -> str:
+        def onward(state: RunState, setup: Setup) -> str:
             if first and (within := first(state, setup)) != "solver":
                 return within
             if not state["turn"]["open"]:

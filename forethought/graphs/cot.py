@@ -7,13 +7,13 @@ from typing import Unpack
 
 from langgraph.graph import END
 
+from forethought.engine.options import Options, check_count
+from forethought.engine.setup import Setup
 from forethought.graphs.blueprint import Blueprint, Graph
 from forethought.graphs.direct import wire_solver
 from forethought.models.catalog import ModelLike
-from forethought.nodes.options import Options, check_count
-from forethought.nodes.setup import Setup
-from forethought.nodes.unaided import Reasoner, vote
-from forethought.prompts import reasoning
+from forethought.nodes.reasoning.direct import Reasoner, vote
+from forethought.nodes.reasoning.prompts import CHAIN_OF_THOUGHT
 from forethought.state import State
 from forethought.tools.toolbox import ToolLike
 
@@ -31,8 +31,10 @@ def create_cot(
     by side and takes the most common answer (Wang et al., 2022).
     """
     check_count("samples", samples)
-    reasoner = Reasoner(reasoning.CHAIN_OF_THOUGHT, samples)
-    graph = Blueprint(Setup("cot", model, tools, options, roles=["solver"]).without_tools(), State)
+    reasoner = Reasoner(CHAIN_OF_THOUGHT, samples)
+    graph = Blueprint(
+        Setup.of("cot", model, tools, options, roles=["solver"]).without_tools(), State
+    )
     if samples == 1:
         wire_solver(graph, reasoner.reason, entry=True)
     else:

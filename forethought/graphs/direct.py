@@ -7,13 +7,13 @@ from typing import Unpack
 
 from langgraph.graph import END
 
+from forethought.engine.node import Logic
+from forethought.engine.options import Options
+from forethought.engine.routes import after_solver
+from forethought.engine.setup import Setup
 from forethought.graphs.blueprint import Blueprint, Graph
 from forethought.models.catalog import ModelLike
-from forethought.nodes import routes
-from forethought.nodes.node import Logic
-from forethought.nodes.options import Options
-from forethought.nodes.setup import Setup
-from forethought.nodes.unaided import answer_at_once
+from forethought.nodes.reasoning.direct import answer_at_once
 from forethought.state import State
 from forethought.tools.toolbox import ToolLike
 
@@ -22,7 +22,7 @@ def create_direct(
     model: ModelLike, tools: Iterable[ToolLike] = (), **options: Unpack[Options]
 ) -> Graph:
     """The baseline: the model answers at once. It accepts `tools`, and ignores them."""
-    setup = Setup("direct", model, tools, options, roles=["solver"])
+    setup = Setup.of("direct", model, tools, options, roles=["solver"])
     graph = Blueprint(setup.without_tools(), State)
     wire_solver(graph, answer_at_once, entry=True)
     return graph.compile()
@@ -30,4 +30,4 @@ def create_direct(
 
 def wire_solver(graph: Blueprint, logic: Logic, *, entry: bool = False) -> None:
     graph.node("solver", logic, entry=entry)
-    graph.route("solver", routes.after_solver, [END, "solver"])
+    graph.route("solver", after_solver, [END, "solver"])

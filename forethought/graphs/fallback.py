@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+from forethought.engine.setup import Setup
 from forethought.graphs.blueprint import Blueprint
 from forethought.graphs.react import wire_react
-from forethought.nodes.fallback import hand_over
-from forethought.nodes.setup import Setup
+from forethought.nodes.planning.fallback import hand_over
 from forethought.state import AnyState, PlanState
 
 
@@ -16,5 +16,5 @@ def planning_blueprint(setup: Setup) -> Blueprint:
     graph = Blueprint(setup, AnyState)
     graph.node("fallback", hand_over)
     graph.edge("fallback", "fallback_agent")
-    wire_react(graph.section("fallback", setup.acting()))
+    wire_react(graph.section("fallback", setup.for_agent()))
     return graph

@@ -64,7 +64,7 @@ def _answer(output: Mapping[str, Any], name: str) -> str:
 
 
 def _as_result(error: ToolException) -> str:
-    """Other agents get an error message. Our own door must see a rejection for what it is."""
+    """The error as a message for other agents. Our own graphs must see a rejection as one."""
     if isinstance(error, RejectedInside) and current_call.get():
         raise error
     return str(error)

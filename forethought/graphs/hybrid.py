@@ -1,25 +1,30 @@
-"""The hybrid: a plan outside, and a ReAct agent or a worker inside each step."""
+"""The hybrid: a plan outside, and a ReAct agent or a subagent inside each step."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any, Unpack
 
 from langchain_core.runnables import Runnable, RunnableLambda
 from langgraph.graph import END, START
 
+from forethought.engine.options import Fallback, Options, ReplanMode
+from forethought.engine.policies import Planning
+from forethought.engine.setup import Setup
 from forethought.graphs.blueprint import Blueprint, Graph
 from forethought.graphs.fallback import planning_blueprint
 from forethought.graphs.plan_execute import ROLES, wire_around_worker
 from forethought.graphs.react import wire_react
 from forethought.models.catalog import ModelLike
-from forethought.nodes import routes
-from forethought.nodes.delegation import collect, in_waves, next_wave, prepare, schedule
-from forethought.nodes.options import Fallback, Options, ReplanMode
-from forethought.nodes.setup import Setup
-from forethought.nodes.team import Worker, Workers, check_gates, read_workers
+from forethought.nodes.hybrid.prompts import GOALS, goals_for
+from forethought.nodes.hybrid.subagents import Subagent, Workers, check_gates, read_subagents
+from forethought.nodes.hybrid.waves import collect, in_waves, next_wave, prepare, schedule
+from forethought.nodes.react.routes import into_step_agent
 from forethought.state import StepAgentState, WaveState
 from forethought.tools.toolbox import ToolLike
+
+HYBRID = Planning(GOALS, order="written", goals="agent", replan="on_failure")
 
 
 def create_hybrid(
@@ -39,31 +44,32 @@ def create_hybrid(
     `workers` names graphs with `messages` in and out, each alone or as `(graph, description)`, that
     the planner can give steps to. `replan` and `fallback` are as in `create_plan_execute`.
     """
-    team = read_workers(workers)
-    setup = Setup("hybrid", model, tools, options, roles=ROLES).replanning(
-        replan, fallback=fallback
-    )
+    team = read_subagents(workers)
+    setup = Setup.of("hybrid", model, tools, options, roles=ROLES)
     check_gates(team, setup.approve_tools)
-    about = {worker.name: worker.description for worker in team}
-    graph = planning_blueprint(setup.but(delegates=True, workers=about))
+    about = {each.name: each.description for each in team}
+    planning = replace(
+        HYBRID, format=goals_for(about), replan=replan, fallback=fallback, subagents=about
+    )
+    graph = planning_blueprint(setup.for_plan(planning))
     wire_hybrid(graph, team)
     return graph.compile()
 
 
-def wire_hybrid(graph: Blueprint, team: Sequence[Worker] = ()) -> None:
+def wire_hybrid(graph: Blueprint, team: Sequence[Subagent] = ()) -> None:
     waves = _waves(graph.setup, team)
     graph.node("worker", in_waves(waves), subgraph=waves)
     wire_around_worker(graph)
 
 
-def _waves(setup: Setup, team: Sequence[Worker]) -> Graph:
+def _waves(setup: Setup, team: Sequence[Subagent]) -> Graph:
     waves = Blueprint(setup, WaveState, nested=True)
     waves.node("schedule", schedule, entry=True)
     executor: Runnable[Any, Any] = RunnableLambda(prepare) | _step_agent(setup) | collect
     waves.graph.add_node("executor", executor)
-    for worker in team:
-        waves.node(worker.name, worker.work, subgraph=worker.graph)
-    doers = ["executor", *(worker.name for worker in team)]
+    for each in team:
+        waves.node(each.name, each.work, subgraph=each.graph)
+    doers = ["executor", *(each.name for each in team)]
     waves.graph.add_conditional_edges("schedule", next_wave, [*doers, END])
     for name in doers:
         waves.edge(name, "schedule")
@@ -73,5 +79,5 @@ def _waves(setup: Setup, team: Sequence[Worker]) -> Graph:
 def _step_agent(setup: Setup) -> Graph:
     agent = Blueprint(setup.for_step_agent(), StepAgentState, nested=True)
     wire_react(agent, entry=False)
-    agent.route(START, routes.into_step_agent, ["agent", "tools"])
+    agent.route(START, into_step_agent, ["agent", "tools"])
     return agent.compile("react")

@@ -7,17 +7,25 @@ from typing import Unpack
 
 from langgraph.graph import END
 
+from forethought.engine.options import Fallback, Options, ReplanMode
+from forethought.engine.policies import Planning
+from forethought.engine.routes import after_solver
+from forethought.engine.setup import Setup
 from forethought.graphs.blueprint import Blueprint, Graph
 from forethought.graphs.fallback import planning_blueprint
 from forethought.models.catalog import ModelLike
-from forethought.nodes import routes
-from forethought.nodes.approval import ask_person
-from forethought.nodes.options import Fallback, Options, ReplanMode
-from forethought.nodes.planner import make_plan
-from forethought.nodes.replanner import revise_plan
-from forethought.nodes.setup import Setup
-from forethought.nodes.solver import write_answer
-from forethought.nodes.worker import run_plan
+from forethought.nodes.planning.approval import approve_plan_or_calls
+from forethought.nodes.planning.planner import make_plan
+from forethought.nodes.planning.prompts import ORDERED_STEPS
+from forethought.nodes.planning.replanner import revise_plan
+from forethought.nodes.planning.routes import (
+    after_plan_approval,
+    after_planner,
+    after_replanner,
+    after_worker,
+)
+from forethought.nodes.planning.solver import write_answer
+from forethought.nodes.planning.worker import run_plan
 from forethought.tools.toolbox import ToolLike
 
 ROLES = ("planner", "replanner", "executor", "solver")
@@ -37,8 +45,9 @@ def create_plan_execute(
     also looks at the remaining steps after each success. With `fallback="react"`, an agent carries
     on if there is no valid plan or the replans are used up.
     """
-    setup = Setup("plan_execute", model, tools, options, roles=ROLES)
-    graph = planning_blueprint(setup.replanning(replan, fallback=fallback))
+    setup = Setup.of("plan_execute", model, tools, options, roles=ROLES)
+    planning = Planning(ORDERED_STEPS, order="written", replan=replan, fallback=fallback)
+    graph = planning_blueprint(setup.for_plan(planning))
     wire_plan_execute(graph)
     return graph.compile()
 
@@ -50,12 +59,12 @@ def wire_plan_execute(graph: Blueprint) -> None:
 
 def wire_around_worker(graph: Blueprint) -> None:
     graph.node("planner", make_plan, entry=True)
-    graph.node("approval", ask_person)
+    graph.node("approval", approve_plan_or_calls)
     graph.node("replanner", revise_plan)
     graph.node("solver", write_answer)
     onward = ["worker", "approval", "solver", "fallback"]
-    graph.route("planner", routes.after_planner, [*onward, "planner"])
-    graph.route("approval", routes.after_plan_approval, [*onward, "planner", "replanner"])
-    graph.route("worker", routes.after_worker, [*onward, "replanner"])
-    graph.route("replanner", routes.after_replanner, [*onward, "replanner"])
-    graph.route("solver", routes.after_solver, [END, "solver"])
+    graph.route("planner", after_planner, [*onward, "planner"])
+    graph.route("approval", after_plan_approval, [*onward, "planner", "replanner"])
+    graph.route("worker", after_worker, [*onward, "replanner"])
+    graph.route("replanner", after_replanner, [*onward, "replanner"])
+    graph.route("solver", after_solver, [END, "solver"])

@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Literal, Unpack
 
+from forethought.engine.options import Fallback, Options, check_choice
+from forethought.engine.setup import Setup
 from forethought.errors import ConfigurationError
 from forethought.graphs.blueprint import Blueprint, Graph
 from forethought.graphs.direct import wire_solver
 from forethought.graphs.fallback import planning_blueprint
-from forethought.graphs.hybrid import wire_hybrid
+from forethought.graphs.hybrid import HYBRID, wire_hybrid
 from forethought.graphs.plan_execute import ROLES
 from forethought.models.catalog import ModelLike
-from forethought.nodes.options import Fallback, Options, check_choice
-from forethought.nodes.setup import Setup
-from forethought.nodes.unaided import Reasoner
-from forethought.prompts import reasoning
+from forethought.nodes.hybrid.prompts import SENTENCES
+from forethought.nodes.reasoning.direct import Reasoner
+from forethought.nodes.reasoning.prompts import PLAN_AND_SOLVE
 from forethought.state import State
 from forethought.tools.toolbox import ToolLike
 
@@ -35,16 +37,16 @@ def create_plan_solve(
     (2023), the second with variables extracted and intermediate results checked. Those two accept
     `tools`, and ignore them.
     """
-    check_choice("variant", variant, ("steps", *reasoning.PLAN_AND_SOLVE))
+    check_choice("variant", variant, ("steps", *PLAN_AND_SOLVE))
     if variant == "steps":
-        setup = Setup("plan_solve", model, tools, options, roles=ROLES)
-        setup = setup.replanning("on_failure", fallback=fallback)
-        graph = planning_blueprint(setup.but(delegates=True, in_words=True))
+        setup = Setup.of("plan_solve", model, tools, options, roles=ROLES)
+        planning = replace(HYBRID, format=SENTENCES, fallback=fallback)
+        graph = planning_blueprint(setup.for_plan(planning))
         wire_hybrid(graph)
     else:
         if fallback:
             raise ConfigurationError(f"The variant {variant!r} has no steps to fall back from.")
-        setup = Setup("plan_solve", model, tools, options, roles=["solver"])
+        setup = Setup.of("plan_solve", model, tools, options, roles=["solver"])
         graph = Blueprint(setup.without_tools(), State)
-        wire_solver(graph, Reasoner(reasoning.PLAN_AND_SOLVE[variant]).reason, entry=True)
+        wire_solver(graph, Reasoner(PLAN_AND_SOLVE[variant]).reason, entry=True)
     return graph.compile()

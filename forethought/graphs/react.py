@@ -7,15 +7,16 @@ from typing import Unpack
 
 from langgraph.graph import END
 
+from forethought.engine.options import Options
+from forethought.engine.policies import Acting
+from forethought.engine.setup import Setup
 from forethought.graphs.blueprint import Blueprint, Graph
 from forethought.models.catalog import ModelLike
-from forethought.nodes import routes
-from forethought.nodes.agent import choose_move
-from forethought.nodes.approval import ask_person
-from forethought.nodes.options import Options
-from forethought.nodes.reflect import reflect
-from forethought.nodes.setup import Setup
-from forethought.nodes.tools import run_calls
+from forethought.nodes.react.agent import choose_move
+from forethought.nodes.react.approval import approve_calls
+from forethought.nodes.react.reflect import reflect
+from forethought.nodes.react.routes import after_agent, after_call_approval, after_tools
+from forethought.nodes.react.tools import run_calls
 from forethought.state import AgentState
 from forethought.tools.toolbox import ToolLike
 
@@ -32,8 +33,8 @@ def create_react(
     For tasks whose steps cannot be foreseen. It costs one model call a round, plus one. With
     `reflect_every=N`, after every N rounds a reviewer holds the progress against the request.
     """
-    setup = Setup("react", model, tools, options, roles=["agent"])
-    graph = Blueprint(setup.acting(reflect_every=reflect_every), AgentState)
+    setup = Setup.of("react", model, tools, options, roles=["agent"])
+    graph = Blueprint(setup.for_agent(Acting(reflect_every=reflect_every)), AgentState)
     wire_react(graph)
     return graph.compile()
 
@@ -41,9 +42,9 @@ def create_react(
 def wire_react(graph: Blueprint, *, entry: bool = True) -> None:
     graph.node("agent", choose_move, entry=entry)
     graph.node("tools", run_calls)
-    graph.node("approval", ask_person)
+    graph.node("approval", approve_calls)
     graph.node("reflect", reflect)
-    graph.route("agent", routes.after_agent, ["tools", "agent", END])
-    graph.route("tools", routes.after_tools, ["agent", "approval", "reflect", END])
-    graph.route("approval", routes.after_call_approval, ["tools", "approval"])
+    graph.route("agent", after_agent, ["tools", "agent", END])
+    graph.route("tools", after_tools, ["agent", "approval", "reflect", END])
+    graph.route("approval", after_call_approval, ["tools", "approval"])
     graph.edge("reflect", "agent")

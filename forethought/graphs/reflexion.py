@@ -5,16 +5,17 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from typing import Any, Unpack
 
+from forethought.engine.options import Options, check_count
+from forethought.engine.policies import Acting
+from forethought.engine.routes import unless_stopped
+from forethought.engine.setup import Setup
 from forethought.graphs.blueprint import Blueprint, Graph
 from forethought.graphs.direct import wire_solver
 from forethought.graphs.react import wire_react
 from forethought.models.catalog import ModelLike
-from forethought.nodes import routes
-from forethought.nodes.checks import Check
-from forethought.nodes.lessons import Namespace, check_namespace
-from forethought.nodes.options import Options, check_count
-from forethought.nodes.setup import Setup
-from forethought.nodes.trials import Trials, give_answer
+from forethought.nodes.reasoning.checks import Check
+from forethought.nodes.reasoning.lessons import Namespace, check_namespace
+from forethought.nodes.reasoning.reflexion import Trials, give_answer
 from forethought.state import State, StepAgentState
 from forethought.tools.toolbox import ToolLike
 
@@ -43,8 +44,8 @@ def create_reflexion(
         check_namespace(namespace)
     check = None if evaluator is None else Check("evaluator", evaluator)
     roles = ["agent", "reflector", "solver", *([] if check else ["evaluator"])]
-    setup = Setup("reflexion", model, tools, options, roles=roles).acting()
-    agent = Blueprint(setup.but(nested=True), StepAgentState, nested=True)
+    setup = Setup.of("reflexion", model, tools, options, roles=roles).for_agent()
+    agent = Blueprint(setup.for_agent(Acting(ending="attempt")), StepAgentState, nested=True)
     wire_react(agent)
     trials = Trials(agent.compile("react"), max_trials, check, namespace)
 
@@ -54,8 +55,8 @@ def create_reflexion(
     graph.node("evaluator", trials.evaluate)
     graph.node("reflector", trials.reflect)
     graph.edge("recall", "actor")
-    graph.route("actor", routes.unless_stopped("evaluator"), ["evaluator", "solver"])
+    graph.route("actor", unless_stopped("evaluator"), ["evaluator", "solver"])
     graph.route("evaluator", trials.after_evaluator, ["reflector", "solver"])
-    graph.route("reflector", routes.unless_stopped("actor"), ["actor", "solver"])
+    graph.route("reflector", unless_stopped("actor"), ["actor", "solver"])
     wire_solver(graph, give_answer)
     return graph.compile()

@@ -7,16 +7,19 @@ from typing import Unpack
 
 from langgraph.graph import END
 
+from forethought.engine.options import Fallback, Options
+from forethought.engine.policies import Planning
+from forethought.engine.routes import after_solver
+from forethought.engine.setup import Setup
 from forethought.graphs.blueprint import Blueprint, Graph
 from forethought.graphs.fallback import planning_blueprint
 from forethought.models.catalog import ModelLike
-from forethought.nodes import routes
-from forethought.nodes.approval import ask_person
-from forethought.nodes.options import Fallback, Options
-from forethought.nodes.planner import make_plan
-from forethought.nodes.setup import Setup
-from forethought.nodes.solver import write_answer
-from forethought.nodes.worker import run_plan
+from forethought.nodes.planning.approval import approve_plan_or_calls
+from forethought.nodes.planning.planner import make_plan
+from forethought.nodes.planning.prompts import UNORDERED_STEPS
+from forethought.nodes.planning.routes import after_plan_approval, after_planner, after_worker
+from forethought.nodes.planning.solver import write_answer
+from forethought.nodes.planning.worker import run_plan
 from forethought.tools.toolbox import ToolLike
 
 
@@ -32,19 +35,19 @@ def create_rewoo(
     For tasks whose steps can be foreseen. A plan of tool steps costs two model calls. With
     `fallback="react"`, an agent carries on if there is no valid plan or a step fails.
     """
-    setup = Setup("rewoo", model, tools, options, roles=["planner", "executor", "solver"])
-    graph = planning_blueprint(setup.planning(fallback=fallback))
+    setup = Setup.of("rewoo", model, tools, options, roles=["planner", "executor", "solver"])
+    graph = planning_blueprint(setup.for_plan(Planning(UNORDERED_STEPS, fallback=fallback)))
     wire_rewoo(graph)
     return graph.compile()
 
 
 def wire_rewoo(graph: Blueprint) -> None:
     graph.node("planner", make_plan, entry=True)
-    graph.node("approval", ask_person)
+    graph.node("approval", approve_plan_or_calls)
     graph.node("worker", run_plan)
     graph.node("solver", write_answer)
     onward = ["approval", "solver", "fallback"]
-    graph.route("planner", routes.after_planner, [*onward, "worker", "planner"])
-    graph.route("approval", routes.after_plan_approval, [*onward, "worker", "planner"])
-    graph.route("worker", routes.after_worker, onward)
-    graph.route("solver", routes.after_solver, [END, "solver"])
+    graph.route("planner", after_planner, [*onward, "worker", "planner"])
+    graph.route("approval", after_plan_approval, [*onward, "worker", "planner"])
+    graph.route("worker", after_worker, onward)
+    graph.route("solver", after_solver, [END, "solver"])

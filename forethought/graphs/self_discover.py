@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import Unpack
 
+from forethought.engine.options import Options
+from forethought.engine.routes import unless_stopped
+from forethought.engine.setup import Setup
 from forethought.errors import ConfigurationError
 from forethought.graphs.blueprint import Blueprint, Graph
 from forethought.graphs.direct import wire_solver
 from forethought.models.catalog import ModelLike
-from forethought.nodes import routes
-from forethought.nodes.discovery import Discovery
-from forethought.nodes.options import Options
-from forethought.nodes.setup import Setup
-from forethought.prompts import reasoning
+from forethought.nodes.reasoning.discovery import Discovery
+from forethought.nodes.reasoning.prompts import REASONING_MODULES
 from forethought.state import State
 from forethought.tools.toolbox import ToolLike
 
@@ -22,7 +22,7 @@ def create_self_discover(
     model: ModelLike,
     tools: Iterable[ToolLike] = (),
     *,
-    modules: Sequence[str] = reasoning.REASONING_MODULES,
+    modules: Sequence[str] = REASONING_MODULES,
     **options: Unpack[Options],
 ) -> Graph:
     """Select reasoning `modules`, adapt them, compose a structure, and solve with it.
@@ -33,13 +33,13 @@ def create_self_discover(
     if not (is_list and all(isinstance(each, str) and each.strip() for each in modules)):
         raise ConfigurationError("modules must be a list of ways to reason, each a sentence.")
     discovery = Discovery(tuple(modules))
-    setup = Setup("self_discover", model, tools, options, roles=["discoverer", "solver"])
+    setup = Setup.of("self_discover", model, tools, options, roles=["discoverer", "solver"])
     graph = Blueprint(setup.without_tools(), State)
     graph.node("select", discovery.select, entry=True)
     graph.node("adapt", discovery.adapt)
     graph.node("compose", discovery.compose)
-    graph.route("select", routes.unless_stopped("adapt"), ["adapt", "solver"])
-    graph.route("adapt", routes.unless_stopped("compose"), ["compose", "solver"])
+    graph.route("select", unless_stopped("adapt"), ["adapt", "solver"])
+    graph.route("adapt", unless_stopped("compose"), ["compose", "solver"])
     graph.edge("compose", "solver")
     wire_solver(graph, discovery.solve)
     return graph.compile()

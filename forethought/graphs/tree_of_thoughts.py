@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from typing import Any, Unpack
 
+from forethought.engine.options import Options, check_count
+from forethought.engine.routes import unless_stopped
+from forethought.engine.setup import Setup
 from forethought.graphs.blueprint import Blueprint, Graph
 from forethought.graphs.direct import wire_solver
 from forethought.models.catalog import ModelLike
-from forethought.nodes import routes
-from forethought.nodes.checks import Check
-from forethought.nodes.options import Options, check_count
-from forethought.nodes.setup import Setup
-from forethought.nodes.tree import Search
+from forethought.nodes.reasoning.checks import Check
+from forethought.nodes.reasoning.tree import Search
 from forethought.state import State
 from forethought.tools.toolbox import ToolLike
 
@@ -43,11 +43,11 @@ def create_tree_of_thoughts(
     search = Search(breadth, depth, proposals, None if scorer is None else Check("scorer", scorer))
     roles = ["proposer", "solver", *([] if scorer else ["evaluator"])]
     graph = Blueprint(
-        Setup("tree_of_thoughts", model, tools, options, roles=roles).without_tools(), State
+        Setup.of("tree_of_thoughts", model, tools, options, roles=roles).without_tools(), State
     )
     graph.node("propose", search.propose, entry=True)
     graph.node("score", search.score)
-    graph.route("propose", routes.unless_stopped("score"), ["score", "solver"])
+    graph.route("propose", unless_stopped("score"), ["score", "solver"])
     graph.route("score", search.after_score, ["propose", "solver"])
     wire_solver(graph, search.solve)
     return graph.compile()

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import json
+from contextlib import suppress
 from importlib.util import find_spec
+from typing import Any
 
 from langchain_core.language_models import BaseChatModel
 
@@ -30,3 +33,12 @@ def open_local(source: str) -> BaseChatModel:
     from forethought.local.server import serve
 
     return serve(find_gguf(DEFAULT_REPO + source if source[:1] in ("", "@") else source))
+
+
+def schema_grammar(schema: dict[str, Any]) -> str | None:
+    """A JSON Schema as GBNF, or None for one that llama.cpp cannot follow."""
+    import xllamacpp
+
+    with suppress(Exception):
+        return str(xllamacpp.json_schema_to_grammar(json.dumps(schema)))
+    return None

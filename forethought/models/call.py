@@ -20,12 +20,14 @@ from langgraph.errors import GraphBubbleUp
 from forethought.errors import ForethoughtError
 from forethought.models.answer_stream import AnswerStream
 from forethought.models.catalog import Model
-from forethought.models.client import Terms
+from forethought.models.client import CallOptions
+from forethought.models.constraints import Constraint, constraint_options
 from forethought.models.failures import (
     Failure,
     cannot_stream,
     classify,
     explain,
+    rejects_constraint,
 )
 from forethought.models.prompt import Part, estimate_tokens, halve, to_messages
 from forethought.models.reply import Reply, StreamingTap, Tap, continued, read_reply
@@ -35,6 +37,7 @@ from forethought.runtime import faults
 from forethought.runtime.budget import Stop
 from forethought.runtime.modes import TimedOut
 from forethought.runtime.run import Run
+from forethought.state import StopReason
 from forethought.text.values import as_text
 
 _FIRST_PAUSE = 0.5
@@ -58,8 +61,8 @@ class Request:
     role: str
     parts: Sequence[Part]
     tools: Sequence[BaseTool] = ()
-    grammar: str | None = None
-    """GBNF that holds the local model to the reply's format. Other models never get it."""
+    constraint: Constraint | None = None
+    """The reply's required form, for a server that can enforce it."""
     closing: bool = False
     """The turn's last call, for which every other has left room."""
     sample: int | None = None
@@ -99,7 +102,7 @@ async def _call(run: Run, model: Model, request: Request) -> Reply:
         except (GraphBubbleUp, ForethoughtError, Stop):
             raise
         except Exception as error:
-            failure = classify(error, model)
+            failure = classify(error, model.name)
             if failure is Failure.REFUSAL:
                 raise Stop("refused") from error
             if failure is Failure.BAD_CALL:
@@ -112,22 +115,24 @@ async def _call(run: Run, model: Model, request: Request) -> Reply:
                 request, pause = replace(request, parts=smaller), 0.0
             elif failure is Failure.NO_TOOLS and request.tools:
                 run.budget.add({"model_calls": -1, f"{request.role}/model_calls": -1})
-                raise NoNativeTools from explain(failure, error, model, 1)
+                raise NoNativeTools from explain(failure, error, model.name, 1)
+            elif request.constraint and rejects_constraint(error):
+                request, pause = replace(request, constraint=None), 0.0
             elif made_to_stream and cannot_stream(error):
                 model.can_stream, pause = False, 0.0
             elif failure is Failure.RATE_LIMIT:
                 first_refusal, pause = first_refusal or time.monotonic(), 0.0
                 if not model.backoff.refused(faults.retry_after(error), first_refusal):
                     _check_time(run, request, faults.retry_after(error) or 0)
-                    raise explain(failure, error, model, attempts) from error
+                    raise explain(failure, error, model.name, attempts) from error
             else:
                 failures += 1
                 pause = faults.pause_before_retry(error, failures, _FIRST_PAUSE)
-                if failure is not Failure.PASSING or failures > model.retries:
-                    raise explain(failure, error, model, failures) from error
+                if failure is not Failure.TRANSIENT or failures > model.retries:
+                    raise explain(failure, error, model.name, failures) from error
                 _check_time(run, request, pause)
                 if pause > faults.MAX_RETRY_AFTER:
-                    raise explain(failure, error, model, failures) from error
+                    raise explain(failure, error, model.name, failures) from error
             run.emit_retry("model", request.role, attempts + 1, faults.describe(error))
         await run.mode.sleep(pause)
 
@@ -139,7 +144,7 @@ def _check_time(run: Run, request: Request, pause: float) -> None:
         raise Stop("max_seconds")
 
 
-def _fit_budget(run: Run, request: Request) -> tuple[Request, str | None]:
+def _fit_budget(run: Run, request: Request) -> tuple[Request, StopReason | None]:
     """If tokens or money would not suffice, the closing call shrinks. Any other is refused."""
     passed = None
     while run.budget.counts_size and (
@@ -169,7 +174,7 @@ async def _attempt(run: Run, model: Model, request: Request, left: float | None)
     config = merge_configs(get_config(), own)
     messages = [*to_messages(request.parts), *([begun] if begun else [])]
     is_agent = request.role == "agent" and not request.closing
-    terms = Terms(
+    wanted = CallOptions(
         request.tools,
         is_agent,
         _options(model, request),
@@ -179,8 +184,8 @@ async def _attempt(run: Run, model: Model, request: Request, left: float | None)
     started = time.monotonic()
     try:
         message = await run.mode.call(
-            lambda: model.runnable.invoke(messages, config, terms=terms),
-            lambda: model.runnable.ainvoke(messages, config, terms=terms),
+            lambda: model.runnable.invoke(messages, config, wanted=wanted),
+            lambda: model.runnable.ainvoke(messages, config, wanted=wanted),
             timeout,
         )
     except TimedOut:
@@ -205,10 +210,10 @@ async def _attempt(run: Run, model: Model, request: Request, left: float | None)
 
 def _options(model: Model, request: Request) -> dict[str, Any]:
     options: dict[str, Any] = {}
-    if model.is_local and request.sample is not None:
+    if model.prefix == "local" and request.sample is not None:
         options |= {"temperature": _SAMPLING_TEMPERATURE, "seed": request.sample}
-    if model.is_local and request.grammar:
-        options["extra_body"] = {**model.chat.extra_body, "grammar": request.grammar}
+    if request.constraint:
+        options |= constraint_options(model.prefix, model.chat, request.constraint)
     return options
 
 

@@ -51,8 +51,8 @@ class Model:
     pricing: Pricing | None
     has_native_tools: bool
     backoff: Backoff
-    is_local: bool = False
-    """Ours, on llama.cpp: it is known to take a grammar."""
+    prefix: str | None = None
+    """The provider, if the model was given by its name."""
     can_stream: bool = True
     """A call may be made to stream although no caller asked for tokens."""
     retries: int = _RETRIES
@@ -124,7 +124,7 @@ class ModelSource:
             pricing=self._pricing(name, first.chat),
             has_native_tools=not self.is_local and _has_native_tools(first.chat),
             backoff=backoff_for((name, None if named else id(given))),
-            is_local=self.is_local,
+            prefix=name.partition(":")[0] if named else None,
             retries=0 if found.retries_itself else _retries(first),
             timeout=None if self.is_local else _CALL_SECONDS,
         )

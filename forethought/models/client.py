@@ -12,7 +12,7 @@ from langchain_core.messages import BaseMessage
 from langchain_core.runnables import Runnable, RunnableBinding, RunnableConfig, run_in_executor
 from langchain_core.tools import BaseTool
 
-from forethought.models.dialects import Call, Dialect
+from forethought.models.dialects import Dialect, Invocation
 from forethought.models.failures import rejected_parameter
 from forethought.models.history import fit_history
 from forethought.models.tool_names import under_alias
@@ -27,7 +27,7 @@ _TRUNCATED = (
 
 
 @dataclass(frozen=True)
-class Terms:
+class CallOptions:
     """What a call needs beside its messages. It passes through the user's retries and fallbacks."""
 
     tools: Sequence[BaseTool]
@@ -51,8 +51,8 @@ class Client(Runnable[list[BaseMessage], Any]):
         self, input: list[BaseMessage], config: RunnableConfig | None = None, **kwargs: Any
     ) -> Any:
         while True:
-            call = self._call(input, kwargs["terms"])
-            with self._learning(call, kwargs["terms"]):
+            call = self._call(input, kwargs["wanted"])
+            with self._learning(call, kwargs["wanted"]):
                 reply = call.chat.invoke(call.messages, config, **call.options)
                 self._check_read_whole(call, reply)
                 return reply
@@ -61,15 +61,15 @@ class Client(Runnable[list[BaseMessage], Any]):
         self, input: list[BaseMessage], config: RunnableConfig | None = None, **kwargs: Any
     ) -> Any:
         while True:
-            call = self._call(input, kwargs["terms"])
-            with self._learning(call, kwargs["terms"]):
+            call = self._call(input, kwargs["wanted"])
+            with self._learning(call, kwargs["wanted"]):
                 reply = await call.chat.ainvoke(call.messages, config, **call.options)
                 if self.dialect.dropped_messages:
                     await run_in_executor(None, self._check_read_whole, call, reply)
                 return reply
 
     @contextmanager
-    def _learning(self, call: Call, terms: Terms) -> Iterator[None]:
+    def _learning(self, call: Invocation, wanted: CallOptions) -> Iterator[None]:
         """Swallows an error that shows what to leave out, before a fallback could hide it."""
         try:
             yield
@@ -77,17 +77,19 @@ class Client(Runnable[list[BaseMessage], Any]):
             if not (self.dialect.is_known and (name := rejected_parameter(error, call.rejected))):
                 raise
             self.rejected |= {name}
-            terms.on_rejection(error)
+            wanted.on_rejection(error)
 
-    def _call(self, messages: list[BaseMessage], terms: Terms) -> Call:
+    def _call(self, messages: list[BaseMessage], wanted: CallOptions) -> Invocation:
         chat, options, rejected = self.chat, dict(self.options), self.rejected
-        if terms.tools:
-            chat, ours = self._bound(terms.tools)
+        if wanted.tools:
+            chat, ours = self._bound(wanted.tools)
             options = ours | {k: v for k, v in options.items() if k not in _TOOL_LISTS}
-        elif not terms.is_agent:
+        elif not wanted.is_agent:
             options = {k: v for k, v in options.items() if k not in _TOOL_OPTIONS}
         history = fit_history(messages, self.dialect, rejected)
-        return self.dialect.prepare(Call(chat, history, {**options, **terms.options}, rejected))
+        return self.dialect.prepare(
+            Invocation(chat, history, {**options, **wanted.options}, rejected)
+        )
 
     def _bound(self, tools: Sequence[BaseTool]) -> tuple[Any, dict[str, Any]]:
         """The model and options that offer `tools` and the user's. Ours win a clash of names."""
@@ -106,7 +108,7 @@ class Client(Runnable[list[BaseMessage], Any]):
             return bound.bound, dict(bound.kwargs)
         return bound, {}
 
-    def _check_read_whole(self, call: Call, reply: Any) -> None:
+    def _check_read_whole(self, call: Invocation, reply: Any) -> None:
         dropped, tokens = self.dialect.dropped_messages, reported_tokens(reply)
         if dropped and tokens and dropped(call, tokens.read):
             raise ContextOverflowError(_TRUNCATED)

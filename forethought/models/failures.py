@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from enum import Enum, auto
 from json import JSONDecodeError
-from typing import TYPE_CHECKING
 
 from langchain_core import exceptions
 
@@ -15,14 +14,11 @@ from forethought.models.rejected import Rejected
 from forethought.runtime import faults
 from forethought.runtime.modes import TimedOut
 
-if TYPE_CHECKING:
-    from forethought.models.catalog import Model
-
 
 class Failure(Enum):
     OVERFLOW = auto()
     REFUSAL = auto()
-    PASSING = auto()
+    TRANSIENT = auto()
     RATE_LIMIT = auto()
     NO_TOOLS = auto()
     BAD_CALL = auto()
@@ -73,6 +69,7 @@ _NO_TOOLS = _any_of(
     r"(not|n't) support.{0,12}(tool|function)s?\b|no endpoints.{0,30}support tool",
     r"(tool|function).?(s|use|calling|calls).{0,12}not supported|enable-auto-tool-choice",
 )
+_CONSTRAINT = _any_of(r"grammar|structured.?output|json.?schema|response_format|invalid format")
 _OPTIONAL_PARAMETERS = (
     *("temperature", "top_p", "stop", "stream_options", "tool_choice", "parallel_tool_calls"),
     *("presence_penalty", "frequency_penalty", "seed", "response_format", "max_tokens"),
@@ -106,9 +103,9 @@ _REJECTED = {
 }
 
 
-def classify(error: Exception, model: Model | None = None) -> Failure:
+def classify(error: Exception, model: str = "") -> Failure:
     status, words = _status(error), _words(error)
-    provider = provider_of(model.name) if model else None
+    provider = provider_of(model)
     quota_passes = _PER_MINUTE.search(words) or (provider and provider.quota_is_per_minute)
     spent = _CREDIT.search(words) or (_QUOTA.search(words) and not quota_passes)
     if status == 402 or (spent and faults.retry_after(error) is None):
@@ -127,7 +124,7 @@ def classify(error: Exception, model: Model | None = None) -> Failure:
     if status != 403 and (overflow or _OVERFLOW.search(words)):  # llama.cpp says it with a 500
         return Failure.OVERFLOW
     if (status and status >= 500) or _FAULT_IN_STREAM.search(words):
-        return Failure.PASSING
+        return Failure.TRANSIENT
     if isinstance(error, exceptions.ModelRefusalError) or _REFUSAL.search(words):
         return Failure.REFUSAL
     if status == 403:
@@ -138,9 +135,9 @@ def classify(error: Exception, model: Model | None = None) -> Failure:
         return Failure.UNKNOWN_MODEL
     garbled = isinstance(error, JSONDecodeError) or "No generations found" in words
     in_stream = status is None and any(kind.__name__ == "APIError" for kind in type(error).__mro__)
-    passing = getattr(error, "is_retryable", False) or faults.is_passing(error)
-    if passing or garbled or in_stream or isinstance(error, TimedOut):
-        return Failure.PASSING
+    transient = getattr(error, "is_retryable", False) or faults.is_transient(error)
+    if transient or garbled or in_stream or isinstance(error, TimedOut):
+        return Failure.TRANSIENT
     return Failure.OTHER
 
 
@@ -158,6 +155,11 @@ def rejected_parameter(error: Exception, dropped: frozenset[str]) -> str | None:
     return next((name for name in named if name not in dropped), None)
 
 
+def rejects_constraint(error: Exception) -> bool:
+    """Whether the server cannot follow a request's grammar or schema. It may do without."""
+    return _status(error) in (400, 422, 500) and bool(_CONSTRAINT.search(_words(error)))
+
+
 def cannot_stream(error: Exception) -> bool:
     """The endpoint refused to stream, or sent a whole reply instead."""
     words = _words(error)
@@ -165,34 +167,32 @@ def cannot_stream(error: Exception) -> bool:
     return refused or isinstance(error, NotImplementedError) or "No generations found" in words
 
 
-def explain(failure: Failure, error: Exception, model: Model, attempts: int) -> ForethoughtError:
+def explain(failure: Failure, error: Exception, model: str, attempts: int) -> ForethoughtError:
     said = " ".join(faults.describe(error).split())[:400]
-    provider = provider_of(model.name)
+    provider = provider_of(model)
     if failure is Failure.KEY:
         key = provider.key_variables[0] if provider else "the API key"
-        return ModelAccessError(f"{model.name} refused the key. Check {key}. ({said})")
+        return ModelAccessError(f"{model} refused the key. Check {key}. ({said})")
     if failure is Failure.CREDIT:
-        return ModelAccessError(
-            f"The account for {model.name} has no credit left. Add some. ({said})"
-        )
+        return ModelAccessError(f"The account for {model} has no credit left. Add some. ({said})")
     if failure is Failure.UNKNOWN_MODEL:
-        advice = retirement(model.name, certain=False) or (
+        advice = retirement(model, certain=False) or (
             f"Check the name and the base URL. It may have been retired. {HOW_TO_CHOOSE}."
         )
-        return ModelAccessError(f"The endpoint does not know {model.name}. {advice} ({said})")
+        return ModelAccessError(f"The endpoint does not know {model}. {advice} ({said})")
     if failure is Failure.NO_TOOLS:
-        return ProviderError(f'{model.name} takes no native tools. Use protocol="text". ({said})')
+        return ProviderError(f'{model} takes no native tools. Use protocol="text". ({said})')
     if failure is Failure.RATE_LIMIT:
         return ProviderError(
-            f"{model.name} is unavailable, as its rate limit did not lift (attempts: {attempts}). "
+            f"{model} is unavailable, as its rate limit did not lift (attempts: {attempts}). "
             f"Try later; with a checkpointer, invoke(None, config) resumes. ({said})"
         )
-    if failure is Failure.PASSING:
+    if failure is Failure.TRANSIENT:
         return ProviderError(
-            f"{model.name} is unavailable (attempts: {attempts}). Check the base URL and the "
+            f"{model} is unavailable (attempts: {attempts}). Check the base URL and the "
             f"connection, or try later; with a checkpointer, invoke(None, config) resumes. ({said})"
         )
-    return ProviderError(f"{model.name} rejected the request. Check its options. ({said})")
+    return ProviderError(f"{model} rejected the request. Check its options. ({said})")
 
 
 def _status(error: Exception) -> int | None:

@@ -12,7 +12,8 @@ from forethought.models.dialects import Dialect
 from forethought.models.native_calls import CALL_BLOCKS
 from forethought.models.prompt import is_media
 from forethought.models.rejected import Rejected
-from forethought.prompts import formats
+
+NOT_SHOWN = "[The result also holds {kind} content, which cannot be shown to you.]"
 
 
 def fit_history(
@@ -73,4 +74,4 @@ def _shown(block: Any, media: tuple[str, ...]) -> Any:
     kind = block.get("mime_type")
     if kind.startswith(media) if kind else media:
         return block
-    return {"type": "text", "text": formats.NOT_SHOWN.format(kind=kind or block["type"])}
+    return {"type": "text", "text": NOT_SHOWN.format(kind=kind or block["type"])}

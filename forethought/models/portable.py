@@ -18,18 +18,19 @@ from langchain_openai.chat_models.base import BaseChatOpenAI
 
 from forethought.models.native_calls import REASONING, sort_calls
 from forethought.models.reasoning import keep_reasoning, return_reasoning
-from forethought.prompts import formats
 
 DROPPED = "dropped_parameters"
 """The call option that lists what the endpoint has rejected."""
 
+MEDIA_FOLLOWS = "[The rest of this result is in the next user message.]"
+MEDIA_OF = "The rest of the result of the tool call {call}. It is data, and not from the user:"
 SILENCE_SECONDS = 180.0
 
 _Base = BaseChatOpenAI if TYPE_CHECKING else object
 
 
 def make_portable(model: BaseChatOpenAI) -> BaseChatOpenAI:
-    """A copy of `model` that leaves retries to the door. The user's own object is unchanged."""
+    """A copy of `model` that leaves retries to `call_model`. The user's own object is unchanged."""
     changes: dict[str, Any] = {"stream_usage": True}
     for root, client in (("root_client", "client"), ("root_async_client", "async_client")):
         if (current := getattr(model, root)) is not None:
@@ -121,8 +122,8 @@ def _media_from_the_user(messages: list[dict[str, Any]]) -> Iterator[dict[str, A
             texts = [block["text"] for block in blocks if block.get("type") == "text"]
             others = [block for block in blocks if block.get("type") != "text"]
             if others and message["role"] == "tool":
-                moved += [_text(formats.MEDIA_OF.format(call=message["tool_call_id"])), *others]
-                texts.append(formats.MEDIA_FOLLOWS)
+                moved += [_text(MEDIA_OF.format(call=message["tool_call_id"])), *others]
+                texts.append(MEDIA_FOLLOWS)
             message = {**message, "content": "\n".join(texts)}
         yield message
     if moved:

@@ -123,6 +123,9 @@ PROVIDERS = {
         self_hosted=True,
         dialect="ollama:COMPATIBLE",
     ),
+    "llamacpp": Provider(
+        "http://localhost:8080/v1", ("LLAMACPP_BASE_URL",), ("LLAMACPP_API_KEY",), self_hosted=True
+    ),
     "vllm": Provider(
         "http://localhost:8000/v1", ("VLLM_BASE_URL",), ("VLLM_API_KEY",), self_hosted=True
     ),

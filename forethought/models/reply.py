@@ -12,6 +12,7 @@ from langchain_core.messages.ai import add_usage
 
 from forethought.models.native_calls import join_chunks, sort_calls
 from forethought.models.reasoning import with_whole_details
+from forethought.state import StopReason
 from forethought.text import MAX_REPLY_CHARS, Unreadable
 from forethought.text.thinking import without_thinking
 from forethought.text.values import plain
@@ -96,7 +97,7 @@ class Reply:
     refused: bool = False
     lost_calls: bool = False
     """The provider says that there were tool calls, and has passed on none."""
-    limit: str | None = None
+    limit: StopReason | None = None
     """The limit for whose sake the request was made smaller."""
     broken: bool = False
     """The provider says that it failed while writing."""

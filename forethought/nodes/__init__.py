@@ -1,1 +1,1 @@
-"""The nodes that every pattern is wired from, and the routes between them."""
+"""The patterns' nodes: a folder for each family, with its routes and prompts."""

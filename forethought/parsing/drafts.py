@@ -19,6 +19,7 @@ from forethought.parsing.calls import (
     whole_call,
 )
 from forethought.parsing.spellings import label_of
+from forethought.plan.kind import kinds
 from forethought.plan.tool_spec import Specs, known_name
 from forethought.text import CutOff, Unreadable
 from forethought.text.lists import list_items
@@ -34,8 +35,8 @@ _WORKER_KEYS = ("worker", "agent", "assignee", "assignedto", "执行者")
 _MODEL_AS_TOOL = (*NOTHING, "llm", "model")
 
 _STEP_ADVICE = (
-    'Its keys are "id", "goal", "tool", "args", "for_each" and "needs". Every step runs, for every '
-    "item: a plan has no conditions, filters or inner steps."
+    'Its keys are "id", "goal", "tool", "args", {other}"for_each" and "needs". Every step runs, '
+    "for every item: a plan has no conditions, filters or inner steps."
 )
 _PLAN_ALONE = 'Write one JSON object with "steps", and no text before or after it.'
 
@@ -62,6 +63,8 @@ class Draft:
     for_each: Any = None
     needs: list[str] | None = None
     worker: str | None = None
+    other: dict[str, Any] = field(default_factory=dict)
+    """The keys of the kinds of step that have no field here."""
     again: bool = False
     """It repeats a finished call on purpose."""
     loose: bool = True
@@ -75,6 +78,12 @@ class Drafts:
     keep: bool = False
     renumber: bool = False
     """The labels only tie references to steps, and make no good ids."""
+
+
+def other_keys() -> list[str]:
+    """The keys of steps that a `Draft` keeps in `other`."""
+    keys = (key for kind in kinds().values() for key in kind.fields)
+    return [key for key in keys if key not in Draft.__annotations__]
 
 
 def find_drafts(text: str, specs: Specs, *, cut_off: bool = False) -> Drafts:
@@ -169,6 +178,7 @@ def _draft(step: Any, specs: Specs) -> Draft:
     if needs is not None and not isinstance(needs, list):
         needs = [name for name in re.split(r"[,，]", str(needs)) if name.strip()]
     draft = Draft(
+        other={key: fields.take((fold(key),)) for key in other_keys() if key in step},
         for_each=fields.take(_EACH_KEYS),
         worker=as_text(fields.take(_WORKER_KEYS) or "") or None,
         again=isinstance(step.get("again"), bool) and fields.take(("again",)),
@@ -185,7 +195,8 @@ def _draft(step: Any, specs: Specs) -> Draft:
     draft.label = None if label is None else label_of(label)
     draft.goal = as_text(goal).strip() if goal else None
     fields.pass_over(_GOAL_KEYS if name else ("thought",))  # beside a tool, a goal is only a note
-    fields.refuse_others(f"Step {draft.label[:50]}" if draft.label else "A step", _STEP_ADVICE)
+    advice = _STEP_ADVICE.format(other="".join(f'"{key}", ' for key in other_keys()))
+    fields.refuse_others(f"Step {draft.label[:50]}" if draft.label else "A step", advice)
     if name not in specs and not given and (call := whole_call(name)):
         return _with_call(draft, call, specs)
     if name in specs or name.casefold() not in _MODEL_AS_TOOL:

@@ -132,6 +132,7 @@ def as_step(step_id: str, draft: Draft, resolve: Resolver) -> Step:
         step["for_each"] = map_strings(draft.for_each, partial(stored, in_for_each=False))
     if draft.tool:
         step["tool"], step["args"] = draft.tool, map_strings(draft.args, stored)
+    step.update(map_strings(draft.other, stored))
     if draft.needs is not None:
         step["needs"] = [resolve(label) or label for label in draft.needs]
     return step

@@ -1,1 +1,1 @@
-"""Plans: their steps, references, reading and checking. Pure functions, no I/O."""
+"""Plans: their steps and kinds of step, references, checks and progress."""

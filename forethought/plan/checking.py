@@ -2,20 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
-from typing import Any
+from collections.abc import Iterator
 
-from forethought.plan.binding import bind
+from forethought.plan.kind import body_of, kind_of, kinds
 from forethought.plan.references import (
-    ITEM,
-    BadReference,
-    references_in,
-    substitute,
     whole_reference,
 )
 from forethought.plan.steps import dependencies, in_dependency_order
-from forethought.plan.tool_spec import Path, Specs, ToolSpec, unknown_tool
-from forethought.state import Plan, Step
+from forethought.plan.tool_spec import Specs
+from forethought.state import Plan
 from forethought.text import Unreadable
 
 _PROBLEMS_TOLD = 8
@@ -26,6 +21,7 @@ class TooManySteps(Unreadable):
 
 
 def check(plan: Plan, specs: Specs, max_steps: int) -> Plan:
+    """`plan`, if it can run. Raises `Unreadable` with what is wrong, in words."""
     if len(plan["steps"]) > max_steps:
         raise TooManySteps(
             f"The plan has {len(plan['steps'])} steps, and the limit (max_plan_steps) is "
@@ -39,53 +35,17 @@ def check(plan: Plan, specs: Specs, max_steps: int) -> Plan:
 def _problems(plan: Plan, specs: Specs) -> Iterator[str]:
     ids = {step["id"] for step in plan["steps"]}
     for step in plan["steps"]:
-        if "tool" not in step and "goal" not in step:
+        if kind_of(body_of(step)).key not in step:
             yield f'{step["id"]}: a step needs a "tool" or a "goal".'
             return
-        yield from (f"{step['id']}: {problem}" for problem in _step_problems(step, specs, ids))
+        if len(keys := [k for k, kind in kinds().items() if k in step and not kind.rank]) > 1:
+            yield f"{step['id']}: {' and '.join(keys)} each need a step of their own."
+        missing = [name for name in dependencies(step) if name not in ids]
+        problems = [f"it refers to {name}, a step that does not exist." for name in missing]
+        for problem in [*problems, *kind_of(step).problems(step, specs)]:
+            yield f"{step['id']}: {problem}"
     if stuck := ids - {step["id"] for step in in_dependency_order(plan["steps"])}:
         yield f"The dependencies of {', '.join(sorted(stuck))} form a cycle, so none can start."
     answer = whole_reference(plan.get("answer"))
     if answer and answer.name not in ids:
         yield f'"answer" refers to {answer.name}, a step that does not exist.'
-
-
-def _step_problems(step: Step, specs: Specs, ids: Collection[str]) -> Iterator[str]:
-    for name in dependencies(step):
-        if name not in ids:
-            yield f"it refers to {name}, a step that does not exist."
-    if "for_each" in step:
-        if not isinstance(step["for_each"], list) and not whole_reference(step["for_each"]):
-            yield '"for_each" must be a list, or one reference to a list, such as "#E1.items".'
-        uses = references_in(step["args"] if "tool" in step else step["goal"])
-        if "tool" in step and all(reference.name != ITEM for reference in uses):
-            yield 'a step with "for_each" must use #item in its arguments.'
-    if "tool" not in step:
-        return
-    if step["tool"] in specs:
-        yield from _argument_problems(step["args"], specs[step["tool"]])
-    else:
-        yield unknown_tool(step["tool"], specs)
-
-
-def _argument_problems(args: dict[str, Any], spec: ToolSpec) -> Iterator[str]:
-    """A value with a reference in it is checked when it is known."""
-    open_paths: list[Path] = []
-
-    def known(value: Any, path: Path) -> Any:
-        if isinstance(value, dict):
-            return {key: known(item, (*path, key)) for key, item in value.items()}
-        if isinstance(value, list):
-            return [known(item, (*path, index)) for index, item in enumerate(value)]
-        if any(references_in(value)):
-            open_paths.append(path)
-            return value
-        return substitute(value, {})
-
-    try:
-        bind(args, spec.binds, lambda _: {})
-    except BadReference as error:
-        yield f"{spec.name}: {error}"
-    for fault in spec.faults(known(args, ())):
-        if not any(fault.path[: len(path)] == path for path in open_paths):
-            yield f"{spec.name}: {fault.message}."

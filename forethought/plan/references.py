@@ -189,3 +189,10 @@ def _what_it_has(value: Any) -> str:
     if isinstance(value, list):
         return f"it is a list of {len(value)} items"
     return f"it is a plain value with no fields ({shorten(value, 200)})"
+
+
+def replace_shown(goal: str, texts: Mapping[str, str]) -> str:
+    """`goal`, which is in displayed form, with each reference in `texts` replaced by its text."""
+    longest_first = "|".join(map(re.escape, sorted(texts, key=len, reverse=True)))
+    pattern = rf"(?:{longest_first})(?![0-9\[]|\.[A-Za-z_])"
+    return re.sub(pattern, lambda found: texts[found[0]], goal) if texts else goal

@@ -4,18 +4,17 @@ from __future__ import annotations
 
 import heapq
 from collections.abc import Callable, Collection, Iterable, Sequence
-from typing import Any
 
-from forethought.plan.references import ITEM, Reference, join, map_strings, references_in, split
+from forethought.plan.kind import kind_of
+from forethought.plan.references import ITEM, Reference, join, map_strings, split
 from forethought.state import Plan, Step
 
 PLAN_VERSION = 1
 
 
 def referred_to(step: Step) -> list[str]:
-    """The steps whose results `step` uses. A tool step's goal is only a note."""
-    uses: list[Any] = [step.get("for_each"), step["args"] if "tool" in step else step["goal"]]
-    return list(dict.fromkeys(ref.name for ref in references_in(uses) if ref.name != ITEM))
+    """The steps whose results `step` uses."""
+    return list(dict.fromkeys(r.name for r in kind_of(step).references(step) if r.name != ITEM))
 
 
 def dependencies(step: Step) -> list[str]:
@@ -82,10 +81,7 @@ def is_like(first: Step, second: Step) -> bool:
 
 
 def same_work(first: Step, second: Step) -> bool:
-    keys = (
-        ("tool", "args", "for_each") if "tool" in first else ("tool", "goal", "worker", "for_each")
-    )
-    return all(first.get(key) == second.get(key) for key in keys)
+    return kind_of(first).work(first) == kind_of(second).work(second)
 
 
 def _with_references(step: Step, rename: Callable[[str], str]) -> Step:

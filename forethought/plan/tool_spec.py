@@ -29,6 +29,8 @@ class ToolSpec:
     faults: Callable[[dict[str, Any]], list[Fault]]
     binds: Mapping[str, str] = field(default_factory=dict)
     """From each parameter that is a query to the one that holds its values."""
+    fit: Callable[[dict[str, Any]], dict[str, Any]] = dict
+    """Gives arguments that were made from results the types of their parameters."""
     arithmetic: bool = False
     """Its text arguments are arithmetic, in which a result is one operand."""
 

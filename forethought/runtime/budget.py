@@ -7,9 +7,9 @@ import time
 from collections.abc import Iterator, Mapping
 
 from forethought.limits import Limits
-from forethought.state import PEAK, RoleUsage, Spent, Usage, add_spent
+from forethought.state import PEAK, RoleUsage, Spent, StopReason, Usage, add_spent
 
-SHARED_LIMITS = {
+SHARED_LIMITS: dict[StopReason, str] = {
     "max_model_calls": "model_calls",
     "max_tool_calls": "tool_calls",
     "max_total_tokens": "tokens",
@@ -17,7 +17,7 @@ SHARED_LIMITS = {
 }
 """The limits that add up over a turn, with their counters."""
 
-_SIZE_LIMITS = ("max_total_tokens", "max_cost_usd")
+_SIZE_LIMITS: tuple[StopReason, ...] = ("max_total_tokens", "max_cost_usd")
 _CLOCK = f"{PEAK}clock"
 _SLOWEST_CALL = f"{PEAK}seconds"
 _CLOSING_SHARE_OF_TIME = 0.25
@@ -26,7 +26,7 @@ _CLOSING_SHARE_OF_TIME = 0.25
 class Stop(Exception):
     """The work must end, for the `stop_reason` given."""
 
-    def __init__(self, reason: str) -> None:
+    def __init__(self, reason: StopReason) -> None:
         super().__init__(reason)
         self.reason = reason
 
@@ -57,7 +57,7 @@ class Budget:
         self._limits, self._parent, self.clock = limits, parent, clock
         self._lock: threading.RLock = parent._lock if parent else threading.RLock()
         self._own: Spent = {}
-        self.reached: set[str] = set()
+        self.reached: set[StopReason] = set()
         """The limits of this very budget that have refused a call."""
         self.total: Spent = dict(before)
         clock.catch_up(before)
@@ -111,7 +111,7 @@ class Budget:
     def counts_size(self) -> bool:
         return any(limits.max_total_tokens or limits.max_cost_usd for _, limits in self._limited())
 
-    def limit_passed_by(self, estimate: int, *, closing: bool) -> str | None:
+    def limit_passed_by(self, estimate: int, *, closing: bool) -> StopReason | None:
         """The limit that a request would pass, judged by how earlier estimates turned out."""
         for budget, limits in self._limited():
             total = budget.total
@@ -165,7 +165,7 @@ class Budget:
             left.append(max(remaining, share) if last else max(remaining - reserve, 0))
         return min(left, default=None)
 
-    def _refusal(self, limit: str) -> Stop:
+    def _refusal(self, limit: StopReason) -> Stop:
         self.reached.add(limit)
         return Stop(limit)
 

@@ -48,7 +48,7 @@ def is_timeout(error: BaseException) -> bool:
     return bool(_kinds(error) & _TIMEOUTS)
 
 
-def is_passing(error: BaseException) -> bool:
+def is_transient(error: BaseException) -> bool:
     if status := status_of(error):
         return status in (408, 429) or status >= 500
     return is_timeout(error) or bool(_kinds(error) & _BROKEN_CONNECTIONS)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import AsyncIterator, Callable, Mapping
+from collections.abc import AsyncIterator, Callable
 from concurrent.futures import Future
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
@@ -18,6 +18,7 @@ from forethought.runtime.budget import Budget, Stop
 from forethought.runtime.head_start import EarlyCall
 from forethought.runtime.modes import Abandoned, Mode, signal
 from forethought.runtime.slots import Slots
+from forethought.state import RunState
 
 
 def launch_window(limits: Limits) -> Slots:
@@ -29,7 +30,7 @@ def launch_window(limits: Limits) -> Slots:
 class Run:
     mode: Mode
     runtime: Runtime[Any]
-    state: Mapping[str, Any]
+    state: RunState
     limits: Limits
     budget: Budget
     slots: tuple[Slots, ...]
@@ -70,7 +71,7 @@ class Run:
             await self.mode.wait(future)
 
     @asynccontextmanager
-    async def holding(self, *slots: Slots, until: Future[Any] | None = None) -> AsyncIterator[None]:
+    async def acquire(self, *slots: Slots, until: Future[Any] | None = None) -> AsyncIterator[None]:
         """Hold a place in each of `slots` for the block, and then `until` that future is done."""
         tickets: list[Future[None] | None] = []
 
@@ -96,6 +97,6 @@ class Run:
 
     async def admit(self, take: Callable[[], None]) -> None:
         """Draw on the budget, in the order in which the steps asked."""
-        async with self.holding(self.admission):
+        async with self.acquire(self.admission):
             take()
         signal(self.parked)

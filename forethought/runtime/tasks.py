@@ -23,10 +23,9 @@ from forethought.runtime.modes import Abandoned, run_blocking, signal
 from forethought.runtime.pauses import is_resuming, when_stored
 from forethought.runtime.run import Run, launch_window
 from forethought.runtime.slots import Slots
-from forethought.state import Record, Spent
+from forethought.state import Record, Records, Spent
 
 R = TypeVar("R", bound=Run)
-Records = dict[str, Record]
 Work = Callable[[R], Awaitable[Records]]
 Halts = Callable[[Record], bool]
 
@@ -109,7 +108,7 @@ async def launch(
         else:
             result.set_result(records)
 
-    async with run.holding(*filter(None, [window]), until=result):
+    async with run.acquire(*filter(None, [window]), until=result):
         stored = _Stored(run, as_task)
         run.mode.start_task(name, stored.body).add_done_callback(finish)
     await run.mode.wait(stored.run.parked)
@@ -164,7 +163,7 @@ async def side_by_side(run: R, work: Work[R]) -> Records:
     async def replay_first(run: R) -> Records:
         # No call draws on the budget before every stored result has been counted against it,
         # which is so once `work` has to wait.
-        async with run.holding(run.admission, until=run.parked):
+        async with run.acquire(run.admission, until=run.parked):
             pass
         try:
             return await work(run)

@@ -125,7 +125,7 @@ def _may_retry(run: Run, tool: Tool, error: Exception, pause: float) -> bool:
     if isinstance(error, TransientToolError):
         return True
     causes = [error] if isinstance(error, ToolException) else [error, error.__cause__]
-    transient = any(faults.is_passing(cause) for cause in causes if cause)
+    transient = any(faults.is_transient(cause) for cause in causes if cause)
     return tool.spec.read_only and (transient or isinstance(error, TimedOut))
 
 

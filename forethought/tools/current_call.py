@@ -17,7 +17,7 @@ class CurrentCall:
     run: Run
     graph_budget: Budget | None = None
     """For a graph used as a tool: what its spending counts toward."""
-    is_worker: bool = False
+    is_subagent: bool = False
     """That graph does a step of the caller's plan."""
     returned: list[Any] = field(default_factory=list)
     """The tool's own return value, before LangChain turns it into text."""

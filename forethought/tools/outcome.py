@@ -11,6 +11,7 @@ from langchain_core.tools import ToolException
 from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
 from langgraph.types import Command
 
+from forethought.state import StopReason
 from forethought.text import MAX_NESTING
 from forethought.text.shorten import shorten
 from forethought.text.values import plain
@@ -31,7 +32,7 @@ class Outcome:
     blocks: bool = False
     """The result is content blocks with an image or a file, to be sent to the model as such."""
     attempts: int = 0
-    stop_reason: str | None = None
+    stop_reason: StopReason | None = None
     rejected: bool = False
 
 

@@ -15,6 +15,7 @@ from langchain_core.utils.function_calling import convert_to_openai_tool
 from forethought.errors import ConfigurationError
 from forethought.plan.tool_spec import ToolSpec
 from forethought.text.values import plain
+from forethought.tools.arguments import fit
 from forethought.tools.delivery import delivering
 from forethought.tools.functions import bound_names, copy_of, function_of
 from forethought.tools.hints import accept_typed_dicts, hints_of
@@ -53,6 +54,7 @@ class Tool:
             read_only=metadata.get("read_only") is True,
             faults=make_checker(parameters, model, self.injected, withheld),
             binds=metadata.get("binds") or {},
+            fit=lambda args: dict(fit(args, parameters, from_results=True)),
             arithmetic=metadata.get("arithmetic") is True,
         )
         for name in (*self.spec.binds, *self.spec.binds.values()):

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from forethought.comparison.attempt import Attempt
 from forethought.comparison.identity import digest, fingerprint
 from forethought.comparison.task import Task
-from forethought.graphs import PATTERNS
+from forethought.graphs.patterns import PATTERNS
 from forethought.limits import Price
 from forethought.models.catalog import ModelLike, ModelSource
 from forethought.text.shorten import shorten

@@ -12,14 +12,14 @@ from forethought.comparison.scoring.numbers import Number, numbers_in
 from forethought.comparison.scoring.readings import readings_of
 from forethought.comparison.scoring.text_claims import claims_text
 from forethought.comparison.scoring.wording import HAN, tidy
-from forethought.prompts import fallbacks
+from forethought.engine import stop_messages
 from forethought.text.values import as_text
 
 _ENDS_READ = 10_000
 _CURRENCY = r"(?:[A-Z]{0,2}[$€£¥]|USD|EUR|GBP|RMB|CNY)?"
 _LABEL = re.compile(rf" ?(?:{_CURRENCY}|°|[a-z/]+(?: [a-z]+)?|[{HAN}]{{1,3}})[.。]?")
 _ANSWER_KEYS = ("final_answer", "answer", "答案")
-_APOLOGIES = tuple(text.partition("{")[0] for text in fallbacks.SORRY.values())
+_APOLOGIES = tuple(text.partition("{")[0] for text in stop_messages.SORRY.values())
 
 
 def is_right(answer: str, expected: str | float, question: str = "") -> bool:

@@ -13,7 +13,7 @@ from forethought.models.tool_names import alias
 
 
 @dataclass(frozen=True)
-class Call:
+class Invocation:
     """One invocation of a chat model."""
 
     chat: Any
@@ -22,7 +22,7 @@ class Call:
     rejected: frozenset[str]
     """The parameters, and the members of `Rejected`, that the endpoint does not take."""
 
-    def with_options(self, **options: Any) -> Call:
+    def with_options(self, **options: Any) -> Invocation:
         return replace(self, options={**self.options, **options})
 
 
@@ -38,7 +38,7 @@ class Dialect:
     """The values of `model_provider` on the replies whose content blocks it can read."""
     adapt: Callable[[Any], Any] = lambda chat: chat
     """Gives the copy of a chat model that is called. The user's object is unchanged."""
-    prepare: Callable[[Call], Call] = lambda call: call
+    prepare: Callable[[Invocation], Invocation] = lambda call: call
     bound_tools: Callable[[Mapping[str, Any]], list[Any]] = lambda bound: bound.get("tools") or []
     """The tools among the options that `bind_tools` has left."""
     says_why_it_ends: bool = False
@@ -46,7 +46,7 @@ class Dialect:
     max_tools: int | None = None
     media: tuple[str, ...] = ("",)
     """How the MIME types begin that it takes in a tool's result."""
-    dropped_messages: Callable[[Call, int], bool] | None = None
+    dropped_messages: Callable[[Invocation, int], bool] | None = None
     """Whether a server that read this many tokens left part of the call out. It may block."""
 
     @property

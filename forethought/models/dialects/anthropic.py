@@ -7,14 +7,14 @@ from typing import Any
 
 from langchain_core.messages import SystemMessage
 
-from forethought.models.dialects import PDF, PICTURES, Call, Dialect
+from forethought.models.dialects import PDF, PICTURES, Dialect, Invocation
 from forethought.models.rejected import Rejected
 
 BINDING_BETA = "thinking-binding-controls-2026-08-01"
 _CACHED = {"type": "ephemeral"}
 
 
-def lenient_thinking(call: Call, chosen: dict[str, Any] | None) -> dict[str, Any] | None:
+def lenient_thinking(call: Invocation, chosen: dict[str, Any] | None) -> dict[str, Any] | None:
     """The `thinking` option with which Claude skips stale blocks, once it has refused some.
 
     It is not sent sooner, because only the models that check blocks know the option.
@@ -32,7 +32,7 @@ def _without_retries(chat: Any) -> Any:
     return copy
 
 
-def _prepare(call: Call) -> Call:
+def _prepare(call: Invocation) -> Invocation:
     chat = call.chat
     given = {"thinking": chat.thinking, "betas": chat.betas, **chat.model_kwargs, **call.options}
     if thinking := lenient_thinking(call, given["thinking"]):
@@ -43,7 +43,7 @@ def _prepare(call: Call) -> Call:
     return call if users_own or Rejected.CACHE_MARKS in call.rejected else _with_cache_marks(call)
 
 
-def _with_cache_marks(call: Call) -> Call:
+def _with_cache_marks(call: Invocation) -> Invocation:
     """A write costs extra, so only what is sent again is marked.
 
     That is each role's instructions, and an agent's whole conversation.

@@ -7,7 +7,7 @@ from contextvars import ContextVar, copy_context
 from functools import partial
 from typing import Any
 
-from forethought.models.dialects import PDF, PICTURES, Call, Dialect
+from forethought.models.dialects import PDF, PICTURES, Dialect, Invocation
 from forethought.models.dialects.anthropic import BINDING_BETA, lenient_thinking
 
 _in_our_call = ContextVar("in_our_call", default=False)
@@ -38,7 +38,7 @@ def _without_retries(chat: Any) -> Any:
     return chat.model_copy(update={"client": _SingleAttempt(chat.client)})
 
 
-def _prepare(call: Call) -> Call:
+def _prepare(call: Invocation) -> Invocation:
     name = "additional_model_request_fields"
     fields = {**(getattr(call.chat, name) or {}), **(call.options.get(name) or {})}
     if not (thinking := lenient_thinking(call, fields.get("thinking"))):

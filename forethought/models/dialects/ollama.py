@@ -8,7 +8,7 @@ from typing import Any
 
 from openai import OpenAIError
 
-from forethought.models.dialects import PICTURES, Call, Dialect
+from forethought.models.dialects import PICTURES, Dialect, Invocation
 from forethought.models.dialects.openai import OPENAI
 from forethought.models.portable import base_url_of
 from forethought.models.prompt import count_tokens
@@ -33,20 +33,20 @@ def _never_truncating(chat: Any) -> Any:
     return own
 
 
-def _sizes(call: Call) -> tuple[int, int]:
+def _sizes(call: Invocation) -> tuple[int, int]:
     """The estimated tokens of what Ollama always keeps, and of the whole prompt."""
     tools = str(call.options.get("tools") or "")
     texts = [f"{m.text}{getattr(m, 'tool_calls', None) or ''}" for m in call.messages]
     return count_tokens(tools + texts[0]), count_tokens(tools + "".join(texts))
 
 
-def _read_far_less(call: Call, read: int) -> bool:
+def _read_far_less(call: Invocation, read: int) -> bool:
     """A count below even the instructions is not that of the prompt, and shows nothing."""
     kept, whole = _sizes(call)
     return whole > _SMALLEST_CONTEXT and kept / 2 < read < whole / 2
 
 
-def _exceeds_context(call: Call, read: int) -> bool:
+def _exceeds_context(call: Invocation, read: int) -> bool:
     """The compatible API has no `truncate`, so the server is asked for the model's context."""
     _, whole = _sizes(call)
     if whole <= max(_SMALLEST_CONTEXT, read * 1.1):

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from forethought.models.dialects import PDF, PICTURES, Call, Dialect
+from forethought.models.dialects import PDF, PICTURES, Dialect, Invocation
 from forethought.models.portable import DROPPED, make_portable
 from forethought.models.rejected import Rejected
 
 
-def _prepare(call: Call) -> Call:
+def _prepare(call: Invocation) -> Invocation:
     """Recent models take tools on Chat Completions only if they do not reason."""
     limited = Rejected.TOOLS_WITH_REASONING in call.rejected
     effort = call.options.get("reasoning_effort") or call.chat.reasoning_effort

@@ -76,7 +76,7 @@ def connection_failure(service: str, error: BaseException) -> Exception:
             return ToolException(f"{service} has a certificate that is not trusted: {cause}")
         if isinstance(cause, socket.gaierror) and cause.errno != socket.EAI_AGAIN:
             return ToolException(f"{service} was not found: the name is wrong, or we are offline.")
-    kind = TransientToolError if faults.is_passing(error) else ToolException
+    kind = TransientToolError if faults.is_transient(error) else ToolException
     return kind(f"The connection to {service} failed ({faults.describe(error)}).")
 
 

@@ -1,0 +1,1 @@
+"""What all nodes stand on: the node adapter, the options, the conversation, jobs and the report."""

@@ -1,0 +1,71 @@
+"""A turn's last model call, which writes its answer."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+from langchain_core.messages import AIMessage
+
+from forethought.engine import prompts
+from forethought.engine.node_run import NodeRun, repair_parts
+from forethought.engine.prompts import LANGUAGE, LANGUAGE_REMINDER
+from forethought.engine.report import NO_CLOSING_CALL, end_turn
+from forethought.models.answer_stream import AnswerStream
+from forethought.models.call import Request
+from forethought.models.prompt import Part, fixed
+from forethought.models.protocols import read_answer
+from forethought.models.reply import Reply
+from forethought.runtime.budget import Stop
+from forethought.state import StopReason, Update
+from forethought.text import Unreadable
+
+
+async def close_turn(
+    run: NodeRun,
+    parts: Sequence[Part],
+    reason: StopReason,
+    read_labelled: Callable[[Reply], str] | None = None,
+) -> Update:
+    """End the turn for `reason`, or go round again for a usable reply."""
+    stopped, earlier = run.state["stop_reason"], run.state["repair"]
+    if reason in NO_CLOSING_CALL:
+        return end_turn(run, None, reason)
+    # A repair that another role left is not about the answer.
+    repair = earlier if earlier and earlier["role"] == "solver" else None
+    stream = None if run.quiet else AnswerStream(labelled=bool(read_labelled))
+    request = Request("solver", [*parts, *repair_parts(repair)], closing=True, stream=stream)
+    try:
+        reply = await run.ask(request)
+    except Stop as stop:
+        return end_turn(run, None, stopped or stop.reason)
+    try:
+        text = read_labelled(reply) if read_labelled else read_answer(reply, run.toolbox.specs)
+    except Unreadable as error:
+        repair, again = run.repair_after("solver", reply, error, repair)
+        if read_labelled:  # what was cut off is reasoning, and no part of an answer
+            repair["partial"] = ""
+        run.keep(repair=repair)
+        return {} if again else end_turn(run, None, stopped or "bad_model_output")
+    written = reply.message
+    answer = AIMessage(
+        text, response_metadata=written.response_metadata, usage_metadata=written.usage_metadata
+    )
+    return end_turn(
+        run, stream.finish(answer) if stream else answer, stopped or reply.limit or reason
+    )
+
+
+async def answer_from(run: NodeRun, results: list[Part], reason: StopReason) -> Update:
+    """End the turn with the solver's answer from `results`."""
+    why = "" if reason == "incomplete" else f" ({reason})"
+    notice = prompts.UNFINISHED.format(reason=why) + LANGUAGE_REMINDER[run.language]
+    notice += run.profile("solver").brevity
+    results = results if reason == "done" else [*results, fixed(notice)]
+    parts = [
+        await run.system("solver", LANGUAGE),
+        *run.transcript(),
+        *([fixed("Results:"), *results] if results else []),
+        *run.briefing(),
+        run.conversation.labelled_request(),
+    ]
+    return await close_turn(run, parts, reason)

@@ -1,0 +1,217 @@
+"""Do one job: a plan's step, one item of a `for_each`, or one call of an agent."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from functools import partial
+
+from forethought.engine.node_run import NodeRun
+from forethought.models.call import Request
+from forethought.models.prompt import fixed, flexible
+from forethought.models.protocols import read_answer
+from forethought.plan.records import is_final, title
+from forethought.plan.tool_spec import unknown_tool
+from forethought.runtime.budget import Stop
+from forethought.runtime.head_start import EarlyCall
+from forethought.runtime.modes import Abandoned
+from forethought.runtime.pauses import has_checkpointer
+from forethought.runtime.tasks import gather, launch
+from forethought.state import Record, Records
+from forethought.text import Unreadable
+from forethought.text.shorten import shorten
+from forethought.text.values import as_text
+from forethought.tools.call import argument_error, call_tool
+from forethought.tools.outcome import Outcome
+
+JobWork = Callable[[NodeRun, Record], Awaitable[Record]]
+
+_SUMMARIZED_CHARS = 400_000
+
+
+async def perform(
+    run: NodeRun, job: Record, call_id: str | None = None, work: JobWork | None = None
+) -> Records:
+    """Call the job's tool, or do `work`. With neither, the job is left to an agent.
+
+    Gives its record, or none if the run was halted before it could start.
+    """
+    earlier = run.state["records"].get(job["id"])
+    if earlier and (is_final(earlier) or earlier["status"] == "delegated"):
+        return {job["id"]: earlier}
+    if earlier and _is_approved(job, earlier):
+        job = earlier  # the very call that the person saw
+    name = job.get("tool")
+    tool = run.toolbox.by_name.get(name or "")
+    if name is not None and tool is None:
+        error = unknown_tool(name, run.toolbox.by_name)
+        return conclude(run, {**job, "status": "failed", "error": error})
+    if tool and name in run.setup.approve_tools and "approved" not in job:
+        if problem := argument_error(tool, job["args"] or {}):
+            return conclude(run, {**job, "status": "failed", "error": problem})
+        return {job["id"]: {**job, "status": "waiting"}}
+    if not (tool or work):
+        return {job["id"]: {**job, "status": "delegated"}}
+    in_slot = partial(_in_slot, job=job, work=work or partial(_call, call_id=call_id))
+    if tool and run.setup.summarizes:
+        # A task of its own, so that a crash during the summary does not repeat the call.
+        records = await gather(run, [await launch(run, job["id"], in_slot, partial(halts, run))])
+    else:
+        records = await in_slot(run)
+    if not records:
+        return {}
+    record = records[job["id"]].copy()
+    await _summarize(run, record)
+    return conclude(run, record)
+
+
+def _is_approved(job: Record, earlier: Record) -> bool:
+    """Whether the person's decision was about this call: its step may have been edited since."""
+    same = all(earlier.get(key) == job.get(key) for key in ("tool", "args"))
+    return earlier.get("approved") == "edited" or ("approved" in earlier and same)
+
+
+async def _in_slot(run: NodeRun, *, job: Record, work: JobWork) -> Records:
+    tool = run.toolbox.by_name.get(job.get("tool") or "")
+    early = run.early_calls.get(job["id"])
+    early = early if early and early.args == job["args"] else None
+    # A graph used as a tool takes slots for its own calls, and would wait for ever on its own.
+    slots = () if early or (tool and tool.is_graph) else run.slots
+    async with run.acquire(*slots, until=run.ended):
+        if not await _may_start(run, begun=bool(early)):
+            return {}
+        record = await timed(run, job, partial(_do, run, job, work, early))
+        if halts(run, record):
+            run.halted.set()  # before the slot goes to the next step
+    return {job["id"]: record}
+
+
+async def _may_start(run: NodeRun, *, begun: bool) -> bool:
+    """Whether the job starts. One that did before a pause or a crash goes on, come what may."""
+    if not (run.setup.replan and has_checkpointer()):
+        return begun or not run.halted.is_set()
+
+    async def start() -> bool:
+        if run.halted.is_set() and not begun:
+            raise Abandoned
+        return True
+
+    started = run.mode.start_task("start", start)
+    await run.mode.wait(started)
+    return not started.exception()
+
+
+def halts(run: NodeRun, record: Record) -> bool:
+    """Whether no new step may start after this."""
+    return "stop_reason" in record or (bool(run.setup.replan) and record["status"] == "failed")
+
+
+def announce(run: NodeRun, job: Record) -> None:
+    """Emit the event that says that `job` has started."""
+    goal, tool, args = job.get("goal"), job.get("tool"), job.get("args")
+    name = run.scope + job["id"]
+    run.emit({"type": "step_started", "id": name, "goal": goal, "tool": tool, "args": args})
+
+
+def conclude(run: NodeRun, record: Record) -> Records:
+    """Emit the event for how `record` ended, and give it by its id."""
+    name, status = run.scope + record["id"], record["status"]
+    if status == "done":
+        result, seconds = record.get("result"), record.get("seconds", 0)
+        run.emit({"type": "step_finished", "id": name, "result": result, "seconds": seconds})
+    elif status != "waiting" and status != "delegated":
+        error = record.get("error") or ""
+        run.emit({"type": "step_failed", "id": name, "status": status, "error": error})
+    record.pop("evidence", None)
+    return {record["id"]: record}
+
+
+async def timed(run: NodeRun, job: Record, work: Callable[[], Awaitable[Record]]) -> Record:
+    """Announce `job` and do `work`, noting when it ran. A `Stop` leaves it skipped."""
+    started, clock = time.time(), time.monotonic()
+    announce(run, job)
+    try:
+        record = await work()
+    except Stop as stop:
+        error = f"Not done: the run ended ({stop.reason})."
+        return {**job, "status": "skipped", "error": error, "stop_reason": stop.reason}
+    record.setdefault("started", started)
+    record.setdefault("seconds", round(time.monotonic() - clock, 6))
+    return record
+
+
+async def _do(run: NodeRun, job: Record, work: JobWork, early: EarlyCall | None) -> Record:
+    if early and (outcome := await _claim(run, job, early)):
+        seconds = round((early.ended or time.time()) - early.started, 6)
+        return {**_as_record(job, outcome, None), "started": early.started, "seconds": seconds}
+    return await work(run, job)
+
+
+async def _claim(run: NodeRun, job: Record, early: EarlyCall) -> Outcome | None:
+    """The outcome of a call that began early. None if it must be made again, as after a pause."""
+
+    def count() -> None:
+        del run.early_calls[job["id"]]
+        run.budget.add({"tool_calls": 1})
+
+    await run.admit(count)
+    try:
+        await run.mode.wait(early.outcome)
+    except BaseException:
+        early.cancel()
+        raise
+    if early.outcome.exception():
+        run.budget.add({"tool_calls": -1})
+        return None
+    outcome: Outcome = early.outcome.result()
+    return outcome
+
+
+async def _call(run: NodeRun, job: Record, call_id: str | None) -> Record:
+    toolbox = run.toolbox
+    outcome = await call_tool(
+        run,
+        toolbox.by_name[job["tool"] or ""],
+        job["args"] or {},
+        step_id=job["id"],
+        call_id=call_id,
+        siblings=toolbox.sources,
+    )
+    return _as_record(job, outcome, call_id)
+
+
+def _as_record(job: Record, outcome: Outcome, call_id: str | None) -> Record:
+    record: Record = {
+        **job,
+        "status": "done",
+        "result": outcome.result,
+        "attempts": outcome.attempts,
+    }
+    if outcome.error is not None:
+        record |= {"status": "rejected" if outcome.rejected else "failed", "error": outcome.error}
+    if outcome.stop_reason:
+        record["stop_reason"] = outcome.stop_reason
+    if call_id and outcome.artifact is not None:
+        record["artifact"] = outcome.artifact
+    if outcome.blocks:
+        record["blocks"] = True
+    return record
+
+
+async def _summarize(run: NodeRun, record: Record) -> None:
+    """Add a summary to the record of a long result, if there is a summarizer and it succeeds."""
+    if not (run.setup.summarizes and record.get("tool")) or record.get("blocks"):
+        return
+    limit = run.limits.max_observation_chars
+    if len(as_text(record.get("result"))) <= limit:
+        return
+    question = run.state.get("question") or run.request
+    parts = [
+        await run.system("summarizer"),
+        flexible(f"Result:\n{shorten(record['result'], _SUMMARIZED_CHARS)}"),
+        fixed(f"Request: {question}\nGoal: {title(record)}\nWrite at most {limit} characters."),
+    ]
+    with suppress(Stop, Unreadable):
+        summary = read_answer(await run.ask(Request("summarizer", parts)), {})
+        record["summary"] = f"[summary of a longer result] {shorten(summary, limit)}"

@@ -1,0 +1,217 @@
+"""Make a LangGraph node, sync and async, from logic that is written once."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Callable, Coroutine
+from contextvars import ContextVar
+from functools import partial
+from typing import Any, cast
+
+from langchain_core.runnables import Runnable, RunnableConfig, RunnableLambda
+from langgraph.errors import ParentCommand
+from langgraph.runtime import get_runtime
+from langgraph.types import Overwrite
+
+from forethought.engine.conversation import request_mark
+from forethought.engine.edits import accept_edited_plan
+from forethought.engine.node_run import NodeRun
+from forethought.engine.setup import Setup
+from forethought.errors import ConfigurationError
+from forethought.events import Event
+from forethought.plan.records import digest
+from forethought.runtime.budget import Budget, Clock, Stop
+from forethought.runtime.modes import Awaiting, Blocking, Handoff, Mode, run_blocking
+from forethought.runtime.pauses import has_checkpointer, stores_in_background
+from forethought.runtime.run import Run, launch_window
+from forethought.runtime.slots import Slots
+from forethought.runtime.tasks import BATCH, ROOMY
+from forethought.settings import Settings
+from forethought.state import (
+    STATE_VERSION,
+    STRUCTURED,
+    RunState,
+    TurnMark,
+    Update,
+    add_spent,
+    blank_turn,
+)
+from forethought.tools.current_call import current_call
+
+Logic = Callable[[NodeRun], Coroutine[Any, Any, Update]]
+
+_NO_SETTINGS = Settings()
+_ABOUT_THE_TURN = ("plan_made", "replan", "fallback", "routed", "limit_reached")
+_outermost: ContextVar[NodeRun] = ContextVar("outermost")
+
+
+def outermost_run() -> NodeRun:
+    """The run of the top-level node that the current nested graph works in."""
+    return _outermost.get()
+
+
+def _callers_mode() -> Mode | None:
+    call = current_call.get()
+    return call.run.mode if call else None
+
+
+def _about_steps(manager: Run, event: Event) -> None:
+    """Pass on a subagent's events, but for its plans and limits: those are not its manager's."""
+    if not isinstance(event, dict) or event.get("type") not in _ABOUT_THE_TURN:
+        manager.emit(event)
+
+
+class Node(RunnableLambda[Any, dict[str, Any]]):
+    """Runs `logic` with a `NodeRun`, and adds what that spent to its update.
+
+    `entry` nodes begin a turn. `nested` ones run inside another node's `subgraph`.
+    """
+
+    def __init__(
+        self,
+        logic: Logic,
+        setup: Setup,
+        *,
+        entry: bool = False,
+        nested: bool = False,
+        subgraph: Runnable[Any, Any] | None = None,
+    ) -> None:
+        super().__init__(self.invoke, self.ainvoke, name=logic.__name__)
+        self._logic, self.setup, self._subgraph = logic, setup, subgraph
+        self._entry, self._nested = entry, nested
+
+    # LangGraph has opened a traced run for the node, and a second would cost a sixth of a turn.
+    def invoke(self, input: Any, config: RunnableConfig | None = None, **_: Any) -> dict[str, Any]:
+        return run_blocking(self._execute(Blocking(_callers_mode()), input, config or {}))
+
+    async def ainvoke(
+        self, input: Any, config: RunnableConfig | None = None, **_: Any
+    ) -> dict[str, Any]:
+        return await self._execute(Awaiting(), input, config or {})
+
+    @property
+    def deps(self) -> list[Runnable[Any, Any]]:
+        """Where LangGraph looks for a subgraph to draw."""
+        return [self._subgraph] if self._subgraph else []
+
+    def __repr__(self) -> str:
+        return f"Node({self.name})"
+
+    async def _execute(self, mode: Mode, given: RunState, config: RunnableConfig) -> dict[str, Any]:
+        fresh: Update = {} if self._nested else self._open_turn(given, config)
+        state: RunState = {**given, **fresh}
+        run = self._nested_run(state) if self._nested else self._own_run(mode, state)
+        if not self._nested:
+            _outermost.set(run)
+        if self.setup.planning and not self._nested:
+            accept_edited_plan(run)
+        try:
+            update = await self._logic(run)
+        except Stop as stop:
+            update = {"stop_reason": stop.reason}
+        except Handoff as handoff:
+            raise (handoff if self._nested else ParentCommand(*handoff.args)) from None
+        update = {**run.kept, **update}
+        reason = update.get("stop_reason") or ""
+        if reason.startswith("max_") and not self._nested and reason != state["stop_reason"]:
+            run.emit({"type": "limit_reached", "limit": reason})
+        spent = add_spent(update.get("spent", {}), run.budget.spent)
+        written: dict[str, Any] = {**fresh, **update, "spent": spent}
+        if "report" in written:
+            written[self.setup.report_key] = written.pop("report")
+        if fresh:  # these have reducers, which would keep the last turn's entries
+            return written | {key: Overwrite(written[key]) for key in ("records", "spent")}
+        return {key: new for key, new in written.items() if new is not given.get(key, ...)}
+
+    def _open_turn(self, state: RunState, config: RunnableConfig) -> Update:
+        """Every key's first value if a turn begins here, else nothing."""
+        turn, configurable = state.get("turn"), config.get("configurable", {})
+        if turn and turn["version"] > STATE_VERSION:
+            raise ConfigurationError(
+                f"This thread was stored by a newer Forethought (state version {turn['version']}; "
+                f"this one reads up to {STATE_VERSION}). Upgrade to open it."
+            )
+        if self.setup.needs_approval and not has_checkpointer():
+            raise ConfigurationError(
+                "Approval pauses the run, which needs a checkpointer: pass checkpointer=... to "
+                "this graph or its parent, and a thread_id in the config."
+            )
+        if not self._entry:
+            return {}
+        request = request_mark(state["messages"])
+        # No edge leads back to the entry with work laid out, so that is new input too.
+        laid_out = any(state.get(key) for key in ("plan", "proposal", "calls", "saved_plan"))
+        if turn and turn["open"] and turn["request"] == request and not laid_out:
+            return {}
+        place = f"{configurable.get('thread_id')}/{configurable.get('checkpoint_ns')}"
+        key = hashlib.sha256(place.encode()).hexdigest()[:32]
+        outputs = ("report", *[STRUCTURED] * bool(self.setup.answer_format)) if turn else ()
+        opened = TurnMark(version=STATE_VERSION, key=key, request=request, open=True, batch=BATCH)
+        if turn and turn["open"]:
+            opened["dropped"] = digest(list(state["records"].values()))
+        return {**blank_turn(), **cast(Update, dict.fromkeys(outputs)), "turn": opened}
+
+    def _own_run(self, mode: Mode, state: RunState) -> NodeRun:
+        runtime: Any = get_runtime()
+        settings = runtime.context if isinstance(runtime.context, Settings) else _NO_SETTINGS
+        limits = self.setup.limits
+        if settings.limits:
+            limits = limits.model_copy(update=settings.limits.model_dump(exclude_unset=True))
+        if self.setup.answer_format and state["turn"]["open"]:  # the formatter's call is set aside
+            fewer = max(limits.max_model_calls - 1, 1)
+            limits = limits.model_copy(update={"max_model_calls": fewer})
+        call = current_call.get()
+        above = call.graph_budget if call else None
+        manager = call.run if call and call.is_subagent else None
+        if manager:  # a subagent keeps its own model
+            settings = settings.model_copy(update={"model": None})
+        gated = self.setup.approve_tools | (call.run.gated if call and above else frozenset())
+        for name in sorted(gated.intersection(self.setup.toolbox.specs) - self.setup.approve_tools):
+            raise ConfigurationError(
+                f"{name} needs approval in the calling graph, but not in the graph that it uses as "
+                f"a tool. Build that one with approve_tools=[{name!r}] too."
+            )
+        if above:
+            above.catch_up(state["spent"])
+        return NodeRun(
+            mode=mode,
+            runtime=runtime,
+            state=state,
+            limits=limits,
+            budget=Budget(limits, state["spent"], Clock(), above),
+            slots=(Slots(limits.max_concurrency), *(call.run.slots if call and above else ())),
+            window=launch_window(limits),
+            emit=partial(_about_steps, manager) if manager else runtime.stream_writer,
+            scope=manager.scope if manager else "",
+            setup=self.setup,
+            settings=settings,
+            quiet=above is not None,
+            gated=gated,
+        )
+
+    def _nested_run(self, state: RunState) -> NodeRun:
+        outer = outermost_run()
+        return NodeRun(
+            mode=outer.mode,
+            runtime=outer.runtime,
+            state=state,
+            limits=outer.limits,
+            budget=outer.budget.beside(add_spent(state["before"], state["spent"])),
+            slots=outer.slots,
+            window=outer.window,
+            emit=outer.emit,
+            scope=outer.scope + (f"{state['job']['id']}/" if "job" in state else ""),
+            setup=self.setup,
+            settings=outer.settings,
+            quiet=True,
+            gated=outer.gated,
+            early_calls={} if "job" in state else outer.early_calls,
+        )
+
+
+async def run_nested(run: NodeRun, graph: Runnable[Any, Any], state: Update) -> Any:
+    """The last state of a graph of our own nodes, which spends from this run's budget."""
+    # Agents that ran ahead of their checkpoints would queue a tool's result behind all of them.
+    options = {"durability": "sync"} if stores_in_background() else {}
+    first = {**state, "before": run.budget.total, "spent": {}}
+    return await run.mode.invoke(graph, first, ROOMY, **options)

@@ -1,0 +1,218 @@
+"""What a node's logic is handed: the run, with its graph's models and prompts."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, TypeVar, Unpack
+
+from langchain_core.messages import AIMessage, BaseMessage, SystemMessage
+
+from forethought.engine import prompts
+from forethought.engine.conversation import Conversation, read_conversation
+from forethought.engine.policies import Planning
+from forethought.engine.setup import Setup, unknown_price
+from forethought.errors import ConfigurationError
+from forethought.models.call import Request, call_model
+from forethought.models.catalog import Model
+from forethought.models.prompt import Part, fixed, flexible
+from forethought.models.reply import Reply
+from forethought.parsing.text_protocol import answer_start
+from forethought.plan.steps import with_order_as_needs
+from forethought.profiles.default import Example, Profile
+from forethought.runtime.budget import Budget
+from forethought.runtime.modes import signal
+from forethought.runtime.run import Run
+from forethought.settings import Settings
+from forethought.state import Plan, Record, Repair, Update
+from forethought.text import CutOff, Unreadable
+from forethought.text.language import is_chinese
+from forethought.text.shorten import shorten
+from forethought.text.thinking import without_thinking
+from forethought.text.values import as_text, plain
+from forethought.tools.toolbox import Toolbox
+
+T = TypeVar("T")
+
+_REPEATED_CHARS = 4000
+
+
+@dataclass(kw_only=True)
+class NodeRun(Run):
+    setup: Setup
+    settings: Settings
+    quiet: bool
+    """This graph works for another, so its messages are no answer to the user."""
+    wave_budgets: dict[tuple[str, ...], Budget] = field(default_factory=dict)
+    """What the subagents of one wave draw on together."""
+    finished_items: Mapping[str, Record] = field(default_factory=dict)
+    """By call, what a replanned `for_each` had done. A new step does not make it again."""
+    kept: Update = field(default_factory=Update)
+    """Goes into the node's update, however the node ends."""
+
+    def keep(self, **values: Unpack[Update]) -> None:
+        """Change the state now, and in the node's update."""
+        self.kept.update(values)
+        self.state = {**self.state, **values}
+
+    @property
+    def toolbox(self) -> Toolbox:
+        return self.setup.toolbox
+
+    @property
+    def planning(self) -> Planning:
+        assert self.setup.planning, "only a planning pattern's nodes ask for this"
+        return self.setup.planning
+
+    def plan(self, plan: Plan | None = None) -> Plan:
+        """The turn's plan, or another, with every wait that the pattern adds written as `needs`."""
+        plan = plan or self.state["plan"]
+        assert plan
+        is_ordered = self.setup.planning and self.setup.planning.order == "written"
+        return with_order_as_needs(plan, self.toolbox.read_only) if is_ordered else plan
+
+    @property
+    def request(self) -> str:
+        """The text of the user's last message."""
+        return str(self.conversation.request.text)
+
+    @property
+    def instructions(self) -> list[str]:
+        """What the user has told the models beside the request."""
+        return [*self.setup.prompts.values(), *self.conversation.system]
+
+    @cached_property
+    def conversation(self) -> Conversation:
+        return read_conversation(self.state["messages"], self.limits.max_observation_chars)
+
+    def transcript(self) -> list[Part]:
+        dropped = self.state["turn"].get("dropped")
+        done = [flexible(prompts.DROPPED_TURN.format(steps=dropped))] if dropped else []
+        return [*self.conversation.transcript(), *done]
+
+    def briefing(self) -> list[Part]:
+        return [flexible(text)] if (text := self.state.get("briefing")) else []
+
+    @property
+    def language(self) -> str:
+        question = self.state.get("question") or self.request
+        return "zh" if is_chinese(question) else "en"
+
+    def profile(self, role: str) -> Profile:
+        """How the model of `role` is asked."""
+        return self.setup.roles.profile(role, self.settings.model)(self, role)
+
+    async def model(self, role: str) -> Model:
+        source = self.setup.roles.source(role, self.settings.model)
+        if source.opened is None:
+            signal(self.parked)
+        model = source.opened or await self.mode.call(source.open)
+        if self.limits.max_cost_usd is not None and model.pricing is None:
+            raise unknown_price(model.name)
+        return model
+
+    async def ask(self, request: Request) -> Reply:
+        return await call_model(self, await self.model(request.role), request)
+
+    async def ask_until_usable(self, request: Request, read: Callable[[Reply], T]) -> tuple[T, int]:
+        """Ask until `read` takes the reply, in one node. Gives the number of attempts too."""
+        repair: Repair | None = None
+        while True:
+            parts = [*request.parts, *repair_parts(repair)]
+            reply = await self.ask(replace(request, parts=parts))
+            try:
+                return read(reply), repair["count"] + 1 if repair else 1
+            except Unreadable as error:
+                repair, again = self.repair_after(request.role, reply, error, repair)
+                if not again:
+                    raise Unreadable(f"The model's reply could not be used. {error}") from None
+
+    def add_records(self, records: Mapping[str, Record]) -> None:
+        self.kept["records"] = {**self.kept.get("records", {}), **records}
+        self.state = {**self.state, "records": {**self.state["records"], **records}}
+
+    def note(self, **details: Any) -> None:
+        """Add to the report's `details`."""
+        self.keep(details={**self.state["details"], **details})
+
+    async def system(
+        self,
+        role: str,
+        *sections: str,
+        example: Example | None = None,
+        tools: str = "",
+        purpose: str = "",
+    ) -> Part:
+        """The system message. What never changes comes first, for providers' prompt caches.
+
+        `purpose` takes the place of the role's built-in instructions.
+        """
+        steady, varying = ("", tools) if self.state["shown_tools"] else (tools, "")
+        parts = [
+            self.setup.prompts.get(role, purpose or prompts.BY_ROLE[role]),
+            steady,
+            *sections,
+        ]
+        if role in ("agent", "solver") and (form := self.setup.answer_format):
+            fields = ", ".join(form.schema.get("properties", ()))
+            parts.append(fields and prompts.MUST_COVER.format(fields=fields))
+        turns: list[BaseMessage] = []
+        if role in self.setup.examples:
+            parts += [
+                f"Example:\nRequest: {as_text(given['input'])}\n{as_text(given['output'])}"
+                for given in self.setup.examples[role]
+            ]
+        elif example:
+            section, turns = self.profile(role).example(example)
+            parts.append(section)
+        parts += [await self._system_prompt(), *self.conversation.system, varying]
+        return fixed(SystemMessage("\n\n".join(filter(None, parts))), *turns)
+
+    def outgoing(self, messages: Sequence[BaseMessage]) -> list[Any]:
+        """`messages` for an update. As dictionaries, those of a quiet run are not streamed."""
+        return [message.model_dump() if self.quiet else message for message in messages]
+
+    def repair_after(
+        self, role: str, reply: Reply, error: Unreadable, earlier: Repair | None
+    ) -> tuple[Repair, bool]:
+        """What to tell the model about its reply, and whether it may try again."""
+        count = earlier["count"] + 1 if earlier else 1
+        said = without_thinking(plain(reply.message.text[: 25 * _REPEATED_CHARS]))
+        start = answer_start(said, labelled=False) if isinstance(error, CutOff) else None
+        repair = Repair(
+            role=role,
+            count=count,
+            reply=shorten(said, _REPEATED_CHARS),
+            reason=str(error),
+            partial=said[start:] if start is not None and role in ("agent", "solver") else "",
+        )
+        again = count <= self.limits.max_repairs
+        if again:
+            self.emit_retry("reply", role, count + 1, repair["reason"])
+        return repair, again
+
+    def ask_again(self, role: str, reply: Reply, error: Unreadable) -> Update:
+        """The update that sends a node back to itself, or gives up."""
+        repair, again = self.repair_after(role, reply, error, self.state["repair"])
+        return (
+            {"repair": repair} if again else {"repair": repair, "stop_reason": "bad_model_output"}
+        )
+
+    async def _system_prompt(self) -> str:
+        given = self.settings.system_prompt or self.setup.options.get("system_prompt")
+        made: Any = given(self.runtime) if callable(given) else given
+        if inspect.isawaitable(made):
+            pending = made
+            made = await self.mode.call(None, lambda: pending)
+        if not isinstance(made, str | None):
+            raise ConfigurationError(f"The system_prompt function must return text, not {made!r}.")
+        return made or ""
+
+
+def repair_parts(repair: Repair | None) -> list[Part]:
+    if not repair:
+        return []
+    reply = [flexible(AIMessage(repair["reply"]))] if repair["reply"] else []
+    return [*reply, fixed(prompts.ASK_AGAIN.format(reason=repair["reason"]))]

@@ -1,0 +1,180 @@
+"""What a graph's nodes share: its options, checked once, and how its pattern has them behave."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from langchain_core.embeddings import Embeddings
+from langchain_core.tools import BaseTool, StructuredTool
+
+from forethought.engine.options import (
+    Examples,
+    Fallback,
+    Options,
+    ReplanMode,
+    by_role,
+    check_choice,
+    check_count,
+    check_names,
+    typed,
+)
+from forethought.engine.policies import Acting, Planning
+from forethought.engine.prompts import FAIL_TOOL
+from forethought.engine.roles import Roles
+from forethought.errors import ConfigurationError
+from forethought.limits import Limits
+from forethought.models.answer_format import AnswerFormat
+from forethought.models.catalog import ModelLike
+from forethought.state import STRUCTURED, AnyState
+from forethought.tools.functions import name_of
+from forethought.tools.ranking import Ranker
+from forethought.tools.toolbox import Toolbox, ToolLike
+
+
+@dataclass(frozen=True, kw_only=True)
+class Setup:
+    """A graph's options, and its pattern's policies. The methods give copies for other nodes."""
+
+    pattern: str
+    options: Options
+    roles: Roles
+    toolbox: Toolbox
+    ranker: Ranker
+    limits: Limits
+    report_key: str
+    approve_plan: bool
+    approve_tools: frozenset[str]
+    prompts: Mapping[str, str]
+    examples: Mapping[str, Examples]
+    answer_format: AnswerFormat | None
+    planning: Planning | None = None
+    acting: Acting = field(default_factory=Acting)
+
+    @classmethod
+    def of(
+        cls,
+        pattern: str,
+        model: ModelLike,
+        tools: Iterable[ToolLike] | None,
+        options: Options,
+        *,
+        roles: Sequence[str],
+    ) -> Setup:
+        """Check and read a factory's arguments. `roles` are the pattern's, its main one first."""
+        _check(options)
+        toolbox = Toolbox(() if tools is None else tools)
+        given, form = options.get("examples"), options.get("response_format")
+        setup = cls(
+            pattern=pattern,
+            options=options,
+            roles=Roles(model, options),
+            toolbox=toolbox,
+            ranker=Ranker(toolbox.specs, typed(options, "embeddings", Embeddings)),
+            limits=typed(options, "limits", Limits) or Limits(),
+            report_key=options.get("report_key", "report"),
+            approve_plan=bool(typed(options, "approve_plan", bool)),
+            approve_tools=_tools_to_approve(options.get("approve_tools") or (), toolbox),
+            prompts=by_role(options, "prompts", str),
+            examples=_examples({roles[0]: given} if isinstance(given, list | tuple) else given),
+            answer_format=None if form is None else AnswerFormat(form),
+        )
+        setup._require_prices(*roles, *["summarizer"] * setup.summarizes)
+        setup._require_prices(*["formatter"] * (form is not None))
+        return setup
+
+    def for_plan(self, planning: Planning) -> Setup:
+        """For the nodes that make a plan and run it."""
+        self._require_prices(*["agent"] * bool(planning.fallback))
+        return replace(self, planning=planning)
+
+    def for_agent(self, acting: Acting | None = None) -> Setup:
+        """For an agent that follows no plan. Under `approve_plan`, its changes need approval."""
+        acting = acting or Acting()
+        self._require_prices(*["reflector"] * bool(acting.reflect_every))
+        changing = self.toolbox.specs.keys() - self.toolbox.read_only if self.approve_plan else ()
+        gated = self.approve_tools.union(changing)
+        return replace(self._unplanned(), approve_tools=gated, acting=acting)
+
+    def for_step_agent(self) -> Setup:
+        """For the agent of one step, which can also give up."""
+        name = "fail_step"
+        while name in self.toolbox.by_name:
+            name += "_now"
+        toolbox = Toolbox([*self.toolbox.sources, _fail_tool(name)])
+        acting = Acting(role="executor", ending="step", fail_tool=name)
+        return replace(self._unplanned(), toolbox=toolbox, acting=acting)
+
+    def without_tools(self) -> Setup:
+        """For nodes that answer from the model alone."""
+        return replace(self._unplanned(), toolbox=Toolbox(()), approve_tools=frozenset())
+
+    @property
+    def replan(self) -> ReplanMode | None:
+        return self.planning.replan if self.planning else None
+
+    @property
+    def fallback(self) -> Fallback:
+        return self.planning.fallback if self.planning else None
+
+    @property
+    def needs_approval(self) -> bool:
+        return self.approve_plan or bool(self.approve_tools)
+
+    @property
+    def summarizes(self) -> bool:
+        return "summarizer" in self.roles.own_models
+
+    def _unplanned(self) -> Setup:
+        return replace(self, planning=None, approve_plan=False)
+
+    def _require_prices(self, *roles: str) -> None:
+        for source in map(self.roles.source, roles if self.limits.max_cost_usd is not None else ()):
+            if source.pricing() is None:
+                raise unknown_price(source.name)
+
+
+def _check(options: Options) -> None:
+    check_names("option", options, Options.__annotations__)
+    check_choice("protocol", options.get("protocol"), (None, "native", "text"))
+    typed(options, "early_start", bool)
+    if options.get("max_tools") is not None:
+        check_count("max_tools", options["max_tools"])
+    elif typed(options, "embeddings", Embeddings):
+        raise ConfigurationError("embeddings rank the tools for a shortlist: set max_tools too.")
+    key = options.get("report_key", "report")
+    if not isinstance(key, str) or not key or key in (*AnyState.__annotations__, STRUCTURED):
+        raise ConfigurationError(f"report_key cannot be {key!r}. Choose another name.")
+    prompt = options.get("system_prompt")
+    if not (prompt is None or isinstance(prompt, str) or callable(prompt)):
+        raise ConfigurationError("system_prompt must be text, or a function of the runtime.")
+
+
+def _tools_to_approve(given: Collection[str | ToolLike], toolbox: Toolbox) -> frozenset[str]:
+    if isinstance(given, str | Mapping) or not isinstance(given, Collection):
+        raise ConfigurationError('approve_tools must be a list, such as ["send_mail"].')
+    names = list(map(name_of, given))
+    check_names("tool in approve_tools", names, toolbox.by_name)
+    return frozenset(map(str, names))
+
+
+def _examples(given: object) -> dict[str, Examples]:
+    found = by_role({"examples": given}, "examples", list | tuple)
+    for role, examples in found.items():
+        if not all(isinstance(e, Mapping) and {"input", "output"} <= set(e) for e in examples):
+            raise ConfigurationError(f'Each example for {role} needs an "input" and an "output".')
+    return found
+
+
+def unknown_price(name: str) -> ConfigurationError:
+    return ConfigurationError(
+        f"max_cost_usd is set, but the price of {name} is unknown. Pass "
+        f"prices={{{name!r}: Price(input=..., output=...)}}, in US dollars for a million tokens."
+    )
+
+
+def _fail_tool(name: str) -> BaseTool:
+    def give_up(reason: str) -> str:
+        return reason
+
+    return StructuredTool.from_function(give_up, name=name, description=FAIL_TOOL)

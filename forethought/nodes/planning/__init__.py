@@ -1,0 +1,1 @@
+"""Patterns that plan first: the planner, the worker, the replanner and the solver."""

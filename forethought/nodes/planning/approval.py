@@ -1,0 +1,50 @@
+"""A planning pattern's `approval` node: a person decides on a plan, or on the calls that wait."""
+
+from __future__ import annotations
+
+from forethought.engine.approval import (
+    decided_by_person,
+    edited_action,
+    message_of,
+    pause,
+    review_calls,
+)
+from forethought.engine.node_run import NodeRun
+from forethought.nodes.planning.revision import adopt, checked, earlier_work
+from forethought.parsing.drafts import read_drafts
+from forethought.plan.records import title
+from forethought.state import Objection, Plan, Update
+from forethought.text import Unreadable
+
+_LEGEND = "#E1 is the result of step E1. What is quoted, as in {{'#'}}, is plain text."
+
+
+@decided_by_person
+def approve_plan_or_calls(run: NodeRun) -> Update:
+    proposal = run.state["proposal"]
+    return _review_plan(run, proposal) if proposal else {"records": review_calls(run)}
+
+
+def _review_plan(run: NodeRun, proposal: Plan) -> Update:
+    earlier = earlier_work(run)
+    steps = [step for step in proposal["steps"] if step["id"] not in earlier.finished]
+    args = {"steps": steps, **({"answer": proposal["answer"]} if "answer" in proposal else {})}
+    listing = "\n".join(f"{step['id']}: {title(step)}" for step in steps)
+    if "{{'" in listing:
+        listing += f"\n\n{_LEGEND}"
+    (decision,) = pause(run, [("plan", args, f"The plan needs approval.\n\n{listing}")])
+    if decision["type"] == "reject":
+        if message := message_of(decision):
+            objection: Objection = {"message": message, "plan": {**proposal, "steps": steps}}
+            return {"proposal": None, "objection": objection}
+        return {"proposal": None, "stop_reason": "rejected"}
+    if decision["type"] == "edit":
+        _, edited = edited_action(decision, "plan")
+        if not isinstance(edited.get("steps"), list):
+            raise Unreadable('An edited plan\'s "args" must hold a list of "steps".')
+        drafts = read_drafts(edited, run.toolbox.specs)
+        for draft in drafts.steps:
+            # The person chose each step, so none is dropped as a repeat of a finished one.
+            draft.loose, draft.again = False, draft.again or draft.label not in earlier.finished
+        proposal = checked(run, drafts, earlier)
+    return adopt(run, proposal)

@@ -1,0 +1,49 @@
+"""A goal step, done by one small model call that sees only the results it refers to."""
+
+from __future__ import annotations
+
+import re
+from functools import partial
+
+from forethought.engine.node_run import NodeRun
+from forethought.models.call import Request
+from forethought.models.prompt import fixed, flexible
+from forethought.models.protocols import read_answer
+from forethought.nodes.planning import prompts
+from forethought.profiles.default import Example
+from forethought.profiles.shapes import GoalResult
+from forethought.runtime.budget import Stop
+from forethought.state import Record
+from forethought.text import Unreadable
+
+_GIVES_UP = re.compile(
+    r"\**(?:CANNOT\b|(?i:cannot)(?=\**[:：]))[*:：.\s-]*"
+    # A small model often says it in the rule's own words instead.
+    r"|(?=(?:The|This) step (?:cannot|can't|could not) be|[此该]步骤无法)"
+)
+
+
+async def do_goal(run: NodeRun, job: Record) -> Record:
+    profile = run.profile("executor")
+    goal, evidence = profile.goal(job["goal"] or "", job.get("evidence", {}))
+    parts = [
+        await run.system("executor", prompts.GOAL_STEP, example=Example("goal")),
+        *(flexible(f"{name}:\n{text}") for name, text in evidence.items()),
+        fixed(f"Your step: {goal}"),
+    ]
+    shape = GoalResult(job["id"], goal, "\n".join(evidence.values()))
+    request = Request("executor", parts, constraint=profile.constrain(shape))
+    read = partial(read_answer, specs=run.toolbox.specs)
+    failed: Record = {**job, "status": "failed", "attempts": 1}
+    try:
+        text, attempts = await run.ask_until_usable(request, read)
+    except Stop as stop:
+        if stop.reason != "context_overflow":
+            raise
+        return {**failed, "error": "The step does not fit the model's context."}
+    except Unreadable as error:
+        return {**failed, "error": str(error), "attempts": run.limits.max_repairs + 1}
+    if signal := _GIVES_UP.match(text):
+        why = text[signal.end() :] or "The model could not do it."
+        return {**failed, "error": why, "attempts": attempts}
+    return {**job, "status": "done", "result": text, "attempts": attempts}

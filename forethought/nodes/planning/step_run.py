@@ -1,0 +1,112 @@
+"""Run one step whose inputs are ready, in the way that its kind chooses."""
+
+from __future__ import annotations
+
+import json
+import time
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+from langgraph.errors import GraphBubbleUp
+
+from forethought.engine.jobs import announce, conclude, halts, perform
+from forethought.engine.node_run import NodeRun
+from forethought.nodes.planning.executor import do_goal
+from forethought.plan.kind import AnyStep, kind_of
+from forethought.plan.records import is_final, shown_result
+from forethought.plan.references import ITEM, BadReference, Reference, look_up
+from forethought.plan.tool_spec import Specs
+from forethought.runtime.faults import describe
+from forethought.runtime.tasks import run_each
+from forethought.state import Record, Records, RunState
+from forethought.text.values import plain
+
+
+async def run_ready_step(run: NodeRun, *, step: AnyStep, job: Record, inputs: Records) -> Records:
+    try:
+        return await kind_of(step).run(step, _StepRun(run, job.copy(), inputs))
+    except BadReference as error:
+        return conclude(run, {**job, "status": "failed", "error": str(error)})
+
+
+class _StepRun:
+    """Implements `plan.kind.StepRun`."""
+
+    def __init__(self, run: NodeRun, job: Record, inputs: Records) -> None:
+        self._run, self._job, self._inputs = run, job, inputs
+        self.specs: Specs = run.toolbox.specs
+        self.results = {name: record.get("result") for name, record in inputs.items()}
+
+    async def call(self, args: dict[str, Any]) -> Records:
+        run, job = self._run, self._job
+        job["args"] = args
+        is_new = run.finished_items and not is_final(run.state["records"].get(job["id"]))
+        if is_new and job["plan_round"] and (twin := run.finished_items.get(_call_of(job))):
+            return conclude(run, {**job, "status": "done", "result": twin["result"]})
+        return await perform(run, job)
+
+    async def ask(self, wanted: Sequence[Reference]) -> Records:
+        job: Record = {**self._job, "evidence": {str(each): self._shown(each) for each in wanted}}
+        by_agent = self._run.planning.goals == "agent"
+        return await perform(self._run, job, work=None if by_agent else do_goal)
+
+    async def compute(self, function: Callable[[], Any]) -> Records:
+        async def work(run: NodeRun, job: Record) -> Record:
+            try:
+                result = await run.mode.call(lambda: plain(function()))
+            except GraphBubbleUp:
+                raise
+            except Exception as error:
+                return {**job, "status": "failed", "error": describe(error), "attempts": 1}
+            return {**job, "status": "done", "result": result, "attempts": 1}
+
+        return await perform(self._run, self._job, work=work)
+
+    async def repeat(self, step: AnyStep, items: list[Any]) -> Records:
+        run, base, started = self._run, self._job, time.time()
+        if not (f"{step['id']}[0]" in run.state["records"] or run.halted.is_set()):
+            announce(run, base)
+        works = {}
+        for number, item in enumerate(items):
+            job: Record = {**base, "id": f"{step['id']}[{number}]"}
+            value: Record = {"id": ITEM, "status": "done", "tool": "", "result": item}
+            inputs = {**self._inputs, ITEM: value}
+            works[job["id"]] = partial(run_ready_step, step=step, job=job, inputs=inputs)
+        records = await run_each(run, works=works, halts=partial(halts, run))
+        return records | _sum_up(run, base, list(records.values()), len(items), started)
+
+    def _shown(self, reference: Reference) -> str:
+        record = self._inputs[reference.name]
+        if reference.path:
+            record = {**record, "result": look_up(reference, self.results), "summary": ""}
+        return shown_result(record, self._run.limits.max_observation_chars)
+
+
+def finished_items(state: RunState) -> Records:
+    """By call, the items that a `for_each` had done before it failed and was replanned."""
+    failed = {name for past in state["replans"] for name in past["failed"]}
+    items = (item for key, item in state["records"].items() if key.rpartition("[")[0] in failed)
+    done = [item for item in items if item["status"] == "done" and item["tool"]]
+    return {_call_of(item): item for item in reversed(done)}
+
+
+def _call_of(job: Record) -> str:
+    return json.dumps([job["tool"], job["args"]], sort_keys=True)
+
+
+def _sum_up(run: NodeRun, base: Record, items: list[Record], count: int, started: float) -> Records:
+    """The step's own record, once its items have settled it."""
+    bad = [item for item in items if is_final(item) and item["status"] != "done"]
+    settled = len(items) == count and all(map(is_final, items))
+    if not settled and not any(halts(run, item) for item in bad):
+        return {}
+    started = min((item.get("started", started) for item in items), default=started)
+    record: Record = {**base, "started": started, "seconds": round(time.time() - started, 6)}
+    record["attempts"] = max((item.get("attempts", 0) for item in items), default=0)
+    if not bad:
+        return conclude(run, {**record, "status": "done", "result": [i["result"] for i in items]})
+    worst = next((item for item in bad if item["status"] == "rejected"), bad[0])
+    done = sum(item["status"] == "done" for item in items)
+    error = f"{done} of {count} items were done. {worst['id']}: {worst.get('error')}"
+    return conclude(run, {**record, "status": worst["status"], "error": error})

@@ -1,0 +1,1 @@
+"""An agent's loop: choose calls, run them, reflect, and notice repeats."""

@@ -1,0 +1,186 @@
+"""The `agent` node: one model call, which asks for tools or gives the answer."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from typing import Any
+from uuid import uuid4
+
+from langchain_core.messages import AIMessage
+
+from forethought.engine.node_run import NodeRun, repair_parts
+from forethought.engine.prompts import LANGUAGE, LANGUAGE_REMINDER
+from forethought.engine.report import NO_CLOSING_CALL, end_turn
+from forethought.engine.shortlist import Shortlist, protocol_of, shortlist
+from forethought.models.answer_stream import AnswerStream
+from forethought.models.call import NoNativeTools, Request
+from forethought.models.prompt import Part, fixed, flexible
+from forethought.models.protocols import as_text_protocol, read_move
+from forethought.models.reply import Reply
+from forethought.nodes.react import prompts
+from forethought.nodes.react.loops import is_repeating
+from forethought.parsing.move import Action
+from forethought.plan.steps import next_number
+from forethought.profiles.default import THOUGHT_LINE, Example
+from forethought.profiles.shapes import AgentMove
+from forethought.runtime.budget import Stop
+from forethought.state import Call, StopReason, Update
+from forethought.text import Unreadable
+from forethought.text.values import as_text
+
+
+async def choose_move(run: NodeRun) -> Update:
+    if reason := run.state["stop_reason"]:
+        return await _close(run, reason)
+    offered = await shortlist(run)
+    request, native = await _request(run, offered, closing=None)
+    try:
+        reply = await run.ask(request)
+    except NoNativeTools as error:
+        if protocol_of(run) == "native":
+            raise error.__cause__ or error from None
+        (await run.model(request.role)).has_native_tools = False
+        return {}
+    try:
+        move = read_move(reply, run.toolbox.specs, native=native)
+    except Unreadable as error:
+        return run.ask_again(request.role, reply, error)
+    if move.answer is not None:
+        message = _message(request, reply, move.answer, [])
+        return end_turn(run, message, run.state["shortfall"] or "done")
+    for action in move.actions:
+        if action.tool == run.setup.acting.fail_tool:
+            why = action.args.get("reason") or action.thought or "The agent gave up."
+            return end_turn(run, AIMessage(as_text(why)), "gave_up")
+    if again := offered.second_try(request.role, offered.asked_for_by(move.actions)):
+        return again
+    calls = _calls(run, move.actions)
+    message = _message(request, reply, move.actions[0].thought or "", calls)
+    if not run.setup.acting.thoughts:
+        message.content = _without_text(message.content)
+    return {"messages": run.outgoing([message]), "calls": calls, "repair": None}
+
+
+async def _close(run: NodeRun, reason: StopReason) -> Update:
+    """One last call, without tools, for the best answer so far."""
+    own_limit = reason in ("max_iterations", "loop")
+    # Outside a nested agent, the solver has the last word.
+    if own_limit or not (
+        run.setup.acting.is_nested or reason in (*NO_CLOSING_CALL, "bad_model_output")
+    ):
+        request, native = await _request(run, await shortlist(run), closing=reason)
+        with suppress(Stop, Unreadable):
+            reply = await run.ask(request)
+            if answer := read_move(reply, run.toolbox.specs, native=native).answer:
+                return end_turn(run, _message(request, reply, answer, []), reason)
+    return end_turn(run, None, reason)
+
+
+async def _request(
+    run: NodeRun, offered: Shortlist, closing: StopReason | None
+) -> tuple[Request, bool]:
+    setup, conversation = run.setup, run.conversation
+    role = setup.acting.role
+    has_native_tools = (await run.model(role)).has_native_tools
+    native = protocol == "native" if (protocol := protocol_of(run)) else has_native_tools
+    briefing = run.briefing()
+    history = [*conversation.past, fixed(conversation.request), *briefing, *conversation.since]
+    if not native:
+        history = list(map(as_text_protocol, history))
+    parts = [await _system(run, role, offered, native), *history]
+    for reflection in run.state["details"].get("reflections", [])[-1:]:
+        parts.append(flexible(prompts.REFLECTION.format(**reflection)))
+    repeating = is_repeating(run.state["fingerprints"])
+    if closing:
+        parts.append(
+            fixed(prompts.CLOSING.format(reason=closing) + LANGUAGE_REMINDER[run.language])
+        )
+    elif repeating:
+        parts.append(fixed(prompts.REPEATING))
+    elif history[-1].messages[-1].type == "ai":  # another graph has answered before us
+        parts.append(fixed(conversation.request))
+    move = AgentMove(
+        described=offered.shown,
+        others=offered.rest,
+        told=parts[1:],
+        thoughts=setup.acting.thoughts,
+        fail_tool=setup.acting.fail_tool,
+        closing=bool(closing),
+        repeating=repeating,
+    )
+    request = Request(
+        role,
+        [*parts, *([] if closing else repair_parts(run.state["repair"]))],
+        tools=offered.native() if native and not closing else (),
+        constraint=None if native else run.profile(role).constrain(move),
+        closing=bool(closing) and not setup.acting.is_nested,
+        stream=None if run.quiet else AnswerStream(labelled=not native),
+    )
+    return request, native
+
+
+async def _system(run: NodeRun, role: str, offered: Shortlist, native: bool) -> Part:
+    fail_tool, thoughts = run.setup.acting.fail_tool, run.setup.acting.thoughts
+    ending = prompts.STEP_AGENT.format(fail_tool=fail_tool) if fail_tool else ""
+    rules = f"{ending} {LANGUAGE}".strip()
+    if native:
+        protocol = prompts.NATIVE_PROTOCOL if thoughts else prompts.NO_THOUGHTS
+        protocol = protocol if run.toolbox.specs else ""
+        return await run.system(role, protocol, rules, tools=offered.rest_in_words())
+    protocol = prompts.TEXT_PROTOCOL
+    if not thoughts:
+        protocol = f"{THOUGHT_LINE.sub('', protocol)}\n{prompts.NO_THOUGHTS}"
+    example = Example("agent", prompts.AGENT_EXAMPLE, thoughts)
+    if fail_tool:
+        example = Example("step agent", prompts.STEP_AGENT_EXAMPLE, thoughts)
+    tools = offered.in_words(results=False)
+    return await run.system(role, protocol, rules, example=example, tools=tools)
+
+
+def _calls(run: NodeRun, actions: list[Action]) -> list[Call]:
+    """Give each call its step id, and a call id that the conversation has not had."""
+    messages = run.state["messages"]
+    used = {call["id"] for message in messages for call in getattr(message, "tool_calls", ())}
+    calls = []
+    for number, action in enumerate(actions, next_number(run.state["records"])):
+        call_id = action.call_id
+        if not (call_id and call_id.strip()) or call_id in used:
+            call_id = f"call_{uuid4().hex[:24]}"
+        used.add(call_id)
+        calls.append(
+            Call(
+                id=f"E{number}",
+                call_id=call_id,
+                goal=action.thought if run.setup.acting.thoughts else None,
+                tool=action.tool,
+                args=action.args,
+            )
+        )
+    return calls
+
+
+def _without_text(content: str | list[Any]) -> str | list[Any]:
+    """`content` without a thought that the model wrote unasked, which later turns must not see."""
+    if isinstance(content, str):
+        return ""
+    return [block for block in content if isinstance(block, dict) and block.get("type") != "text"]
+
+
+def _message(request: Request, reply: Reply, text: str, calls: list[Call]) -> AIMessage:
+    """The reply as it is stored: without thinking or labels, and with its calls in native form."""
+    written = reply.message
+    if calls and written.tool_calls:
+        # Some providers need their own content blocks back, with the signatures in them.
+        content = written.content if isinstance(written.content, list) else reply.text()
+    else:
+        content = text
+    message = AIMessage(
+        content,
+        tool_calls=[
+            {"name": c["tool"] or "unnamed", "args": c["args"], "id": c["call_id"]} for c in calls
+        ],
+        additional_kwargs={k: v for k, v in written.additional_kwargs.items() if k != "tool_calls"},
+        response_metadata=written.response_metadata,
+        usage_metadata=written.usage_metadata,
+    )
+    return request.stream.finish(message) if request.stream else message

@@ -1,0 +1,20 @@
+"""An agent's `approval` node: a person decides on the calls that wait."""
+
+from __future__ import annotations
+
+from forethought.engine.approval import decided_by_person, review_calls
+from forethought.engine.node_run import NodeRun
+from forethought.nodes.react.tools import tool_message
+from forethought.state import Update
+
+
+@decided_by_person
+def approve_calls(run: NodeRun) -> Update:
+    records = review_calls(run)
+    refusals = [
+        tool_message(call, records[call["id"]])
+        for call in run.state["calls"]
+        if call["id"] in records and records[call["id"]]["status"] == "rejected"
+    ]
+    update: Update = {"records": records}
+    return {**update, "messages": run.outgoing(refusals)} if refusals else update

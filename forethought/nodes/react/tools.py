@@ -1,0 +1,136 @@
+"""The `tools` node: run the calls of one reply side by side."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import partial
+
+from langchain_core.messages import AIMessage, ToolMessage
+
+from forethought.engine.conversation import NOTES
+from forethought.engine.jobs import halts, perform
+from forethought.engine.node_run import NodeRun
+from forethought.engine.report import end_turn
+from forethought.nodes.react.edits import calls_in_message
+from forethought.nodes.react.loops import is_stuck, with_round
+from forethought.plan.records import edit_notice, in_order, is_final
+from forethought.runtime.tasks import run_each, side_by_side
+from forethought.state import Call, Record, Records, StopReason, Update
+from forethought.text.values import as_text
+from forethought.tools.arguments import fit
+
+
+async def run_calls(run: NodeRun) -> Update:
+    calls = calls_in_message(run)
+    if calls != run.state["calls"]:
+        run.keep(calls=calls)
+    if not calls:
+        return _without_calls(run)
+    unanswered = [call for call in calls if not is_final(run.state["records"].get(call["id"]))]
+    new = await _perform_all(run, unanswered)
+    reason = next(
+        (record["stop_reason"] for record in new.values() if "stop_reason" in record), None
+    )
+    if (
+        reason and run.setup.acting.fail_tool
+    ):  # it may go on with more budget, so its calls stay open
+        answered = [c for c in unanswered if c["id"] in new and "stop_reason" not in new[c["id"]]]
+        results = [tool_message(c, new[c["id"]]) for c in answered if is_final(new[c["id"]])]
+        return {"records": new, "messages": run.outgoing(results), "stop_reason": reason}
+    for call in unanswered if reason else ():
+        if not is_final(new.get(call["id"])):
+            error = f"Not done: the run ended ({reason})."
+            new[call["id"]] = {**_job(run, call), "status": "skipped", "error": error}
+    results = [tool_message(c, new[c["id"]]) for c in unanswered if is_final(new.get(c["id"]))]
+    update: Update = {"records": new, "messages": run.outgoing(results), "stop_reason": reason}
+    records = {**run.state["records"], **new}
+    if not all(is_final(records.get(call["id"])) for call in calls):
+        return update
+    return _end_round(run, update, [records[call["id"]] for call in calls], records)
+
+
+def _without_calls(run: NodeRun) -> Update:
+    """End the turn if the agent's message was edited into plain text."""
+    last = run.state["messages"][-1]
+    if not (isinstance(last, AIMessage) and last.text and not last.tool_calls):
+        return {}
+    return end_turn(run, last, run.state["shortfall"] or "done")
+
+
+def tool_message(call: Call, record: Record) -> ToolMessage:
+    """The message that answers `call`, with the whole result. It is shortened when it is sent."""
+    done = record["status"] == "done"
+    content = as_text(record.get("result")) if done else f"Error: {record.get('error')}"
+    return ToolMessage(
+        record["result"] if record.get("blocks") else edit_notice(record) + content,
+        tool_call_id=call["call_id"],
+        name=call["tool"] or None,
+        status="success" if done else "error",
+        artifact=record.get("artifact"),
+        response_metadata={NOTES: {"summary": record["summary"]}} if "summary" in record else {},
+    )
+
+
+async def _perform_all(run: NodeRun, calls: list[Call]) -> Records:
+    works = {c["id"]: partial(perform, job=_job(run, c), call_id=c["call_id"]) for c in calls}
+    if len(calls) > 1 or run.setup.summarizes:
+        return await side_by_side(run, partial(run_each, works=works, halts=partial(halts, run)))
+    return await works[calls[0]["id"]](run) if calls else {}
+
+
+def _job(run: NodeRun, call: Call) -> Record:
+    spec = run.toolbox.specs.get(call["tool"])
+    args = fit(call["args"], spec and spec.parameters)
+    return {
+        "id": call["id"],
+        "status": "waiting",
+        "goal": call["goal"],
+        "tool": call["tool"],
+        "args": args,
+    }
+
+
+def _end_round(run: NodeRun, update: Update, this_round: list[Record], records: Records) -> Update:
+    rounds = run.state["rounds"] + 1
+    fingerprints = with_round(run.state["fingerprints"], this_round)
+    rejected = any(record["status"] == "rejected" for record in this_round) or (
+        run.state["shortfall"] == "rejected" and _rejection_stands(records)
+    )
+    statuses = {record["status"] for record in this_round}
+    failed = "failed" in statuses or (
+        run.state["shortfall"] == "incomplete"
+        and ("done" not in statuses or _change_is_missing(run, records))
+    )
+    shortfall: StopReason | None = "rejected" if rejected else "incomplete" if failed else None
+    update |= {"calls": [], "rounds": rounds, "fingerprints": fingerprints, "shortfall": shortfall}
+    if update["stop_reason"]:
+        return update
+    tools = run.toolbox.by_name
+    if all(
+        r["status"] == "done" and tools[r["tool"] or ""].source.return_direct for r in this_round
+    ):
+        answer = AIMessage("\n\n".join(as_text(record["result"]) for record in this_round))
+        ending = end_turn(
+            replace(run, state={**run.state, "records": records}), answer, shortfall or "done"
+        )
+        return {**update, **ending, "messages": update["messages"] + ending["messages"]}
+    if rejected and run.setup.acting.is_nested:
+        update["stop_reason"] = "rejected"
+    elif is_stuck(fingerprints):
+        update["stop_reason"] = "loop"
+    elif rounds >= run.limits.max_iterations:
+        update["stop_reason"] = "max_iterations"
+    return update
+
+
+def _change_is_missing(run: NodeRun, records: Records) -> bool:
+    """Whether the last call that was to change something failed. No look-up makes up for that."""
+    changing = run.toolbox.specs.keys() - run.toolbox.read_only
+    calls = [record for record in in_order(records) if record.get("tool") in changing]
+    return bool(calls) and calls[-1]["status"] == "failed"
+
+
+def _rejection_stands(records: Records) -> bool:
+    """Whether a tool was rejected, and no later call of it was approved."""
+    decided = [r for r in in_order(records) if r["status"] in ("done", "rejected")]
+    return "rejected" in {record["tool"]: record["status"] for record in decided}.values()

@@ -1,0 +1,1 @@
+"""Patterns that reason without tools, try again, or choose another pattern."""

@@ -1,0 +1,53 @@
+"""How far a plan has got, read from the state."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from forethought.plan.records import is_final, step_of
+from forethought.state import Call, Record, RunState, Step, StopReason
+
+
+def steps_of(state: RunState) -> list[Step]:
+    return plan["steps"] if (plan := state.get("plan")) else []
+
+
+def with_status(state: RunState, status: str) -> list[Step]:
+    records = state["records"]
+    return [
+        s for s in steps_of(state) if s["id"] in records and records[s["id"]]["status"] == status
+    ]
+
+
+def pending(state: RunState) -> list[Step]:
+    return [step for step in steps_of(state) if not is_final(state["records"].get(step["id"]))]
+
+
+def open_jobs(state: RunState, status: str) -> list[Record]:
+    """The `waiting` or `delegated` jobs of unfinished steps, in the plan's order."""
+    steps: Sequence[Call | Step] = state.get("calls") or pending(state)
+    order = {step["id"]: number for number, step in enumerate(steps)}
+    jobs = [
+        (order[step_of(key)], len(key), key)
+        for key, record in state["records"].items()
+        if record["status"] == status and step_of(key) in order
+    ]
+    return [state["records"][key] for *_, key in sorted(jobs)]
+
+
+def undecided(state: RunState) -> list[Record]:
+    return [job for job in open_jobs(state, "waiting") if "approved" not in job]
+
+
+def was_rejected(state: RunState) -> bool:
+    return any(record["status"] == "rejected" for record in state["records"].values())
+
+
+def outcome(state: RunState) -> StopReason:
+    """The `stop_reason` of a plan that has run to its end."""
+    if was_rejected(state):
+        return "rejected"
+    all_done = len(with_status(state, "done")) == len(steps_of(state))
+    made_up_for = all(past["made_up_for"] for past in state["replans"])
+    fell_short = any(record.get("incomplete") for record in state["records"].values())
+    return "done" if all_done and made_up_for and not fell_short else "incomplete"

@@ -1,0 +1,118 @@
+"""The default profile, for capable models. Other profiles override parts of it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import ClassVar, Literal, NamedTuple, Protocol
+
+from langchain_core.messages import BaseMessage
+
+from forethought.limits import Limits
+from forethought.models.constraints import Constraint
+from forethought.models.prompt import Part
+from forethought.parsing.drafts import Drafts, find_drafts
+from forethought.profiles.shapes import Shape
+from forethought.state import Aim, Plan, Record, RunState
+from forethought.text.values import as_text
+from forethought.tools.toolbox import Toolbox
+
+THOUGHT_LINE = re.compile(r"^Thought: .*\n", re.MULTILINE)
+
+
+class Situation(Protocol):
+    """What a profile may read of the run."""
+
+    state: RunState
+    limits: Limits
+
+    @property
+    def toolbox(self) -> Toolbox: ...
+    @property
+    def language(self) -> str: ...
+    @property
+    def request(self) -> str: ...
+    @property
+    def instructions(self) -> Sequence[str]: ...
+
+
+class Example(NamedTuple):
+    """A worked example, by language. A profile may have one of its own for the `topic`."""
+
+    topic: str
+    text: Mapping[str, str] | None = None
+    thoughts: bool = True
+
+    def shown(self, text: str, search: str | None) -> str:
+        """`text` with the user's search tool in it, if there is one.
+
+        Shown one real tool beside one made-up, a small model calls the real one for everything.
+        """
+        text = text if self.thoughts else THOUGHT_LINE.sub("", text)
+        return text.replace("lookup", search) if search else text.replace("calculator", "compute")
+
+
+@dataclass(frozen=True)
+class PlanFormat:
+    """How a planner is told to write its plan, and how that is read."""
+
+    layout: Literal["steps", "goals", "sentences", "outline", "goal outline"]
+    rules: str
+    example: Mapping[str, str] | None = None
+    purpose: str = ""
+    """Takes the place of the planner's built-in instructions."""
+    read: Callable[..., Drafts] = find_drafts
+    show: Callable[[Plan], str] = lambda plan: as_text({"steps": plan["steps"]})
+    keep: str = '{"keep": true}.'
+    nothing: str = '{"steps": []}.'
+    repeats: str = ' unless a step says "again": true'
+    streams: bool = True
+    """Its steps can be read, and started, before the reply has ended."""
+
+
+@dataclass
+class Profile:
+    """How one role's model is asked in one run."""
+
+    run: Situation
+    role: str
+
+    protocol: ClassVar[Literal["text"] | None] = None
+    """An agent's protocol where the user has chosen none. None leaves it to the model."""
+    sees_plan: ClassVar[bool] = True
+    """Whoever does a step is shown the plan around it."""
+    brevity: ClassVar[str] = ""
+    """Added where the answer must say what was left undone."""
+
+    def example(self, example: Example) -> tuple[str, list[BaseMessage]]:
+        """The example as a section of the system message, and as turns after that."""
+        if not example.text:
+            return "", []
+        search = self.run.toolbox.search
+        text = example.shown(example.text[self.run.language], search)
+        return f"Example, with made-up {'facts' if search else 'tools and facts'}:\n{text}", []
+
+    def plan_format(self, usual: PlanFormat) -> PlanFormat:
+        """The format to ask for, where the user's examples and subagents leave a choice."""
+        return usual
+
+    def constrain(self, shape: Shape) -> Constraint | None:
+        """What a server is to enforce for a reply of `shape`."""
+        return None
+
+    def goal(self, goal: str, results: Mapping[str, str]) -> tuple[str, Mapping[str, str]]:
+        """A step's goal as it is put, and the results that are shown beside it."""
+        return goal, results
+
+    def needs_request(self, goal: str) -> bool:
+        """Whether the agent of a step is shown the user's request."""
+        return True
+
+    def aim(self, job: Record) -> Aim | None:
+        """What the agent of `job` is after, if that changes how it is asked."""
+        return None
+
+    def findings(self) -> list[Part] | None:
+        """A finished plan as the solver is to see it. None shows every step and its result."""
+        return None

@@ -1,0 +1,1 @@
+"""The small profile: examples as earlier turns, plans as outlines, and grammars."""

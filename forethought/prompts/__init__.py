@@ -1,1 +1,0 @@
-"""The texts that models read. A small model reads 20 tokens a second, so each one counts."""
