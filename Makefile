@@ -8,7 +8,7 @@ SERVE_PYTHON ?= $$(serve/find-python)
 export LANGGRAPH_CLI_NO_ANALYTICS = 1
 export HF_HUB_DISABLE_TELEMETRY = 1
 
-.PHONY: demo test lint studio serve serve-env
+.PHONY: demo test lint generate studio serve serve-env
 
 demo: $(VENV)/.has-local
 	$(BIN)/forethought run --docs examples/notes \
@@ -22,6 +22,9 @@ lint: $(VENV)/.has-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+generate: $(VENV)/.has-dev
+	$(BIN)/python docs/generate.py
 
 studio: $(VENV)/.has-local $(VENV)/.has-studio
 	cd studio && $(BIN)/langgraph dev --host 127.0.0.1 --no-reload

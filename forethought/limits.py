@@ -26,7 +26,13 @@ class _Checked(BaseModel):
 
 
 class Limits(_Checked):
-    """What one turn may spend, across its nested graphs and parallel steps together."""
+    """What one turn may spend, across its nested graphs and parallel steps together.
+
+    Each field is a keyword argument. A turn that reaches one ends with its name as `stop_reason`.
+
+    Example:
+        >>> create_react("local", limits=Limits(max_tool_calls=10, max_seconds=60))
+    """
 
     max_iterations: int = Field(default=12, ge=1, description="Rounds of tool calls in one agent.")
     max_plan_steps: int = Field(default=50, ge=1, description="Steps in a plan.")
@@ -39,7 +45,9 @@ class Limits(_Checked):
     tool_timeout: float | None = Field(
         default=60, gt=0, description="Seconds for one attempt of a tool call."
     )
-    tool_retries: int = Field(default=2, ge=0, description="Retries after a tool's passing fault.")
+    tool_retries: int = Field(
+        default=2, ge=0, description="Retries after a tool's transient error."
+    )
     max_concurrency: int = Field(default=32, ge=1, description="Steps that run at once.")
     max_observation_chars: int = Field(
         default=8000, ge=1, description="Characters of one tool result that a model is shown."
@@ -54,7 +62,7 @@ class Limits(_Checked):
 
 
 class Price(_Checked):
-    """A model's price in US dollars for a million tokens."""
+    """A model's price in US dollars for a million `input` tokens, and for a million `output`."""
 
     input: float = Field(ge=0)
     output: float = Field(ge=0)

@@ -12,7 +12,11 @@ from forethought.limits import Limits
 
 
 class Settings(BaseModel):
-    """Settings for one run. Whatever is left out stays as the graph was built."""
+    """The `model`, `system_prompt` or `limits` for one run. The rest stays as the graph was built.
+
+    Example:
+        >>> graph.invoke({"messages": "Hello"}, context=Settings(model="local"))
+    """
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 

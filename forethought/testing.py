@@ -41,16 +41,21 @@ class ScriptedRequest:
 
 
 def tool_call(name: str, /, **args: Any) -> dict[str, Any]:
-    """A native tool call. A reply is one, or a list of them after an optional thought."""
+    """Return a native call of the tool `name`. A reply is one, or a list after a thought."""
     return {"type": "tool_call", "name": name, "args": args}
 
 
 class ScriptedModel(BaseChatModel):
-    """Gives the replies of a script in order, and keeps the `requests` that it got.
+    """A chat model that gives the replies of a script in order, and keeps the `requests` it got.
 
-    A reply is text, an `AIMessage`, a `tool_call` or a list of them, a dictionary (sent as JSON,
-    such as a plan), an exception to raise, or a function from a `ScriptedRequest` to any of these.
-    A function in place of the list answers every call, which suits parallel steps.
+    Args:
+        script: The replies. Each is text, an `AIMessage`, a `tool_call` or a list of them, a
+            dictionary (sent as JSON, such as a plan), an exception to raise, or a function from a
+            `ScriptedRequest` to any of these. A function in place of the list answers every call,
+            which suits parallel steps.
+
+    Example:
+        >>> model = ScriptedModel([tool_call("calculator", expression="17 * 14"), "238"])
     """
 
     model_name: str = "scripted"

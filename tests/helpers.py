@@ -1,7 +1,9 @@
 import asyncio
+from pathlib import Path
 
 from forethought.testing import tool_call
 
+ROOT = Path(__file__).parent.parent
 WAYS = ("invoke", "ainvoke", "stream", "astream")
 PLANNING = ("rewoo", "plan_execute", "hybrid")
 MAIN = ("react", *PLANNING)

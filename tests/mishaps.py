@@ -28,7 +28,7 @@ _ROLES = {
     '"Score:"': "scorer",
     "Do not answer it": "discoverer",
     "next single step": "proposer",
-    "Answer the user's request.\n": "unaided",
+    "Answer the user's request.\n": "no tools",
 }
 _REPLIES = {
     "router": "Reason: It needs a lookup.\nPattern: react",
@@ -73,7 +73,7 @@ def competent(body):
         return Say('{"steps": []}')
     if role_of(body) in _REPLIES:
         return Say(_REPLIES[role_of(body)])
-    if PRICE in text_of(body) or role_of(body) == "unaided":
+    if PRICE in text_of(body) or role_of(body) == "no tools":
         return Say(f"It costs {PRICE}.")
     if "fail_step" in json.dumps(body.get("tools")):
         return Say(calls=[("fail_step", {"reason": "the tool is broken"})])

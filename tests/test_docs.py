@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 import forethought
-from docs.draw_patterns import PAGE, with_drawings
+from docs.generate import WRITERS
 from forethought import PATTERNS, events, testing
 from tests.endpoint import Say, text_of
 from tests.helpers import plan, step
@@ -79,7 +79,12 @@ def test_all_that_is_public_is_in_the_manual_and_has_a_docstring():
             assert docstring and not docstring.startswith(f"{name}("), name  # as a dataclass makes
 
 
-def test_every_pattern_has_its_drawing_and_it_is_current():
-    page = PAGE.read_text(encoding="utf-8")
-    assert all(f"<!-- drawing: {name} -->\n```mermaid" in page for name in PATTERNS)
-    assert with_drawings(page) == page, "run: python docs/draw_patterns.py"
+def test_every_pattern_has_its_drawing():
+    page = PAGES["docs/choosing-a-pattern.md"]
+    assert [name for name in PATTERNS if f"<!-- drawing: {name} -->" not in page] == []
+
+
+@pytest.mark.parametrize("file", WRITERS)
+def test_what_follows_from_the_registry_is_current(file):
+    text = (ROOT / file).read_text(encoding="utf-8")
+    assert WRITERS[file](text) == text, "run: make generate"

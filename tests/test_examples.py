@@ -12,7 +12,7 @@ from examples import (
 )
 from forethought.testing import ScriptedModel, tool_call
 from tests.helpers import answer, goal, plan, reason, results, step
-from tests.test_weather import forecast, geocoder
+from tests.tools.builtin.test_weather import forecast, geocoder
 from tests.website import Site
 
 

@@ -1,11 +1,9 @@
 """The parts of `serve/` that need no Aegra, and so are tested everywhere."""
 
-import json
 from pathlib import Path
 
 import pytest
 
-from forethought import PATTERNS
 from serve import guards, policy
 
 ROOT = Path(__file__).parent.parent
@@ -40,9 +38,3 @@ def test_a_thread_may_expire_whole_but_not_be_pruned(check):
 def test_settings_may_begin_with_a_byte_order_mark(settings):
     settings.write_text('docs = "笔记"', encoding="utf-8-sig")
     assert policy.policy().docs == "笔记"
-
-
-@pytest.mark.parametrize("file", ["serve/aegra.json", "studio/langgraph.json"])
-def test_the_servers_list_every_pattern(file):
-    listed = json.loads((ROOT / file).read_bytes())["graphs"]
-    assert listed == {name: f"./graphs.py:{name}" for name in PATTERNS}

@@ -23,9 +23,9 @@ def script(body):
     if role_of(body) == "planner":
         delegates = "An agent with the tools" in text_of(body)
         return plan(goal(1, "Find it") if delegates else step(1, "search_docs", query="Kestrel"))
-    if role_of(body) not in ("agent", "closing", "unaided"):
+    if role_of(body) not in ("agent", "closing", "no tools"):
         return competent(body)
-    if role_of(body) == "unaided" or "215" in text_of(body):
+    if role_of(body) == "no tools" or "215" in text_of(body):
         return "She carries 215 passengers."
     return Say(calls=[("search_docs", {"query": "Kestrel"}), ("calculator", {"expression": "1"})])
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from forethought.engine.options import ROLES, Options, by_role, check_names, typed
 from forethought.models.catalog import ModelLike, ModelSource

@@ -25,9 +25,22 @@ from forethought.tools.toolbox import ToolLike
 def create_auto(
     model: ModelLike, tools: Iterable[ToolLike] = (), **options: Unpack[Options]
 ) -> Graph:
-    """Let the model pick `direct`, `react`, `rewoo`, `plan_execute` or `hybrid`; in doubt, `react`.
+    """Build a graph in which one short call picks the pattern for each request.
 
-    The choice and its reason are in the report's `details`.
+    It picks `direct`, `react`, `rewoo`, `plan_execute` or `hybrid`, and in doubt `react`. The
+    choice and its reason are in the report's `details`.
+
+    Args:
+        model: A chat model, or a name such as `"openai:gpt-6-luna"` or `"local"`.
+        tools: LangChain tools, or plain functions with type hints.
+        **options: What every pattern takes, such as `limits` and `checkpointer`; see `Options`.
+
+    Returns:
+        A graph that takes `messages`, and gives `messages` and a `report`.
+
+    Example:
+        >>> graph = create_auto("local", [calculator])
+        >>> graph.invoke({"messages": "What is 17 times 14?"})["messages"][-1].text
     """
     setup = Setup.of("auto", model, tools, options, roles=["router", "agent", *ROLES])
     unordered = setup.for_plan(Planning(UNORDERED_STEPS))

@@ -36,10 +36,22 @@ _TAKEN = (*_LIBRARY_NODES, "start", "worker", "approval", "reflect", "fallback",
 
 
 class PatternBuilder:
-    """Edges join your own nodes and three of the library's, which need no adding.
+    """Builds a pattern of your own from your functions and three of the library's nodes.
 
-    `"planner"` writes a plan and runs it, once a turn. `"agent"` is a ReAct agent, and `"solver"`
-    answers from the results; both end the turn. The graph takes every option of `create_react`.
+    Those three need no adding. `"planner"` writes a plan and runs it, once a turn. `"agent"` is a
+    ReAct agent, and `"solver"` answers from the results; both end the turn.
+
+    Args:
+        pattern: The name that the report gives.
+        model: A chat model, or its name.
+        tools: LangChain tools, or plain functions with type hints.
+        **options: What every pattern takes; see `Options`.
+
+    Example:
+        >>> builder = PatternBuilder("checked", "local", [calculator])
+        >>> builder.add_node("check", lambda turn: turn.brief(turn.ask("What is missing?")))
+        >>> builder.add_edge("planner", "check")
+        >>> graph = builder.compile(start="planner")
     """
 
     def __init__(
@@ -54,7 +66,7 @@ class PatternBuilder:
         self._edges: dict[str, tuple[Decide, Sequence[str]]] = {}
 
     def add_node(self, name: str, function: Callable[[Turn], object]) -> None:
-        """`function` is a plain function of a `Turn`. It runs on a thread, also under `ainvoke`."""
+        """Add the node `name`, which calls `function` with a `Turn`, on a thread."""
         if name in _TAKEN or name in self._nodes or name.startswith("react_"):
             raise ConfigurationError(f"The name {name!r} is taken. Choose another for your node.")
         if not callable(function) or inspect.iscoroutinefunction(function):
@@ -66,13 +78,13 @@ class PatternBuilder:
         self.add_conditional_edges(source, lambda _: target, [target])
 
     def add_conditional_edges(self, source: str, decide: Decide, targets: Sequence[str]) -> None:
-        """`decide` is given what the nodes have noted, and returns one of `targets`."""
+        """After `source`, go to the one of `targets` that `decide` returns for the turn's notes."""
         if source in self._edges:
             raise ConfigurationError(f"{source!r} already has its edges.")
         self._edges[source] = decide, list(targets)
 
     def compile(self, *, start: str) -> Graph:
-        """The graph that begins each turn at the node `start`."""
+        """Check the edges, and return the graph that begins each turn at the node `start`."""
         named = {start, *(name for _, targets in self._edges.values() for name in targets)}
         check_names("node", sorted(named), [*self._nodes, *_LIBRARY_NODES])
         check_names("source of an edge", self._edges, [*self._nodes, "planner"])

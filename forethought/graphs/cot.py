@@ -25,10 +25,22 @@ def create_cot(
     samples: int = 1,
     **options: Unpack[Options],
 ) -> Graph:
-    """Reason in writing, then answer (Wei et al., 2022). It accepts `tools`, and ignores them.
+    """Build chain of thought: reason in writing, then answer (Wei et al., 2022).
 
-    The reasoning goes to the report. `examples` make it few-shot. `samples=N` reasons N times side
-    by side and takes the most common answer (Wang et al., 2022).
+    The reasoning goes to the report. `examples` make it few-shot.
+
+    Args:
+        model: A chat model, or a name such as `"openai:gpt-6-luna"` or `"local"`.
+        tools: Accepted as by every pattern, and ignored.
+        samples: Reason this often, and take the most common answer (Wang et al., 2022).
+        **options: What every pattern takes, such as `limits` and `checkpointer`; see `Options`.
+
+    Returns:
+        A graph that takes `messages`, and gives `messages` and a `report`.
+
+    Example:
+        >>> graph = create_cot("local", samples=3)
+        >>> graph.invoke({"messages": "What is 17 times 14?"})["messages"][-1].text
     """
     check_count("samples", samples)
     reasoner = Reasoner(CHAIN_OF_THOUGHT, samples)

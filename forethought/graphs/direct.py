@@ -21,7 +21,20 @@ from forethought.tools.toolbox import ToolLike
 def create_direct(
     model: ModelLike, tools: Iterable[ToolLike] = (), **options: Unpack[Options]
 ) -> Graph:
-    """The baseline: the model answers at once. It accepts `tools`, and ignores them."""
+    """Build the baseline, in which the model answers at once.
+
+    Args:
+        model: A chat model, or a name such as `"openai:gpt-6-luna"` or `"local"`.
+        tools: Accepted as by every pattern, and ignored.
+        **options: What every pattern takes, such as `limits` and `checkpointer`; see `Options`.
+
+    Returns:
+        A graph that takes `messages`, and gives `messages` and a `report`.
+
+    Example:
+        >>> graph = create_direct("local")
+        >>> graph.invoke({"messages": "What is 17 times 14?"})["messages"][-1].text
+    """
     setup = Setup.of("direct", model, tools, options, roles=["solver"])
     graph = Blueprint(setup.without_tools(), State)
     wire_solver(graph, answer_at_once, entry=True)

@@ -21,10 +21,21 @@ class _Task(BaseModel):
 
 
 def as_tool(graph: Runnable[Any, Any], *, name: str, description: str) -> BaseTool:
-    """Make a graph with `messages` in and out a tool that takes a `request` and gives its answer.
+    """Make a graph a tool that takes a `request` and gives its answer.
 
     Under another Forethought graph, what it spends counts toward that graph's report and limits.
     A run that ends in a partial answer is a failed call, whose error holds that answer.
+
+    Args:
+        graph: Any compiled graph with `messages` in and out.
+        name: The tool's name: letters, digits, `_` and `-`.
+        description: Tells the calling model what the graph is for.
+
+    Returns:
+        A LangChain tool, sync and async.
+
+    Example:
+        >>> maths = as_tool(create_react("local", [calculator]), name="maths", description="Sums.")
     """
     if not isinstance(graph, Runnable):
         raise ConfigurationError(f"as_tool takes a compiled graph, not {graph!r}.")

@@ -36,13 +36,26 @@ def create_hybrid(
     fallback: Fallback = None,
     **options: Unpack[Options],
 ) -> Graph:
-    """Plan in goals, and give each goal to a ReAct agent with a clean history.
+    """Build a planner of goals, each of which goes to a ReAct agent with a clean history.
 
     For long tasks whose outline can be foreseen and whose details cannot. The agents have the role
-    `executor`, so `models={"planner": large}` leaves the steps to the small model.
+    `executor`, so `models={"planner": large}` leaves the steps to the default model.
 
-    `workers` names graphs with `messages` in and out, each alone or as `(graph, description)`, that
-    the planner can give steps to. `replan` and `fallback` are as in `create_plan_execute`.
+    Args:
+        model: A chat model, or a name such as `"openai:gpt-6-luna"` or `"local"`.
+        tools: LangChain tools, or plain functions with type hints.
+        workers: Graphs that the planner can give steps to, by name. Each has `messages` in and
+            out, and is given alone or as `(graph, description)`.
+        replan: When the replanner runs: `"on_failure"`, or also after `"each_step"`.
+        fallback: With `"react"`, an agent carries on where no plan can.
+        **options: What every pattern takes, such as `limits` and `checkpointer`; see `Options`.
+
+    Returns:
+        A graph that takes `messages`, and gives `messages` and a `report`.
+
+    Example:
+        >>> graph = create_hybrid("local", [calculator])
+        >>> graph.invoke({"messages": "What is 17 times 14?"})["messages"][-1].text
     """
     team = read_subagents(workers)
     setup = Setup.of("hybrid", model, tools, options, roles=ROLES)

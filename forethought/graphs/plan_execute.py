@@ -39,11 +39,23 @@ def create_plan_execute(
     fallback: Fallback = None,
     **options: Unpack[Options],
 ) -> Graph:
-    """Plan, run the steps in the plan's order, and replan what remains after a failure.
+    """Build Plan-and-Execute: run a plan in order, and replan what remains after a failure.
 
-    For pipelines whose steps have side effects or may fail. With `replan="each_step"` the replanner
-    also looks at the remaining steps after each success. With `fallback="react"`, an agent carries
-    on if there is no valid plan or the replans are used up.
+    For pipelines whose steps have side effects or may fail.
+
+    Args:
+        model: A chat model, or a name such as `"openai:gpt-6-luna"` or `"local"`.
+        tools: LangChain tools, or plain functions with type hints.
+        replan: When the replanner runs: `"on_failure"`, or also after `"each_step"`.
+        fallback: With `"react"`, an agent carries on where no plan can.
+        **options: What every pattern takes, such as `limits` and `checkpointer`; see `Options`.
+
+    Returns:
+        A graph that takes `messages`, and gives `messages` and a `report`.
+
+    Example:
+        >>> graph = create_plan_execute("local", [calculator])
+        >>> graph.invoke({"messages": "What is 17 times 14?"})["messages"][-1].text
     """
     setup = Setup.of("plan_execute", model, tools, options, roles=ROLES)
     planning = Planning(ORDERED_STEPS, order="written", replan=replan, fallback=fallback)

@@ -30,12 +30,24 @@ def create_plan_solve(
     fallback: Fallback = None,
     **options: Unpack[Options],
 ) -> Graph:
-    """Plan in words, do each step in turn with the tools and all earlier results, then sum up.
+    """Build Plan-and-Solve: plan in words, then do each step with all earlier results.
 
-    A failed step is replanned, up to `max_replans` times; `fallback` is as in
-    `create_plan_execute`. The variants `"ps"` and `"ps+"` are the one-call prompts of Wang et al.
-    (2023), the second with variables extracted and intermediate results checked. Those two accept
-    `tools`, and ignore them.
+    A failed step is replanned, up to `max_replans` times.
+
+    Args:
+        model: A chat model, or a name such as `"openai:gpt-6-luna"` or `"local"`.
+        tools: LangChain tools, or plain functions with type hints.
+        variant: `"ps"` and `"ps+"` are the one-call prompts of Wang et al. (2023), which use no
+            tools. The second has variables extracted and intermediate results checked.
+        fallback: With `"react"`, an agent carries on where no plan can.
+        **options: What every pattern takes, such as `limits` and `checkpointer`; see `Options`.
+
+    Returns:
+        A graph that takes `messages`, and gives `messages` and a `report`.
+
+    Example:
+        >>> graph = create_plan_solve("local", [calculator])
+        >>> graph.invoke({"messages": "What is 17 times 14?"})["messages"][-1].text
     """
     check_choice("variant", variant, ("steps", *PLAN_AND_SOLVE))
     if variant == "steps":

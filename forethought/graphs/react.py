@@ -28,10 +28,22 @@ def create_react(
     reflect_every: int | None = None,
     **options: Unpack[Options],
 ) -> Graph:
-    """An agent that chooses each call after seeing the last one's result.
+    """Build a ReAct agent, which chooses each call after seeing the last one's result.
 
-    For tasks whose steps cannot be foreseen. It costs one model call a round, plus one. With
-    `reflect_every=N`, after every N rounds a reviewer holds the progress against the request.
+    For tasks whose steps cannot be foreseen. It costs one model call a round, plus one.
+
+    Args:
+        model: A chat model, or a name such as `"openai:gpt-6-luna"` or `"local"`.
+        tools: LangChain tools, or plain functions with type hints.
+        reflect_every: After this many rounds, a reviewer holds the progress against the request.
+        **options: What every pattern takes, such as `limits` and `checkpointer`; see `Options`.
+
+    Returns:
+        A graph that takes `messages`, and gives `messages` and a `report`.
+
+    Example:
+        >>> graph = create_react("local", [calculator])
+        >>> graph.invoke({"messages": "What is 17 times 14?"})["messages"][-1].text
     """
     setup = Setup.of("react", model, tools, options, roles=["agent"])
     graph = Blueprint(setup.for_agent(Acting(reflect_every=reflect_every)), AgentState)

@@ -29,15 +29,25 @@ def create_reflexion(
     namespace: Namespace | None = None,
     **options: Unpack[Options],
 ) -> Graph:
-    """A ReAct agent that tries again with what its failed attempts taught (Shinn et al., 2023).
+    """Build a ReAct agent that tries again with what its failures taught (Shinn et al., 2023).
 
     Args:
+        model: A chat model, or a name such as `"openai:gpt-6-luna"` or `"local"`.
+        tools: LangChain tools, or plain functions with type hints.
         max_trials: Attempts before the run ends with the last answer, as `max_trials`.
         evaluator: A function of the answer, or of the request and the answer, that returns
             `True`, `False` or `(passed, feedback)`. If it raises, the attempt fails with that
             error. Without it, the model of the role `evaluator` judges.
         namespace: With a `store`, where lessons are kept for later runs: a name, several, or a
             function of the runtime that gives them. Without it, none is kept.
+        **options: What every pattern takes, such as `limits` and `checkpointer`; see `Options`.
+
+    Returns:
+        A graph that takes `messages`, and gives `messages` and a `report`.
+
+    Example:
+        >>> graph = create_reflexion("local", [calculator], evaluator=lambda text: "238" in text)
+        >>> graph.invoke({"messages": "What is 17 times 14?"})["messages"][-1].text
     """
     check_count("max_trials", max_trials)
     if not (namespace is None or callable(namespace)):

@@ -30,10 +30,22 @@ def create_rewoo(
     fallback: Fallback = None,
     **options: Unpack[Options],
 ) -> Graph:
-    """Plan every step up front, run them side by side as their references allow, then answer.
+    """Build ReWOO: plan every step up front, run them side by side, then answer.
 
-    For tasks whose steps can be foreseen. A plan of tool steps costs two model calls. With
-    `fallback="react"`, an agent carries on if there is no valid plan or a step fails.
+    For tasks whose steps can be foreseen. A plan of tool steps costs two model calls.
+
+    Args:
+        model: A chat model, or a name such as `"openai:gpt-6-luna"` or `"local"`.
+        tools: LangChain tools, or plain functions with type hints.
+        fallback: With `"react"`, an agent carries on where no plan can.
+        **options: What every pattern takes, such as `limits` and `checkpointer`; see `Options`.
+
+    Returns:
+        A graph that takes `messages`, and gives `messages` and a `report`.
+
+    Example:
+        >>> graph = create_rewoo("local", [calculator])
+        >>> graph.invoke({"messages": "What is 17 times 14?"})["messages"][-1].text
     """
     setup = Setup.of("rewoo", model, tools, options, roles=["planner", "executor", "solver"])
     graph = planning_blueprint(setup.for_plan(Planning(UNORDERED_STEPS, fallback=fallback)))

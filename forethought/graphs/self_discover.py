@@ -25,9 +25,22 @@ def create_self_discover(
     modules: Sequence[str] = REASONING_MODULES,
     **options: Unpack[Options],
 ) -> Graph:
-    """Select reasoning `modules`, adapt them, compose a structure, and solve with it.
+    """Build Self-Discover (Zhou et al., 2024), which takes four model calls.
 
-    It follows Zhou et al. (2024), in four model calls. It accepts `tools`, and ignores them.
+    It selects reasoning modules, adapts them, composes a structure, and solves with that.
+
+    Args:
+        model: A chat model, or a name such as `"openai:gpt-6-luna"` or `"local"`.
+        tools: Accepted as by every pattern, and ignored.
+        modules: The ways to reason that it selects from, each a sentence.
+        **options: What every pattern takes, such as `limits` and `checkpointer`; see `Options`.
+
+    Returns:
+        A graph that takes `messages`, and gives `messages` and a `report`.
+
+    Example:
+        >>> graph = create_self_discover("local")
+        >>> graph.invoke({"messages": "What is 17 times 14?"})["messages"][-1].text
     """
     is_list = isinstance(modules, list | tuple) and modules
     if not (is_list and all(isinstance(each, str) and each.strip() for each in modules)):

@@ -27,16 +27,24 @@ def create_tree_of_thoughts(
     scorer: Callable[..., Any] | None = None,
     **options: Unpack[Options],
 ) -> Graph:
-    """A breadth-first search over steps of reasoning (Yao et al., 2023), branches side by side.
-
-    It accepts `tools`, and ignores them.
+    """Build a breadth-first search over steps of reasoning (Yao et al., 2023).
 
     Args:
+        model: A chat model, or a name such as `"openai:gpt-6-luna"` or `"local"`.
+        tools: Accepted as by every pattern, and ignored.
         breadth: The branches kept at each level.
         depth: The steps in a branch, after which the best one is finished into the answer.
         proposals: The next steps asked for from each kept branch.
         scorer: A function of a branch's thoughts, or of the request and those, that returns a
             number; higher is better. Without it, the model of the role `evaluator` scores.
+        **options: What every pattern takes, such as `limits` and `checkpointer`; see `Options`.
+
+    Returns:
+        A graph that takes `messages`, and gives `messages` and a `report`.
+
+    Example:
+        >>> graph = create_tree_of_thoughts("local", depth=2)
+        >>> graph.invoke({"messages": "What is 17 times 14?"})["messages"][-1].text
     """
     for name, count in {"breadth": breadth, "depth": depth, "proposals": proposals}.items():
         check_count(name, count)

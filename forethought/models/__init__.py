@@ -1,1 +1,1 @@
-"""Chat models: the one door to them, their providers, and the protocols for tool calls."""
+"""Chat models: the one function that calls them, providers, and the protocols for calls."""

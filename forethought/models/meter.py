@@ -1,4 +1,4 @@
-"""Count and limit the calls of a graph that is not ours, and so uses neither of our doors."""
+"""Count and limit the calls of a graph that is not ours, and so calls models and tools itself."""
 
 from __future__ import annotations
 

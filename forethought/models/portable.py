@@ -1,6 +1,6 @@
 """Make a `ChatOpenAI` cope with endpoints that are only roughly OpenAI-compatible.
 
-The overridden methods are private to langchain-openai; tests/test_providers.py pins them.
+The overridden methods are private to langchain-openai; tests/models/test_providers.py pins them.
 """
 
 from __future__ import annotations

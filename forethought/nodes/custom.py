@@ -57,7 +57,13 @@ class Turn:
         self._run.keep(briefing=plain(str(text)))
 
     def ask(self, instructions: str, text: str = "", *, role: str = "evaluator") -> str:
-        """A model's reply, after it has read the conversation, the steps' results and `text`."""
+        """Ask a model that has read the conversation and the steps' results, and return its reply.
+
+        Args:
+            instructions: Its system message.
+            text: Shown after the request.
+            role: The role whose model is asked.
+        """
         check_names("role", [role], ROLES)
         reply, _ = self._run.mode.spawn(partial(self._ask, instructions, text, role))
         return reply.result()

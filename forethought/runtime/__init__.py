@@ -1,1 +1,1 @@
-"""What the two doors and the scheduler stand on: waiting, budgets and durable tasks."""
+"""What model calls, tool calls and the scheduler stand on: waiting, budgets and durable tasks."""

@@ -1,6 +1,6 @@
 """A compiled graph that neither runs ahead of its checkpoints nor resumes what it cannot finish.
 
-The overridden `_` methods are private to LangGraph; tests/test_checkpoints.py pins them.
+The overridden `_` methods are private to LangGraph; tests/runtime/test_checkpoints.py pins them.
 """
 
 from __future__ import annotations

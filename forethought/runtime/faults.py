@@ -1,4 +1,4 @@
-"""Tell a passing fault from a lasting one, whichever HTTP library raised it."""
+"""Tell a transient error from a lasting one, whichever HTTP library raised it."""
 
 from __future__ import annotations
 

@@ -20,10 +20,10 @@ from forethought import ConfigurationError, create_react, create_rewoo
 from forethought.testing import ScriptedModel, tool_call
 from forethought.tools.builtin.mcp import load_mcp_tools
 from forethought.tools.builtin.mcp.config import Program, Remote, read_config
-from tests.helpers import plan, reason, results, run, step
+from tests.helpers import ROOT, plan, reason, results, run, step
 from tests.mcp_server import harbour
 
-PROGRAM = {"command": sys.executable, "args": [str(Path(__file__).with_name("mcp_server.py"))]}
+PROGRAM = {"command": sys.executable, "args": [str(ROOT / "tests" / "mcp_server.py")]}
 SHIP = {"name": "海燕", "ports": ["Oslo", "Riga"]}
 
 

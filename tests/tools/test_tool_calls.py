@@ -1,4 +1,4 @@
-"""The door to tools."""
+"""Calling a tool."""
 
 import asyncio
 import json

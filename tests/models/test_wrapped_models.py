@@ -15,10 +15,8 @@ from forethought.models.providers import PROVIDERS, default_model
 from forethought.testing import ScriptedModel, tool_call
 from tests.apis import Anthropic, Bedrock, Completions, Gemini, Responses, tool_names
 from tests.endpoint import Fail, Say
-from tests.helpers import MAIN, answer, reason, results, run
+from tests.helpers import MAIN, ROOT, answer, reason, results, run
 from tests.mishaps import ARGS, PRICE, competent, role_of
-
-ROOT = Path(__file__).parent.parent
 
 
 def price(item: str):

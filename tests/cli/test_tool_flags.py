@@ -11,9 +11,9 @@ from forethought import ConfigurationError, __version__
 from forethought.cli.choices import Choices
 from forethought.cli.main import main
 from forethought.tools.builtin import EXPORTS
+from tests.cli.test_cli import cli as cli
 from tests.endpoint import Say
 from tests.helpers import plan, step
-from tests.test_cli import cli as cli
 
 SERVER = """
 from mcp.server.mcpserver import MCPServer

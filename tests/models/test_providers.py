@@ -1,4 +1,4 @@
-"""The door to models, through the real OpenAI client."""
+"""Calling a model, through the real OpenAI client."""
 
 import itertools
 import json

@@ -4,7 +4,6 @@ import sqlite3
 import sys
 from contextlib import closing
 from functools import partial
-from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -26,7 +25,7 @@ from forethought import (
 )
 from forethought.comparison.identity import fingerprint
 from tests.comparing import adder
-from tests.helpers import run
+from tests.helpers import ROOT, run
 
 
 def chat(name="small", url="http://127.0.0.1:9/v1", **options):
@@ -140,7 +139,7 @@ def test_two_databases_with_the_same_tables_differ(tmp_path):
 
 def test_an_mcp_server_is_known_by_its_entry_and_script_and_not_its_process(tmp_path):
     script = tmp_path / "server.py"
-    script.write_text(Path(__file__).with_name("mcp_server.py").read_text())
+    script.write_text((ROOT / "tests" / "mcp_server.py").read_text())
     entry = {"command": sys.executable, "args": [script.name], "cwd": tmp_path}
     with load_mcp_tools({"mcpServers": {"ships": entry}}) as tools:
         graph, server = create_react(chat(), tools), tools[0].send.func.__self__

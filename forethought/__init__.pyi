@@ -1,0 +1,45 @@
+# The public names. Each is imported at first use.
+from .comparison import Comparison as Comparison
+from .comparison import Progress as Progress
+from .comparison import Task as Task
+from .comparison import compare as compare
+from .comparison import is_right as is_right
+from .comparison import read_tasks as read_tasks
+from .errors import CheckpointError as CheckpointError
+from .errors import ConfigurationError as ConfigurationError
+from .errors import ForethoughtError as ForethoughtError
+from .errors import ModelAccessError as ModelAccessError
+from .errors import ProviderError as ProviderError
+from .errors import TransientToolError as TransientToolError
+from .graphs.act import create_act as create_act
+from .graphs.auto import create_auto as create_auto
+from .graphs.builder import PatternBuilder as PatternBuilder
+from .graphs.cot import create_cot as create_cot
+from .graphs.direct import create_direct as create_direct
+from .graphs.graph_tool import as_tool as as_tool
+from .graphs.hybrid import create_hybrid as create_hybrid
+from .graphs.patterns import PATTERNS as PATTERNS
+from .graphs.plan_execute import create_plan_execute as create_plan_execute
+from .graphs.plan_solve import create_plan_solve as create_plan_solve
+from .graphs.react import create_react as create_react
+from .graphs.reflexion import create_reflexion as create_reflexion
+from .graphs.rewoo import create_rewoo as create_rewoo
+from .graphs.self_discover import create_self_discover as create_self_discover
+from .graphs.tree_of_thoughts import create_tree_of_thoughts as create_tree_of_thoughts
+from .limits import Limits as Limits
+from .limits import Price as Price
+from .nodes.custom import Turn as Turn
+from .settings import Settings as Settings
+from .tools import calculator as calculator
+from .tools import call_key as call_key
+from .tools import tool_options as tool_options
+from .tools.builtin.database import create_database_tools as create_database_tools
+from .tools.builtin.documents import create_search_docs as create_search_docs
+from .tools.builtin.files import create_file_tools as create_file_tools
+from .tools.builtin.mcp import MCPTools as MCPTools
+from .tools.builtin.mcp import load_mcp_tools as load_mcp_tools
+from .tools.builtin.weather import create_weather as create_weather
+from .tools.builtin.web import create_read_page as create_read_page
+from .tools.builtin.web import create_web_search as create_web_search
+
+__version__: str
