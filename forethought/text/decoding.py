@@ -6,6 +6,9 @@ import webencodings  # type: ignore[import-untyped]
 
 # Among all the encodings that chardet knows, a short text fits too many.
 _ENCODINGS = "utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 gb18030 cp1252"
+# These need a word in another script. Without one, chardet takes Italian accents for Cyrillic.
+_ALL_ENCODINGS = f"{_ENCODINGS} big5hkscs cp932 cp949 cp1251"
+_NON_LATIN_WORD = re.compile(rb"(?:([\x80-\xff])(?!\1)){7}")  # a row of dashes is none
 # chardet's sample leaves out what tells no encodings apart. Long runs of ASCII would outvote a few
 # Chinese words, and a log's colour codes would make it look binary. Pairs keep UTF-16 aligned.
 _ASCII_RUN = re.compile(rb"([\t-\r -~])(?:[\t-\r -~]{2}){4,}+")
@@ -29,7 +32,8 @@ def decode(data: bytes, charset: str | None = None) -> str:
     import chardet  # slow to import
 
     sample = _ASCII_RUN.sub(rb"\1", data.translate(_BLANK_CONTROLS))
-    found = chardet.detect(sample, max_bytes=_SAMPLE_BYTES, include_encodings=_ENCODINGS.split())
+    names = _ALL_ENCODINGS if _NON_LATIN_WORD.search(sample, 0, _SAMPLE_BYTES) else _ENCODINGS
+    found = chardet.detect(sample, max_bytes=_SAMPLE_BYTES, include_encodings=names.split())
     if (encoding := found["encoding"]) is None:
         raise ValueError("it is not text")
     return data.decode(encoding, "replace").replace("\0", "")  # fixed-width exports pad with it

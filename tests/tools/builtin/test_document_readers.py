@@ -198,11 +198,30 @@ def test_an_unreadable_file_is_named_once_a_run(tmp_path, caplog, monkeypatch, n
         ("The ferry leaves at nine.\n" * 20_000 + "José sails it.", "cp1252"),
         ("The ferry leaves at nine.\n" * 20_000 + "José sails it.", "utf-8"),
         ("Größe\n" + "2024-01-02,15,3.5\n" * 200, "cp1252"),
+        ("La città è lontana, ma il traghetto partirà già lunedì.", "cp1252"),
+        ("Novità\n" + "—" * 20 + "\nLa qualità è già migliorata.", "cp1252"),
         ("\x1b[31mfailed\x1b[0m\r\n\x1a", "ascii"),
     ],
     ids=lambda value: ascii(value[-16:]),
 )
 def test_text_that_is_nearly_all_ascii(text, encoding):
+    assert decode(text.encode(encoding)) == text
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        (
+            "渡輪每天早上九點從港口出發，請提前半小時到達碼頭。如果天氣不好，我們會另外通知旅客。",
+            "big5",
+        ),
+        ("①フェリーは毎朝九時に港を出発します。", "cp932"),
+        ("여객선은 매일 아침 아홉 시에 항구에서 출발합니다.", "cp949"),
+        ("Паром отправляется из порта каждое утро в девять часов.", "cp1251"),
+    ],
+    ids=["big5", "cp932", "cp949", "cp1251"],
+)
+def test_other_scripts_need_no_declaration(text, encoding):
     assert decode(text.encode(encoding)) == text
 
 
