@@ -33,12 +33,12 @@ from .settings import Settings as Settings
 from .tools import calculator as calculator
 from .tools import call_key as call_key
 from .tools import tool_options as tool_options
-from .tools.builtin.database import create_database_tools as create_database_tools
-from .tools.builtin.documents import create_search_docs as create_search_docs
-from .tools.builtin.files import create_file_tools as create_file_tools
-from .tools.builtin.mcp import MCPTools as MCPTools
-from .tools.builtin.mcp import load_mcp_tools as load_mcp_tools
-from .tools.builtin.weather import create_weather as create_weather
+from .tools.builtin.database.tools import create_database_tools as create_database_tools
+from .tools.builtin.documents.search import create_search_docs as create_search_docs
+from .tools.builtin.files.tools import create_file_tools as create_file_tools
+from .tools.builtin.mcp.loading import MCPTools as MCPTools
+from .tools.builtin.mcp.loading import load_mcp_tools as load_mcp_tools
+from .tools.builtin.weather.forecast import create_weather as create_weather
 from .tools.builtin.web import create_read_page as create_read_page
 from .tools.builtin.web import create_web_search as create_web_search
 

@@ -14,8 +14,7 @@ from langgraph.errors import GraphBubbleUp
 
 from forethought.comparison.identity import local_file
 from forethought.limits import Price
-from forethought.models.prices import also_without_prefixes, find_pricing
-from forethought.models.usage import Pricing, reported_tokens
+from forethought.models.prices import Pricing, also_without_prefixes, find_pricing, reported_tokens
 from forethought.runtime.faults import describe
 from forethought.text.shorten import shorten
 from forethought.text.values import plain

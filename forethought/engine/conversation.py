@@ -14,7 +14,7 @@ from forethought.errors import ConfigurationError
 from forethought.models.prompt import Part, fixed, flexible
 from forethought.text.shorten import shorten
 from forethought.text.values import as_text, plain
-from forethought.tools.attachments import attached
+from forethought.tools.outcome import attached
 
 NOTES = "forethought"
 """Our key in a message's `response_metadata`."""

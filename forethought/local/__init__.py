@@ -15,16 +15,9 @@ DEFAULT_REPO = "HuggingFaceTB/SmolLM3-3B"
 _NEEDED = ("xllamacpp", "gguf", "huggingface_hub", "filelock", "ml_dtypes", "safetensors")
 
 
-def _is_installed(module: str) -> bool:
-    try:
-        return find_spec(module) is not None
-    except ImportError:
-        return False
-
-
 def open_local(source: str) -> BaseChatModel:
     """Fetch the model if need be, and start it. `source` is a hub repository or a GGUF file."""
-    if missing := [module for module in _NEEDED if not _is_installed(module)]:
+    if missing := [module for module in _NEEDED if find_spec(module) is None]:
         raise ModelAccessError(
             f"The local model needs the extra forethought[local] ({missing[0]} is missing). "
             'In the Forethought checkout, run: pip install ".[local]"'

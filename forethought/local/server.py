@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import atexit
+import os
 import secrets
 import threading
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +15,7 @@ import xllamacpp
 from langchain_openai import ChatOpenAI
 from pydantic import SecretStr
 
-from forethought.errors import ModelAccessError
-from forethought.local.cores import thread_count
+from forethought.errors import ConfigurationError, ModelAccessError
 
 _CONTEXT_TOKENS = 16384
 _REPLY_TOKENS = 1024
@@ -22,6 +23,7 @@ _REPLY_TOKENS = 1024
 _starting = threading.Lock()
 _servers: dict[Path, tuple[Any, str]] = {}
 atexit.register(_servers.clear)
+_QUOTA = Path("/sys/fs/cgroup/cpu.max")
 
 
 def serve(path: Path) -> ChatOpenAI:
@@ -77,3 +79,19 @@ def _start(path: Path) -> tuple[Any, str]:
             f"llama.cpp could not load {path}: {error}. If the file is damaged, delete it and "
             "fetch it again."
         ) from error
+
+
+def thread_count() -> int:
+    """Choose how many threads llama.cpp gets. One too many slows them all."""
+    if chosen := os.environ.get("FORETHOUGHT_THREADS", "").strip():
+        if not chosen.isdecimal() or int(chosen) < 1:
+            raise ConfigurationError(f"FORETHOUGHT_THREADS must be 1 or more, not {chosen!r}.")
+        return int(chosen)
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    # Beyond a few, the count is mostly hyper-threads.
+    count = max(min(cores or 1, 4), (cores or 1) // 2)
+    # A container sees all of its host's cores, and may use only its quota.
+    with suppress(OSError, ValueError):
+        quota, period = map(int, _QUOTA.read_text(encoding="ascii").split())
+        return max(min(count, quota // period), 1)
+    return count

@@ -22,7 +22,7 @@ _LOOK_BACK = 40
 
 
 class AnswerStream:
-    """Create it in the node: chunks are pushed in the node's context."""
+    """Pushes an answer's tokens as they come. Create it in the node, whose context it uses."""
 
     def __init__(self, *, labelled: bool) -> None:
         self._labelled = labelled
@@ -53,7 +53,9 @@ class AnswerStream:
         doubt = doubt or _MAY_GROW_DOUBTFUL.search(self._held, max(len(self._held) - _LOOK_BACK, 0))
         safe = self._held[: doubt.start() if doubt else None].rstrip()
         self._held = self._held[len(safe) :]
-        self._push(safe)
+        if safe:
+            self._sent.append(safe)
+            self._send(AIMessageChunk(content=safe))
 
     def finish(self, message: AIMessage) -> AIMessage:
         """Send what is left. The message takes the chunks' id, so that it is not shown twice."""
@@ -80,11 +82,6 @@ class AnswerStream:
         self._held = said[start:] + self._held[len(self._held.rstrip()) :]
         self._begun = True
         return True
-
-    def _push(self, text: str) -> None:
-        if text:
-            self._sent.append(text)
-            self._send(AIMessageChunk(content=text))
 
     def _send(self, chunk: AIMessageChunk) -> None:
         chunk.id = self._id

@@ -29,10 +29,10 @@ from forethought.models.failures import (
     explain,
     rejects_constraint,
 )
+from forethought.models.prices import Tokens, reported_tokens
 from forethought.models.prompt import Part, estimate_tokens, halve, to_messages
 from forethought.models.reply import Reply, StreamingTap, Tap, continued, read_reply
 from forethought.models.tool_names import with_real_names
-from forethought.models.usage import Tokens, reported_tokens
 from forethought.runtime import faults
 from forethought.runtime.budget import Stop
 from forethought.runtime.modes import TimedOut

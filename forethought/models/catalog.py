@@ -19,7 +19,7 @@ from forethought.limits import Price
 from forethought.local import open_local
 from forethought.models.backoff import Backoff, backoff_for
 from forethought.models.client import Client
-from forethought.models.prices import find_pricing
+from forethought.models.prices import Pricing, find_pricing
 from forethought.models.providers import (
     EXAMPLE,
     PROVIDERS,
@@ -28,7 +28,6 @@ from forethought.models.providers import (
     provider_of,
     retirement,
 )
-from forethought.models.usage import Pricing
 from forethought.models.wrappers import Unwrapped, outermost
 
 ModelLike = str | Runnable[Any, Any]
@@ -147,15 +146,12 @@ def _choices() -> dict[str, Any]:
 
 
 def _retries(client: Client) -> int:
-    """One layer is enough: ours if the client's can be switched off, and else its own."""
+    """How often we retry a call: never, if the client has retries that cannot be switched off."""
     own = getattr(client.chat, "max_retries", None) or 0
     if client.dialect.is_known:
-        return max(_RETRIES, own if own != _default(client.chat, "max_retries") else 0)
+        default = getattr(type(client.chat).model_fields.get("max_retries"), "default", None)
+        return max(_RETRIES, own if own != default else 0)
     return 0 if own else _RETRIES
-
-
-def _default(chat: Any, name: str) -> object:
-    return getattr(type(chat).model_fields.get(name), "default", None)
 
 
 def _name_of(chat: Any) -> str:

@@ -15,8 +15,8 @@ from langchain_core.tools import BaseTool
 from forethought.models.dialects import Dialect, Invocation
 from forethought.models.failures import rejected_parameter
 from forethought.models.history import fit_history
+from forethought.models.prices import reported_tokens
 from forethought.models.tool_names import under_alias
-from forethought.models.usage import reported_tokens
 
 _TOOL_SETS_KEPT = 64
 _TOOL_LISTS = ("tools", "toolConfig")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,41 +16,21 @@ class Constraint:
     schema: dict[str, Any] | None = None
 
 
-Encoder = Callable[[Constraint], dict[str, Any]]
-"""Gives the fields that a request's body gets. There are none for what the server cannot do."""
-
-
-def _local(wanted: Constraint) -> dict[str, Any]:
-    grammar = schema_grammar(wanted.schema) if wanted.schema else wanted.grammar
-    return {"grammar": grammar} if grammar else {}
-
-
-def _llama_cpp(wanted: Constraint) -> dict[str, Any]:
-    return {"json_schema": wanted.schema} if wanted.schema else {"grammar": wanted.grammar}
-
-
-def _vllm(wanted: Constraint) -> dict[str, Any]:
-    form = {"json": wanted.schema} if wanted.schema else {"grammar": wanted.grammar}
-    return {"structured_outputs": form}
-
-
-def _ollama(wanted: Constraint) -> dict[str, Any]:
-    form = {"type": "json_schema", "json_schema": {"name": "reply", "schema": wanted.schema}}
-    return {"response_format": form} if wanted.schema else {}
-
-
-_BY_PREFIX: dict[str, Encoder] = {
-    "local": _local,
-    "llamacpp": _llama_cpp,
-    "vllm": _vllm,
-    "ollama": _ollama,
-}
-
-
 def constraint_options(prefix: str | None, chat: Any, wanted: Constraint) -> dict[str, Any]:
     """The call options that hold `chat` to `wanted`, if its provider's server is known to."""
+    schema, grammar = wanted.schema, wanted.grammar
     if type(chat).__name__ == "ChatOllama":
-        return {"format": wanted.schema} if wanted.schema else {}
-    encode = _BY_PREFIX.get(prefix or "")
-    fields = encode(wanted) if encode else {}
-    return {"extra_body": {**(chat.extra_body or {}), **fields}} if fields else {}
+        return {"format": schema} if schema else {}
+    fields: dict[str, Any]
+    if prefix == "local" and (grammar := schema_grammar(schema) if schema else grammar):
+        fields = {"grammar": grammar}
+    elif prefix == "llamacpp":
+        fields = {"json_schema": schema} if schema else {"grammar": grammar}
+    elif prefix == "vllm":
+        fields = {"structured_outputs": {"json": schema} if schema else {"grammar": grammar}}
+    elif prefix == "ollama" and schema:
+        form = {"name": "reply", "schema": schema}
+        fields = {"response_format": {"type": "json_schema", "json_schema": form}}
+    else:
+        return {}
+    return {"extra_body": {**(chat.extra_body or {}), **fields}}

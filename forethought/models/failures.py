@@ -9,8 +9,7 @@ from json import JSONDecodeError
 from langchain_core import exceptions
 
 from forethought.errors import ForethoughtError, ModelAccessError, ProviderError
-from forethought.models.providers import HOW_TO_CHOOSE, provider_of, retirement
-from forethought.models.rejected import Rejected
+from forethought.models.providers import HOW_TO_CHOOSE, Rejected, provider_of, retirement
 from forethought.runtime import faults
 from forethought.runtime.modes import TimedOut
 

@@ -11,7 +11,7 @@ from langchain_core.messages import AIMessage, BaseMessage, ToolMessage
 from forethought.models.dialects import Dialect
 from forethought.models.native_calls import CALL_BLOCKS
 from forethought.models.prompt import is_media
-from forethought.models.rejected import Rejected
+from forethought.models.providers import Rejected
 
 NOT_SHOWN = "[The result also holds {kind} content, which cannot be shown to you.]"
 

@@ -11,7 +11,7 @@ from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.messages import AIMessage, BaseMessage, ToolMessage
 from langchain_core.outputs import LLMResult
 
-from forethought.models.usage import Pricing, reported_tokens
+from forethought.models.prices import Pricing, reported_tokens
 from forethought.runtime.budget import Budget
 
 

@@ -17,6 +17,7 @@ from langchain_core.outputs import ChatGenerationChunk, ChatResult
 from langchain_openai.chat_models.base import BaseChatOpenAI
 
 from forethought.models.native_calls import REASONING, sort_calls
+from forethought.models.prompt import blocks_of
 from forethought.models.reasoning import keep_reasoning, return_reasoning
 
 DROPPED = "dropped_parameters"
@@ -107,28 +108,22 @@ def _as_json(arguments: Any) -> str:
 
 
 def _media_from_the_user(messages: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
-    """Only a user's message may hold more than text, so one follows the results with the rest."""
+    """Move the media in tools' results to a user's message, the only kind that may hold any."""
     moved: list[dict[str, Any]] = []
     for message in messages:
         if moved and message["role"] == "user":
-            own = message["content"]
-            own = [_text(own)] if isinstance(own, str) else own
-            message, moved = {**message, "content": [*moved, *own]}, []
+            message, moved = {**message, "content": blocks_of(moved, message["content"])}, []
         elif moved and message["role"] != "tool":
             yield {"role": "user", "content": moved}
             moved = []
         if message["role"] in ("tool", "assistant") and isinstance(message["content"], list):
-            blocks = [_text(b) if isinstance(b, str) else b for b in message["content"]]
+            blocks = blocks_of(message["content"])
             texts = [block["text"] for block in blocks if block.get("type") == "text"]
             others = [block for block in blocks if block.get("type") != "text"]
             if others and message["role"] == "tool":
-                moved += [_text(MEDIA_OF.format(call=message["tool_call_id"])), *others]
+                moved += blocks_of(MEDIA_OF.format(call=message["tool_call_id"]), others)
                 texts.append(MEDIA_FOLLOWS)
             message = {**message, "content": "\n".join(texts)}
         yield message
     if moved:
         yield {"role": "user", "content": moved}
-
-
-def _text(text: str) -> dict[str, Any]:
-    return {"type": "text", "text": text}

@@ -13,9 +13,9 @@ from langchain_core.messages import AIMessage, BaseMessage, HumanMessage
 from forethought.models.native_calls import CALL_BLOCKS, REASONING
 from forethought.text.shorten import shorten
 from forethought.text.values import as_text
+from forethought.tools.outcome import MEDIA_BLOCKS
 
 _BYTES_PER_TOKEN = 3.5
-_MEDIA = ("image", "image_url", "audio", "video", "file")
 _PICTURE_TOKENS = 1500
 _SHORTEST = 200
 _NEWEST_KEEPS = 4
@@ -40,7 +40,7 @@ def flexible(*messages: BaseMessage | str) -> Part:
 
 
 def to_messages(parts: Iterable[Part]) -> list[BaseMessage]:
-    """Neighbouring user messages become one: many chat templates insist on taking turns."""
+    """List the messages, joining adjacent user ones: many chat templates insist on turns."""
     messages: list[BaseMessage] = []
     for kind, group in groupby((m for part in parts for m in part.messages), attrgetter("type")):
         same = list(group)
@@ -51,18 +51,17 @@ def to_messages(parts: Iterable[Part]) -> list[BaseMessage]:
 def _joined(messages: list[BaseMessage]) -> BaseMessage:
     if all(isinstance(message.content, str) for message in messages):
         return HumanMessage("\n\n".join(message.text for message in messages))
-    blocks = [m.content if isinstance(m.content, list) else [m.content] for m in messages]
-    return HumanMessage(
-        [{"type": "text", "text": b} if isinstance(b, str) else b for some in blocks for b in some]
-    )
+    return HumanMessage(blocks_of(*(message.content for message in messages)))
+
+
+def blocks_of(*contents: str | list[Any]) -> list[Any]:
+    """Join messages' contents into one list of blocks. Plain text becomes a text block."""
+    parts = (part for each in contents for part in (each if isinstance(each, list) else [each]))
+    return [{"type": "text", "text": part} if isinstance(part, str) else part for part in parts]
 
 
 def size_of(parts: Iterable[Part]) -> int:
-    return sum(_size(message) for part in parts for message in part.messages)
-
-
-def _size(message: BaseMessage) -> int:
-    return len(_as_sent(message))
+    return sum(len(_as_sent(message)) for part in parts for message in part.messages)
 
 
 def estimate_tokens(parts: Iterable[Part], more_characters: int = 0) -> int:
@@ -77,7 +76,7 @@ def estimate_tokens(parts: Iterable[Part], more_characters: int = 0) -> int:
 
 
 def is_media(block: Any) -> bool:
-    return _kind(block) in _MEDIA
+    return _kind(block) in MEDIA_BLOCKS
 
 
 def _kind(block: Any) -> str:
@@ -85,12 +84,12 @@ def _kind(block: Any) -> str:
 
 
 def count_tokens(text: str, more_characters: int = 0) -> int:
-    """By bytes, since a Chinese character is about one token and a Latin one a quarter."""
+    """Estimate tokens from bytes: a Chinese character is about one, and a Latin one a quarter."""
     return int((len(text.encode("utf-8", "replace")) + more_characters) / _BYTES_PER_TOKEN) + 1
 
 
 def _as_sent(message: BaseMessage) -> str:
-    """Near enough for a size, and much quicker than JSON."""
+    """Write a message roughly as it is sent, to measure it. JSON would be much slower."""
     if message.type != "ai":
         return str(message.content)
     calls = getattr(message, "tool_calls", None)
@@ -127,7 +126,7 @@ def halve(parts: Sequence[Part], overhead: int) -> list[Part] | None:
 
 def _capped(part: Part, cap: int) -> Part:
     def capped(message: BaseMessage) -> BaseMessage:
-        if _size(message) <= cap:
+        if len(_as_sent(message)) <= cap:
             return message
         changes: dict[str, object] = {"content": shorten(str(message.text), cap)}
         if isinstance(message, AIMessage):

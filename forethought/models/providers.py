@@ -5,9 +5,20 @@ from __future__ import annotations
 import os
 import re
 from dataclasses import dataclass, replace
+from enum import StrEnum
 from importlib.util import find_spec
 
-from forethought.models.rejected import Rejected
+
+class Rejected(StrEnum):
+    """What an endpoint can refuse besides a parameter. The dialects work around each."""
+
+    STALE_THINKING = "thinking blocks that follow a changed prompt"
+    THINKING = "any thinking blocks"
+    TOOLS_WITH_REASONING = "tools on Chat Completions while it reasons"
+    CHAT_COMPLETIONS = "Chat Completions"
+    TURNS_WITHOUT_REASONING = "turns without their reasoning"
+    MEDIA = "pictures and files"
+    CACHE_MARKS = "cache marks"
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from typing import Any
 from langchain_core.messages import AIMessage, BaseMessage, ToolMessage
 
 from forethought.models.native_calls import REASONING
-from forethought.models.rejected import Rejected
+from forethought.models.providers import Rejected
 
 _DETAILS = "reasoning_details"
 """OpenRouter's signed blocks."""

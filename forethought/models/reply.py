@@ -11,6 +11,7 @@ from langchain_core.messages import AIMessage, ToolCallChunk, UsageMetadata
 from langchain_core.messages.ai import add_usage
 
 from forethought.models.native_calls import join_chunks, sort_calls
+from forethought.models.prompt import blocks_of
 from forethought.models.reasoning import with_whole_details
 from forethought.state import StopReason
 from forethought.text import MAX_REPLY_CHARS, Unreadable
@@ -141,10 +142,6 @@ def read_reply(message: Any, tap: Tap, *, says_why_it_ends: bool) -> Reply:
 
 def continued(begun: AIMessage, rest: AIMessage) -> AIMessage:
     """A paused reply and what followed it, as the one turn that they are."""
-    blocks = [
-        {"type": "text", "text": block} if isinstance(block, str) else block
-        for content in (begun.content, rest.content)
-        for block in (content if isinstance(content, list) else [content])
-    ]
+    blocks = blocks_of(begun.content, rest.content)
     usage = add_usage(begun.usage_metadata, rest.usage_metadata)
     return rest.model_copy(update={"content": blocks, "usage_metadata": usage})

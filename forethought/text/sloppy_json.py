@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import json
 import re
+from collections import Counter
 from contextlib import suppress
 from itertools import accumulate
 from typing import Any
@@ -82,7 +83,7 @@ def unfence(text: str) -> str:
 
 
 def _strict_object(text: str) -> dict[str, Any] | None:
-    """A quicker way for what needs no forgiving, which is most long plans."""
+    """Read a valid JSON object with the quicker standard parser. None for any other text."""
     if not (text.startswith("{") and text.endswith("}")) or "\\u" in text or plain(text) != text:
         return None
     with suppress(ValueError, RecursionError):
@@ -92,9 +93,11 @@ def _strict_object(text: str) -> dict[str, Any] | None:
     return None
 
 
-def _without_twins(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """Make a JSON object from its pairs. Raises `ValueError` if a key comes twice."""
     if len(fields := dict(pairs)) < len(pairs):
-        raise ValueError("a key comes twice")
+        key = next(key for key, count in Counter(key for key, _ in pairs).items() if count > 1)
+        raise ValueError(f"{key!r} is in one object twice")
     return fields
 
 
@@ -183,7 +186,7 @@ def _literal(text: str) -> Any:
 
 
 _STRICT = json.JSONDecoder(
-    object_pairs_hook=_without_twins, parse_int=_literal, parse_float=_literal, parse_constant=str
+    object_pairs_hook=without_repeats, parse_int=_literal, parse_float=_literal, parse_constant=str
 )
 
 

@@ -77,7 +77,8 @@ def _source(tool_name: str, hint: Any) -> Source | None:
         return next(filter(None, (_source(tool_name, part) for part in get_args(hint))), None)
     for mark in get_args(hint)[1:]:
         if is_a(mark, InjectedState):
-            return _state_field(getattr(mark, "field", None))
+            name = getattr(mark, "field", "")
+            return lambda runtime: runtime.state.get(name, ABSENT) if name else runtime.state
         if is_a(mark, InjectedStore):
             return store
         if is_a(mark, InjectedToolCallId):
@@ -85,10 +86,6 @@ def _source(tool_name: str, hint: Any) -> Source | None:
         if is_a(mark, InjectedToolArg):
             return lambda runtime: ABSENT
     return _source(tool_name, get_args(hint)[0])
-
-
-def _state_field(name: str | None) -> Source:
-    return lambda runtime: runtime.state.get(name, ABSENT) if name else runtime.state
 
 
 def injected_values(

@@ -19,9 +19,10 @@ from forethought.tools.current_call import CurrentCall, current_call
 from forethought.tools.toolbox import Tool
 
 ERROR_CHARS = 2000
-_MEDIA = ("image", "image_url", "audio", "video", "file")
+MEDIA_BLOCKS = ("image", "image_url", "audio", "video", "file")
 _CARRIERS = {"base64", "url", "image_url", "file_id", "source", "data"}
 _BLOCK_KEYS = _CARRIERS | {"type", "id", "mime_type", "source_type", "extras", "cache_control"}
+_ATTACHED = "forethought_attachments"
 
 
 @dataclass
@@ -41,7 +42,7 @@ class RejectedInside(ToolException):
 
 
 def read_output(output: Any, tool: Tool, call: CurrentCall) -> Outcome | None:
-    """None if the tool has only returned work to await, as one behind a sync decorator does."""
+    """Read a tool's output. None if it is work to await, as from behind a sync decorator."""
     value = call.returned[0] if call.returned else output
     if isinstance(value, Awaitable | AsyncIterable):
         return None
@@ -69,7 +70,7 @@ async def finish_output(call: CurrentCall) -> Outcome:
 
 
 def refused_result(tool: Tool, reason: str) -> Outcome:
-    """A model that took this for an ordinary failure would make the change a second time."""
+    """Report a refused result as a call that ran, so that a model does not repeat a change."""
     text = f"{tool.spec.name} ran, but its result was refused."
     if not tool.spec.read_only:
         text += " Its changes were made, so do not repeat the call."
@@ -86,7 +87,7 @@ def _storable(artifact: Any) -> Any:
 
 
 def _is_row(item: Any) -> bool:
-    """An id that LangChain did not make shows that this is data, not a content block."""
+    """Whether this is data and no content block: it has an id that LangChain did not make."""
     return isinstance(item, dict) and not str(item.get("id", "lc_")).startswith("lc_")
 
 
@@ -97,8 +98,8 @@ def _is_text(block: Any) -> bool:
 
 
 def _is_media(block: Any) -> bool:
-    """The rows of a folder listing can have the type "file" too, but they have other keys."""
-    if not isinstance(block, dict) or block.get("type") not in _MEDIA:
+    """Whether this is a media block. A listing's row of the type "file" has other keys."""
+    if not isinstance(block, dict) or block.get("type") not in MEDIA_BLOCKS:
         return False
     return bool(_CARRIERS & set(block)) and set(block) <= _BLOCK_KEYS
 
@@ -113,3 +114,12 @@ def _message_in(command: Command[Any]) -> ToolMessage:
             "which is not supported."
         )
     return messages[0]
+
+
+def as_artifact(blocks: list[dict[str, Any]]) -> dict[str, Any] | None:
+    """Pack pictures and files as a call's artifact, so that a plan can still refer to its data."""
+    return {_ATTACHED: blocks} if blocks else None
+
+
+def attached(artifact: object) -> list[dict[str, Any]]:
+    return list(artifact.get(_ATTACHED, ())) if isinstance(artifact, dict) else []

@@ -11,8 +11,8 @@ import pytest
 
 from forethought import Limits, ModelAccessError, calculator, create_react, create_rewoo, local
 from forethought.local import convert, fetch, open_local
-from forethought.local.cores import thread_count
 from forethought.local.quantise import kind_for, quantise
+from forethought.local.server import thread_count
 from forethought.profiles.small import grammars
 from forethought.profiles.small.copying import NUMBER, Copying, excerpt_rule, figure_rule
 from forethought.tools.toolbox import Toolbox
@@ -104,7 +104,7 @@ def test_threads_keep_to_the_cores_and_a_containers_quota(
     cores, quota, threads, tmp_path, monkeypatch
 ):
     (tmp_path / "cpu.max").write_text(quota)
-    monkeypatch.setattr("forethought.local.cores._QUOTA", tmp_path / "cpu.max")
+    monkeypatch.setattr("forethought.local.server._QUOTA", tmp_path / "cpu.max")
     monkeypatch.setattr("os.sched_getaffinity", lambda _: range(cores), raising=False)
     monkeypatch.delenv("FORETHOUGHT_THREADS", raising=False)
     assert thread_count() == threads

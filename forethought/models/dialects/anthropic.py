@@ -8,7 +8,7 @@ from typing import Any
 from langchain_core.messages import SystemMessage
 
 from forethought.models.dialects import PDF, PICTURES, Dialect, Invocation
-from forethought.models.rejected import Rejected
+from forethought.models.providers import Rejected
 
 BINDING_BETA = "thinking-binding-controls-2026-08-01"
 _CACHED = {"type": "ephemeral"}

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from forethought.models.dialects import PDF, PICTURES, Dialect, Invocation
 from forethought.models.portable import DROPPED, make_portable
-from forethought.models.rejected import Rejected
+from forethought.models.providers import Rejected
 
 
 def _prepare(call: Invocation) -> Invocation:

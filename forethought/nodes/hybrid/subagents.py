@@ -22,8 +22,7 @@ from forethought.engine.report import step_report
 from forethought.engine.setup import Setup, unknown_price
 from forethought.errors import ConfigurationError, ForethoughtError
 from forethought.models.meter import Meter
-from forethought.models.prices import also_without_prefixes, find_pricing
-from forethought.models.usage import Pricing
+from forethought.models.prices import Pricing, also_without_prefixes, find_pricing
 from forethought.runtime.budget import Budget, Stop
 from forethought.runtime.faults import describe
 from forethought.runtime.pauses import forget_answer

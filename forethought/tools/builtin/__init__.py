@@ -26,15 +26,16 @@ class Builtin(NamedTuple):
 
 BUILTINS = (
     Builtin("calculator", "calculator"),
-    Builtin("documents", "create_search_docs", "docs",
+    Builtin("documents.search", "create_search_docs", "docs",
             "search this folder's text, Markdown, HTML, PDF and docx", "DIR"),
-    Builtin("database", "create_database_tools", "database",
+    Builtin("database.tools", "create_database_tools", "database",
             "query this SQLite file or SQLAlchemy URL", "URL", writes=True),
-    Builtin("files", "create_file_tools", "files",
+    Builtin("files.tools", "create_file_tools", "files",
             "read and list the files in this folder", "DIR", writes=True),
     Builtin("web", "create_web_search create_read_page", "web", "search and read the public web"),
-    Builtin("weather", "create_weather", "weather", "the weather by place name, from Open-Meteo"),
-    Builtin("mcp", "load_mcp_tools MCPTools"),  # --mcp comes last, to avoid the others' names
+    Builtin("weather.forecast", "create_weather", "weather",
+            "the weather by place name, from Open-Meteo"),
+    Builtin("mcp.loading", "load_mcp_tools MCPTools"),  # last, to avoid the others' names
 )  # fmt: skip
 WITH_FLAGS = tuple(each for each in BUILTINS if each.flag)
 EXPORTS = {name: each for each in BUILTINS for name in each.names.split()}

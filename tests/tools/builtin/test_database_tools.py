@@ -10,9 +10,8 @@ from langchain_core.tools import ToolException
 from psycopg.conninfo import conninfo_to_dict
 from sqlalchemy import StaticPool, create_engine
 
-from forethought import ConfigurationError, create_rewoo, tool_options
+from forethought import ConfigurationError, create_database_tools, create_rewoo, tool_options
 from forethought.testing import ScriptedModel
-from forethought.tools.builtin.database import create_database_tools
 from tests.helpers import plan, reason, results, run, statuses, step
 from tests.postgres import postgres, programs_folder
 

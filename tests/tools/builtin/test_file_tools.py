@@ -9,9 +9,8 @@ from contextlib import closing
 import pytest
 from langchain_core.tools import ToolException
 
-from forethought import ConfigurationError, create_rewoo
+from forethought import ConfigurationError, create_file_tools, create_rewoo
 from forethought.testing import ScriptedModel
-from forethought.tools.builtin.files import create_file_tools
 from tests.documents import pdf
 from tests.helpers import plan, reason, results, run, step
 
@@ -262,7 +261,7 @@ def test_every_listed_name_can_be_read(files, folder):
 def test_chinese_names_work_in_an_ascii_locale(folder):
     program = """
 import sys
-from forethought.tools.builtin.files import create_file_tools
+from forethought import create_file_tools
 read, listing, write = create_file_tools(sys.argv[1], allow_writes=True)
 write.invoke({"path": "\\u8336.txt", "content": "\\u8336"})
 print(ascii(read.invoke(listing.invoke({})["files"][0]["path"])["content"]))

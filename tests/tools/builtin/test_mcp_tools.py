@@ -16,9 +16,8 @@ from mcp.server import Server
 from mcp.server.mcpserver import MCPServer
 from starlette.responses import JSONResponse, Response
 
-from forethought import ConfigurationError, create_react, create_rewoo
+from forethought import ConfigurationError, create_react, create_rewoo, load_mcp_tools
 from forethought.testing import ScriptedModel, tool_call
-from forethought.tools.builtin.mcp import load_mcp_tools
 from forethought.tools.builtin.mcp.config import Program, Remote, read_config
 from tests.helpers import ROOT, plan, reason, results, run, step
 from tests.mcp_server import harbour

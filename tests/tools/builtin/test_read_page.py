@@ -10,7 +10,7 @@ from langchain_core.tools import ToolException
 
 from forethought import ConfigurationError, TransientToolError
 from forethought.tools.builtin.web import create_read_page, guard
-from forethought.tools.builtin.web.addresses import is_public
+from forethought.tools.builtin.web.guard import is_public
 from tests.documents import docx, paragraph, pdf
 from tests.website import Drip, Reply, Site, redirect
 

@@ -225,7 +225,8 @@ def test_processes_and_threads_share_one_index(folder, reads, caplog):
     for number in range(20):
         (folder / f"{number}.pdf").write_bytes(pdf([f"Crate {number} is full."]))
     script = (
-        "import sys; from forethought.tools.builtin.documents import create_search_docs, index;"
+        "import sys; from forethought import create_search_docs;"
+        "from forethought.tools.builtin.documents import index;"
         "index._BATCH_SECONDS = 0; tool = create_search_docs(sys.argv[1]);"
         "print(flush=True); print(len(tool.invoke('office')))"
     )

@@ -2,9 +2,8 @@ import pytest
 from langchain_core.tools import ToolException
 from pydantic import ValidationError
 
-from forethought import ConfigurationError, TransientToolError, create_rewoo
+from forethought import ConfigurationError, TransientToolError, create_rewoo, create_weather
 from forethought.testing import ScriptedModel
-from forethought.tools.builtin.weather import create_weather
 from tests.helpers import plan, results, run, step
 from tests.website import Drip, Reply
 

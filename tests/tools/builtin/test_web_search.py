@@ -6,11 +6,10 @@ from ddgs.engines import ENGINES
 from ddgs.engines.duckduckgo import Duckduckgo
 from langchain_core.tools import ToolException
 
-from forethought import ConfigurationError, TransientToolError, create_rewoo
+from forethought import ConfigurationError, TransientToolError, create_rewoo, create_weather
 from forethought.comparison.identity import fingerprint
 from forethought.runtime.faults import retry_after
 from forethought.testing import ScriptedModel
-from forethought.tools.builtin.weather import create_weather
 from forethought.tools.builtin.web import create_read_page, create_web_search
 from forethought.tools.toolbox import Tool
 from tests.helpers import plan, results, run, step

@@ -10,7 +10,7 @@ from langchain_core.tools import ToolException
 from sqlalchemy import Connection, Engine, StaticPool, text
 from sqlalchemy.exc import SQLAlchemyError
 
-from forethought.errors import ConfigurationError, TransientToolError
+from forethought.errors import TransientToolError
 from forethought.tools.builtin.database.results import Changes, Rows, collect
 from forethought.tools.builtin.database.statement import Statement
 
@@ -34,7 +34,7 @@ class Database:
 
     @contextmanager
     def connection(self, hint: str = "") -> Iterator[Connection]:
-        """Whatever the database rejects is raised in words for a model."""
+        """Connect with the limits set. Raises `ToolException` for what the database rejects."""
         with self._turn, ExitStack() as stack:
             try:
                 connection = stack.enter_context(self.engine.connect())
@@ -46,14 +46,6 @@ class Database:
                 yield connection
             except self._errors as error:
                 raise ToolException(self.explain(getattr(error, "orig", error)) + hint) from None
-
-    @contextmanager
-    def first_connection(self) -> Iterator[Connection]:
-        try:
-            with self.connection() as connection:
-                yield connection
-        except ToolException as error:
-            raise ConfigurationError(str(error)) from None
 
     def run(self, statement: Statement, max_rows: int) -> Rows:
         with self.connection(statement.hint) as connection:

@@ -5,8 +5,9 @@ from __future__ import annotations
 import os
 from typing import TYPE_CHECKING, Any
 
-from langchain_core.tools import BaseTool, tool
+from langchain_core.tools import BaseTool, ToolException, tool
 
+from forethought.errors import ConfigurationError
 from forethought.tools.builtin.database.results import Changes, Rows, Table
 from forethought.tools.builtin.database.statement import prepare, refuse_transaction_control
 from forethought.tools.factories import (
@@ -53,8 +54,11 @@ def create_database_tools(
     from forethought.tools.builtin.database.opening import open_database
 
     database = open_database(url_or_engine, allow_writes=allow_writes, timeout=timeout)
-    with database.first_connection() as connection:
-        overview = catalog.overview(connection)
+    try:
+        with database.connection() as connection:
+            overview = catalog.overview(connection)
+    except ToolException as error:
+        raise ConfigurationError(str(error)) from None
 
     @tool
     def list_tables() -> list[str]:

@@ -5,9 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 
-from forethought.tools.builtin.documents.columns import Columns, area
-from forethought.tools.builtin.documents.passages import Block, leads_on
-from forethought.tools.builtin.documents.wrapping import unwrapped
+from forethought.tools.builtin.documents.passages import Block, leads_on, unwrapped
 
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
 _UNSEEN = {"script", "style", "template", "noscript", "svg", "iframe", "select", "rt", "rp"}
@@ -27,15 +25,17 @@ _STYLING = r"(?:</?(?:a|b|i|em|strong|span|font)\b[^<>]*+>)*+"
 _BEFORE_RAISED_NUMBER = re.compile(
     rf"\d(?={_STYLING}<sup\b[^<>]*+>{_STYLING}(?:[-−–+]|&minus;)?\d)", re.IGNORECASE
 )
+# Pages write colspan="999" to mean the whole row.
+_WIDEST = 30
 
 
 def with_powers_marked(html: str) -> str:
-    """As plain text, 10<sup>3</sup> would be 103."""
+    """Put ^ before a raised number, or 10<sup>3</sup> would read as 103."""
     return _BEFORE_RAISED_NUMBER.sub(r"\g<0>^", html)
 
 
 def html_blocks(html: str) -> list[Block]:
-    """A title that no heading repeats stands as the top heading."""
+    """Read a page as blocks. A title that no heading repeats stands as the top heading."""
     page = read_html(html)
     title, blocks = page.title, page.blocks
     if not title or any(block.level and block.text == title for block in blocks):
@@ -116,7 +116,7 @@ class Page:
         self._end_block()
 
     def _start_cell(self, columns_on: int) -> None:
-        """Empty and merged cells keep their places, or a figure would be in the wrong column."""
+        """Write a bar for each column passed, so that empty and merged cells keep their places."""
         if self._has_words:
             self._words.append(" | " * columns_on)
         else:
@@ -148,3 +148,39 @@ class Page:
         if self._lines:
             self.blocks.append(Block((" " if self._level else "\n").join(self._lines), self._level))
         self._lines.clear()
+
+
+class Columns:
+    """Which column each cell of a table stands in, when some cells are merged."""
+
+    def __init__(self) -> None:
+        self.column = self._row = self._next = 0
+        self._free_from_row: dict[int, int] = {}
+
+    def start_row(self) -> None:
+        self._row += 1
+        self.column = self._next = 0
+
+    def place(self, attributes: Mapping[str, str]) -> int:
+        """How many columns this cell is after the last one, or after the row's start."""
+        column = self._next
+        while self._free_from_row.get(column, 0) > self._row:
+            column += 1
+        moved, self.column = column - self.column, column
+        self._next = column + min(_span(attributes.get("colspan", "")), _WIDEST)
+        for covered in range(column, min(self._next, _WIDEST)):
+            self._free_from_row[covered] = self._row + _span(attributes.get("rowspan", ""))
+        return moved
+
+
+def area(attributes: Mapping[str, str]) -> int:
+    """How many places of the grid a cell covers."""
+    wide, high = (min(_span(attributes.get(name, "")), _WIDEST) for name in ("colspan", "rowspan"))
+    return wide * high
+
+
+def _span(written: str) -> int:
+    try:
+        return max(int(written), 1)
+    except ValueError:
+        return 1

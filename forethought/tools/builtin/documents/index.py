@@ -11,11 +11,10 @@ from pathlib import Path
 
 from forethought.tools.builtin.documents.choice import choose
 from forethought.tools.builtin.documents.listing import Listed, document_files, name_of
-from forethought.tools.builtin.documents.passages import passages_of
+from forethought.tools.builtin.documents.passages import passages_of, unwrapped, without_gaps
 from forethought.tools.builtin.documents.readers import read_blocks, suffix_of
 from forethought.tools.builtin.documents.storage import Storage
 from forethought.tools.builtin.documents.store import Entry, Match, Store
-from forethought.tools.builtin.documents.wrapping import unwrapped, without_gaps
 from forethought.tools.terms import query_terms, text_terms
 
 _QUERY_TERMS = 200

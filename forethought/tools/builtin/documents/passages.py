@@ -11,6 +11,9 @@ _HEADER_CHARS = 300
 _LINE_END = re.compile("\n")
 _HEADING = re.compile(r"(#{1,6})[ \t]+(\S.*)")
 _SENTENCE_END = re.compile(r"\n|[.!?](?=\s)|[。！？；]")
+_UNSPACED = "[\u3001-\u30ff\u3400-\u9fff\uff01-\uff60]"
+_LINE_BREAK = re.compile(rf"(?<={_UNSPACED})[ \t\r]*\n\s*(?={_UNSPACED})")
+_GAP = re.compile(rf"(?<={_UNSPACED})\s+(?={_UNSPACED})")
 
 
 class Block(NamedTuple):
@@ -46,7 +49,7 @@ def markdown_blocks(text: str) -> Iterator[Block]:
 
 
 def _heading_text(written: str) -> str:
-    """Without closing marks, but with the sign in C#."""
+    """Strip a heading's closing marks, but not the sign in C#."""
     text = written.strip(" \t")
     is_sharp = re.search(r"\b[A-G]#$", text)
     return (text if is_sharp else text.rstrip("# \t")).lstrip("# \t")
@@ -97,3 +100,13 @@ def _pieces(paragraph: str, marks: re.Pattern[str]) -> Iterator[str]:
         start = end
     if rest := paragraph[start:].strip():
         yield rest
+
+
+def unwrapped(text: str) -> str:
+    """`text` on one line. A break between two Chinese characters leaves no space."""
+    return " ".join(_LINE_BREAK.sub("", text).split())
+
+
+def without_gaps(text: str) -> str:
+    """Remove the spaces between Chinese characters, which in a PDF may be only gaps."""
+    return _GAP.sub("", text)

@@ -8,8 +8,7 @@ import unicodedata
 from collections.abc import Iterator
 from contextlib import closing
 
-from forethought.tools.builtin.documents.passages import Block
-from forethought.tools.builtin.documents.wrapping import unwrapped
+from forethought.tools.builtin.documents.passages import Block, unwrapped
 
 _pdfium_lock = threading.Lock()  # PDFium may be entered by one thread at a time
 _FULL_LINE = 0.75

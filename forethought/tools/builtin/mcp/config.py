@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import os
 import re
-from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,7 +12,7 @@ from typing import Any
 
 from forethought.errors import ConfigurationError
 from forethought.text.decoding import decode
-from forethought.text.sloppy_json import unfence
+from forethought.text.sloppy_json import unfence, without_repeats
 from forethought.text.values import as_text
 
 Config = str | os.PathLike[str] | Mapping[str, Any]
@@ -76,20 +75,13 @@ def _read_file(path: Path) -> Any:
     try:
         text = unfence(decode(path.read_bytes()))
         text = _LAST_COMMA.sub(blank, _COMMENT.sub(blank, text))
-        return json.loads(text, object_pairs_hook=_without_repeats)
+        return json.loads(text, object_pairs_hook=without_repeats)
     except OSError as error:
         where = "" if '"' in str(path) else f" {path}"  # JSON text, with its keys, for a path
         raise ConfigurationError(f"Cannot read the MCP file{where}: {error.strerror}.") from None
     except (ValueError, RecursionError) as error:
         hint = r" In a Windows path, write \\ or /." if "escape" in str(error) else ""
         raise ConfigurationError(f"{path} cannot be read as JSON: {error}.{hint}") from None
-
-
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    for key, count in Counter(key for key, _ in pairs).items():
-        if count > 1:
-            raise ValueError(f"{key!r} is in one object twice")
-    return dict(pairs)
 
 
 def _server(entry: Mapping[str, Any], base: Path, cwd: Path) -> Program | Remote:

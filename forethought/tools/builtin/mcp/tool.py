@@ -13,9 +13,9 @@ from mcp import types
 from pydantic import Field
 
 from forethought.text.values import as_text, plain
-from forethought.tools.attachments import as_artifact
 from forethought.tools.builtin.mcp.server import Server
 from forethought.tools.options import tool_options
+from forethought.tools.outcome import as_artifact
 from forethought.tools.schemas import Schema
 
 

@@ -13,7 +13,6 @@ from forethought.tools.builtin.documents.pdf import pdf_blocks
 from forethought.tools.builtin.documents.word import word_blocks
 
 _HTML = ("text/html", "application/xhtml+xml")
-_MEDIA = ("image/", "audio/", "video/", "font/")
 _LOOKS_LIKE_HTML = re.compile(rb"<(?:!doctype\s+html|html|head|body)\b", re.IGNORECASE)
 # The extractor is made for articles, and drops parts of a page that is too short to need it.
 _SHORT_PAGE_CHARS = 500
@@ -21,14 +20,8 @@ _SHORT_PAGE_CHARS = 500
 _WIDEST_ROW = 200
 
 
-def check_kind(kind: str) -> None:
-    """Raises `ValueError` for a media type that is not worth downloading."""
-    if kind.startswith(_MEDIA):
-        raise ValueError(f"it is {kind}, not text")
-
-
 def title_and_text(body: bytes, kind: str, charset: str | None) -> tuple[str, str]:
-    """Raises `ValueError` for what has no text. Servers often name no kind, or the wrong one."""
+    """Read a body by its bytes first, as `kind` is often wrong. `ValueError` if it has no text."""
     if body.lstrip().startswith(b"%PDF-"):
         return "", as_markdown(pdf_blocks(body))
     if body.startswith(b"PK\3\4"):

@@ -12,9 +12,8 @@ from typing_extensions import TypedDict
 
 from forethought.errors import ConfigurationError
 from forethought.tools.builtin import network
-from forethought.tools.builtin.web.addresses import Allowed, host_of
-from forethought.tools.builtin.web.content import check_kind, title_and_text
-from forethought.tools.builtin.web.guard import GuardedTransport
+from forethought.tools.builtin.web.content import title_and_text
+from forethought.tools.builtin.web.guard import Allowed, GuardedTransport, host_of
 from forethought.tools.factories import require_counts, require_extra, require_seconds
 from forethought.tools.options import tool_options
 
@@ -76,7 +75,7 @@ def create_read_page(
 
 
 def _parsed(url: str) -> httpx.URL:
-    """Models leave out the scheme, and keep the brackets or quotes that a text had around it."""
+    """Parse an address as models write it: perhaps with no scheme, or in brackets or quotes."""
     text = url.strip().strip("<>\"'")
     try:
         parsed = httpx.URL(text if _SCHEME.match(text) else f"https://{text.removeprefix('//')}")
@@ -88,7 +87,7 @@ def _parsed(url: str) -> httpx.URL:
 
 
 def _read(client: httpx.Client, url: httpx.URL, max_bytes: int) -> Page:
-    """Redirects are followed here, because the client would read their bodies with no limit."""
+    """Fetch a page and follow its redirects. The client would read their bodies with no limit."""
     request = client.build_request("GET", url, headers=_ACCEPT)
     try:
         for _ in range(_MAX_REDIRECTS + 1):
@@ -107,7 +106,8 @@ def _page(response: httpx.Response, max_bytes: int) -> Page:
         raise network.status_failure(url, response)
     kind = response.headers.get("Content-Type", "").partition(";")[0].strip().lower()
     try:
-        check_kind(kind)
+        if kind.startswith(("image/", "audio/", "video/", "font/")):  # not worth downloading
+            raise ValueError(f"it is {kind}, not text")
         body = network.read_body(url, response, max_bytes)
         title, text = title_and_text(body, kind, response.charset_encoding)
     except ValueError as error:
