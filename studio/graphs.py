@@ -6,15 +6,15 @@ import shlex
 from pathlib import Path
 
 from forethought import PATTERNS, Settings
-from forethought.cli import tool_flags
-from forethought.cli.tool_choices import ToolChoices
+from forethought.cli.choices import Choices
+from forethought.cli.main import add_tool_flags
 from forethought.models.providers import default_model
 
 parser = argparse.ArgumentParser(prog="FORETHOUGHT_TOOLS")
-tool_flags.add_flags(parser)
+add_tool_flags(parser)
 written = os.environ.get("FORETHOUGHT_TOOLS") or "--docs examples/notes"
 flags = parser.parse_args(shlex.split(written.replace("\\", "\\\\")))  # as in C:\notes
-TOOLS = ToolChoices().changed_by(flags, Path(__file__).parent.parent).toolbox().sources
+TOOLS = Choices().changed_by(flags, Path(__file__).parent.parent).toolbox().sources
 MODEL, _ = default_model()
 
 globals().update(

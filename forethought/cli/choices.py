@@ -1,23 +1,55 @@
-"""What the flags choose, and the graph that it makes."""
+"""What the flags choose, and the tools and graph that it makes."""
 
 from __future__ import annotations
 
+import argparse
+import importlib.util
 import json
-from dataclasses import asdict, dataclass, field, fields
+import os
+import re
+import sys
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, field, fields, replace
+from pathlib import Path
+from types import ModuleType
+from typing import Any, Self
 
+from langchain_core.tools import BaseTool
 from langgraph.types import Checkpointer
 
-from forethought.cli.tool_choices import ToolChoices, without_password
+import forethought
 from forethought.errors import ConfigurationError
 from forethought.graphs import pattern_named
 from forethought.graphs.blueprint import Graph
 from forethought.graphs.patterns import PATTERNS
+from forethought.runtime.faults import describe
+from forethought.tools.builtin import WITH_FLAGS
+from forethought.tools.toolbox import Toolbox
 
+_PASSWORD = re.compile(r":.*(?=@)|(?<=[?&])(?:ssl)?password=[^&]*", re.IGNORECASE)
+_SQLITE_URL = re.compile(r"(sqlite(?:\+\w+)?:///)(?!file:|:memory:)([^?]+)(.*)")
 CHOICES_VERSION = 1
 
 
+def _unset() -> dict[str, Any]:
+    """The built-in tools' options when no flag is given, by the names that a thread stores."""
+    options: dict[str, Any] = {}
+    for each in WITH_FLAGS:
+        options[each.flag] = None if each.metavar else False
+        options |= {f"write_{each.flag}": False} if each.writes else {}
+    return options
+
+
 @dataclass(frozen=True)
-class Choices(ToolChoices):
+class Choices:
+    """The tools, pattern, model and approvals that the flags choose. A thread stores them."""
+
+    builtin: dict[str, Any] = field(default_factory=_unset)
+    """The values of the built-in tools' flags, such as `{"docs": "notes"}`."""
+    mcp: str | None = None
+    mcp_folder: str = "."
+    tools: list[str] = field(default_factory=list)
+    tools_folder: str = "."
     pattern: str = "react"
     model: str | None = None
     approve: bool = False
@@ -26,7 +58,7 @@ class Choices(ToolChoices):
     def to_json(self) -> str:
         """The options as a flat object, with no password: it goes into checkpoints and traces."""
         own = asdict(self)
-        builtin = {name: without_password(value) for name, value in own.pop("builtin").items()}
+        builtin = {name: _without_password(value) for name, value in own.pop("builtin").items()}
         return json.dumps({"version": CHOICES_VERSION, **builtin, **own})
 
     @classmethod
@@ -50,3 +82,91 @@ class Choices(ToolChoices):
             approve_tools=sorted(gated),
             checkpointer=checkpointer,
         )
+
+    def changed_by(self, args: argparse.Namespace, folder: Path | None = None) -> Self:
+        """Apply the flags given. Paths become absolute: a thread may be resumed from elsewhere."""
+        folder = folder or Path.cwd()
+        flags = {name: value for name, value in vars(args).items() if value is not None}
+        for name in ("mcp", *(each.flag for each in WITH_FLAGS if each.metavar)):
+            if flags.get(name):
+                flags[name] = _from_folder(folder, flags[name])
+        for place in (each.flag for each in WITH_FLAGS if each.writes):
+            # Permission to write in one place does not pass to another.
+            if place in flags and _without_password(flags[place]) != self.builtin.get(place):
+                flags.setdefault(f"write_{place}", False)
+        flags |= {f"{name}_folder": str(folder) for name in ("tools", "mcp") if name in flags}
+        flags["builtin"] = self.builtin | {name: flags[name] for name in _unset() if name in flags}
+        return replace(self, **{f.name: flags[f.name] for f in fields(self) if f.name in flags})
+
+    def toolbox(self) -> Toolbox:
+        """Make the tools. One of the user's own replaces a built-in one of its name."""
+        own = Toolbox([tool for name in self.tools for tool in _load(name, self.tools_folder)])
+        tools = [*own.sources, *(tool for tool in self._built_in() if tool.name not in own.specs)]
+        if self.mcp and not Path(self.mcp_folder).is_dir():
+            raise ConfigurationError(
+                f"The thread's MCP servers ran in {self.mcp_folder}, which is gone. "
+                "Give --mcp again to run them in this folder."
+            )
+        if self.mcp:
+            names = [tool.name for tool in tools]
+            tools += forethought.load_mcp_tools(self.mcp, reserved_names=names, cwd=self.mcp_folder)
+        return Toolbox(tools)
+
+    def _built_in(self) -> Iterator[BaseTool]:
+        for each in WITH_FLAGS:
+            value, writes = self.builtin.get(each.flag), self.builtin.get(f"write_{each.flag}")
+            if writes and not value:
+                raise ConfigurationError(f"--write-{each.flag} needs --{each.flag} {each.metavar}.")
+            options = {"allow_writes": bool(writes)} if each.writes else {}
+            for name in each.names.split() if value else ():
+                made = each.load(name)(*([value] if each.metavar else []), **options)
+                yield from made if isinstance(made, list) else [made]
+        yield forethought.calculator
+
+
+def _without_password(value: Any) -> Any:
+    """A URL with its password taken out. Any other value is left as it is."""
+    scheme, mark, rest = str(value).partition("://")
+    return scheme + mark + _PASSWORD.sub("", rest) if mark and "sqlite" not in scheme else value
+
+
+def _from_folder(folder: Path, place: str) -> str:
+    if url := _SQLITE_URL.fullmatch(place):
+        return url[1] + _from_folder(folder, url[2]) + url[3]
+    return place if "://" in place else str(folder / os.path.expanduser(place))  # noqa: PTH111
+
+
+def _load(name: str, folder: str) -> list[Any]:
+    module_name, _, attribute = name.rpartition(":")
+    if not module_name or not attribute:
+        raise ConfigurationError(
+            f"--tools takes module:name, such as my_tools:TOOLS, not {name!r}."
+        )
+    file = Path(folder, module_name) if module_name.endswith(".py") else None
+    sys.path.insert(0, str(file.parent) if file else folder)
+    try:
+        module = _import_file(file) if file else importlib.import_module(module_name)
+    except (Exception, SystemExit) as error:
+        raise ConfigurationError(f"Cannot import {module_name}: {describe(error)}") from error
+    if not hasattr(module, attribute):
+        raise ConfigurationError(f"The module {module_name} has no {attribute!r}.")
+    found = getattr(module, attribute)
+    return list(found) if isinstance(found, list | tuple) else [found]
+
+
+def _import_file(file: Path) -> ModuleType:
+    """Import a file, under another name if the standard library or another file has its own."""
+    real, name = file.resolve(strict=True), file.stem
+    while name in sys.modules:
+        if Path(getattr(sys.modules[name], "__file__", None) or "").resolve() == real:
+            return sys.modules[name]
+        name += "_"
+    spec = importlib.util.spec_from_file_location(name, file)
+    assert spec and spec.loader
+    module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    try:
+        spec.loader.exec_module(module)
+    except BaseException:
+        del sys.modules[name]
+        raise
+    return module

@@ -1,11 +1,13 @@
-"""`run`, `chat` and `resume`."""
+"""The `run`, `chat` and `resume` commands."""
 
 from __future__ import annotations
 
 import argparse
 import asyncio
 import shlex
+import time
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any, TextIO
 
 from langchain_core.runnables import RunnableConfig
@@ -15,14 +17,16 @@ from forethought.cli import plan_files, threads
 from forethought.cli.choices import Choices
 from forethought.cli.output import Exit, own_stdout, print_answer, print_json, say
 from forethought.cli.questions import answer_to, read_line
-from forethought.cli.run_report import RunReport
 from forethought.cli.view import View
+from forethought.comparison.attempt import finished_trial
+from forethought.comparison.page.writing import run_page
+from forethought.comparison.recorder import Recorder
 from forethought.errors import ConfigurationError, ForethoughtError
 from forethought.graphs import REGISTRY, pattern_named
 from forethought.graphs.blueprint import Graph
 from forethought.models.catalog import ModelSource
 from forethought.models.providers import default_model
-from forethought.runtime.files import check_target
+from forethought.runtime.files import check_target, write_whole
 from forethought.runtime.modes import Awaiting
 
 _TAKE_A_PLAN = [name for name, pattern in REGISTRY.items() if pattern.takes_plan]
@@ -58,7 +62,7 @@ async def _execute(args: argparse.Namespace, out: TextIO) -> Exit:
             choices = replace(choices, pattern=_BEST_ON_LOCAL)
         graph = choices.build(model, saver)
         report_to = getattr(args, "report", None)
-        page = RunReport(report_to, question, choices.pattern) if report_to else None
+        page = _RunReport(report_to, question, choices.pattern) if report_to else None
         await Awaiting().call(lambda: open_model(model, why))
         config = threads.config_for(args.thread, replace(choices, model=model))
         talk = _Talk(graph, config, args.thread, out, getattr(args, "json", False), save_to)
@@ -70,7 +74,7 @@ async def _execute(args: argparse.Namespace, out: TextIO) -> Exit:
 
 
 def open_model(model: str, why: str) -> None:
-    """Before the live view starts, which a download's progress bars would run through."""
+    """Open the model and say which it is, so that a download ends before the live view starts."""
     source, line = ModelSource(model, {}), f"Model: {model} ({why})."
     if source.is_local:
         say(line)
@@ -87,7 +91,7 @@ class _Talk:
     out: TextIO
     as_json: bool
     save_to: str | None
-    page: RunReport | None = None
+    page: _RunReport | None = None
 
     async def chat(self) -> Exit:
         say("Ctrl-D or /exit ends the conversation.")
@@ -161,3 +165,29 @@ class _Talk:
         if self.thread is None:
             return "Nothing was kept; with --thread NAME a run can be resumed."
         return f"To go on: forethought resume {shlex.quote(self.thread)}"
+
+
+class _RunReport:
+    """Records the calls of one run, and writes the page of `run --report`."""
+
+    def __init__(self, file: str, question: str, pattern: str) -> None:
+        check_target(file, "report")
+        self._file, self._question, self._pattern = file, question, pattern
+        self.recorder = Recorder()
+
+    def write(
+        self,
+        stop_reason: str,
+        *,
+        answer: str | None = None,
+        report: dict[str, Any] | None = None,
+        error: str | None = None,
+    ) -> None:
+        now = time.time()
+        steps = [step["started"] for step in report["steps"] if step["started"]] if report else []
+        started = min([now, *steps, *(call["started"] for call in self.recorder.calls)])
+        run = finished_trial(
+            self.recorder, answer, stop_reason, report, started, now - started, error
+        )
+        write_whole(Path(self._file), run_page(self._question, self._pattern, run))
+        say(f"Report: {self._file}")

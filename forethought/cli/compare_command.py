@@ -1,4 +1,4 @@
-"""`compare`."""
+"""The `compare` command: run a comparison, and print its progress and figures."""
 
 from __future__ import annotations
 
@@ -13,9 +13,9 @@ from rich import progress as bars
 from rich.cells import cell_len
 from rich.console import Console
 
+from forethought.cli.choices import Choices
 from forethought.cli.commands import open_model
 from forethought.cli.output import Exit, one_line, own_stdout, print_json, say
-from forethought.cli.tool_choices import ToolChoices
 from forethought.comparison import Comparison, Progress, compare, read_tasks
 from forethought.comparison.contenders import DEFAULT_PATTERNS, pattern_names
 from forethought.comparison.outcome import COLUMNS
@@ -30,7 +30,7 @@ def execute(args: argparse.Namespace) -> Exit:
         layout = {each.name: getattr(args, each.name) for each in fields(Layout)}
         tasks = read_tasks(args.tasks, **layout)
         patterns = pattern_names(DEFAULT_PATTERNS if args.patterns is None else args.patterns)
-        tools = ToolChoices().changed_by(args).toolbox().sources
+        tools = Choices().changed_by(args).toolbox().sources
         model, why = default_model() if args.model is None else (args.model, "from --model")
         prices = dict(_price(text, model) for text in args.price or ())
         folder = args.out or f"{Path(args.tasks).stem}-comparison"

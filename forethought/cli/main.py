@@ -11,12 +11,12 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from forethought import __version__
-from forethought.cli import compare_flags, tool_flags
 from forethought.cli.output import Exit, say
 from forethought.errors import ConfigurationError, ForethoughtError
 from forethought.graphs import REGISTRY
 from forethought.models.providers import EXAMPLE
 from forethought.text.decoding import as_utf8
+from forethought.tools.builtin import WITH_FLAGS
 
 
 class _Parser(argparse.ArgumentParser):
@@ -63,7 +63,7 @@ def _parser() -> argparse.ArgumentParser:
     resume = commands.add_parser("resume", help="go on after Ctrl-C, a crash or a pause")
     resume.add_argument("thread", type=as_utf8, metavar="NAME")
     compare = commands.add_parser("compare", help="measure patterns on a file of tasks")
-    compare_flags.add_flags(compare)
+    _add_compare_flags(compare)
     for command in (run, chat, resume, compare):
         command.add_argument(
             "--model",
@@ -97,7 +97,7 @@ def _parser() -> argparse.ArgumentParser:
             help="ask before each call of TOOL",
         )
     for command in (run, chat, compare):
-        tool_flags.add_flags(command)
+        add_tool_flags(command)
     resume.add_argument("--database", metavar="URL", help="the thread's, with its password")
     run.add_argument("--plan", metavar="FILE", help="run this saved plan, with no planner call")
     run.add_argument(
@@ -108,3 +108,44 @@ def _parser() -> argparse.ArgumentParser:
     for command in (run, resume):
         command.add_argument("--json", action="store_true", help="print the answer and the report")
     return parser
+
+
+def add_tool_flags(command: argparse.ArgumentParser) -> None:
+    """Add the flags that switch tools on. Studio reads them too."""
+    add = command.add_argument_group("tools, beside the calculator").add_argument
+    switch = argparse.BooleanOptionalAction
+    for each in WITH_FLAGS:
+        if each.metavar:
+            add(f"--{each.flag}", metavar=each.metavar, help=each.help)
+        else:
+            add(f"--{each.flag}", action=switch, help=each.help)
+        if each.writes:
+            add(f"--write-{each.flag}", action=switch, help=f"allow changes to the {each.flag}")
+    add("--mcp", metavar="FILE", help="the tools of the MCP servers in this JSON file")
+    add("--tools", metavar="MODULE:NAME", action="append", help="your own tool, or a list of them")
+
+
+def _add_compare_flags(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("tasks", metavar="TASKS", help="questions and answers: JSON Lines, JSON, CSV, TSV or xlsx")
+    add("--patterns", metavar="A,B", help="default: react,rewoo,plan_execute,hybrid")
+    add("--judge", metavar="MODEL", help="have this model grade the answers that are not numbers")
+    add("--repeat", metavar="N", type=int, default=1, help="runs of each task (default: 1)")
+    add("--concurrency", metavar="N", type=int, default=1, help="runs at once (default: 1)")
+    add("--max-cost-usd", metavar="USD", type=float, help="stop at this cost for the comparison")
+    add(
+        "--price",
+        metavar="[MODEL=]IN,OUT",
+        action="append",
+        help="US dollars for a million tokens, for a model whose price is unknown",
+    )
+    add("--out", metavar="DIR", help="for the results and the report (default: TASKS-comparison)")
+    add("--fresh", action="store_true", help="reuse no saved result")
+    add("--json", action="store_true", help="print the figures as JSON")
+    add = command.add_argument_group("for a task file that is ambiguous").add_argument
+    add("--question-column", type=as_utf8, metavar="NAME", help="a header, or a position from 1")
+    add("--answer-column", type=as_utf8, metavar="NAME", help="a header, or a position from 1")
+    add("--sheet", type=as_utf8, metavar="NAME", help="a workbook's sheet, or a JSON object's list")
+    add("--delimiter", type=as_utf8, metavar="C", help="one character, tab or none")
+    add("--encoding", metavar="NAME", help="such as gb18030 or cp1252")
+    add("--decimal", metavar="MARK", help="the decimal mark in expected answers: . or ,")

@@ -15,7 +15,7 @@ _CHOICES = "[a]pprove, [e]dit or [r]eject? "
 
 
 async def read_line(prompt: str) -> str:
-    """Raises `EOFError` when there is nobody to ask. Read on a thread, so that Ctrl-C is heard."""
+    """Read a typed line, on a thread so that Ctrl-C is heard. Raises `EOFError` at the end."""
     print(prompt, end="", file=sys.stderr, flush=True)
     line = await Awaiting().call(_next_line)
     if not line:
@@ -54,7 +54,7 @@ async def _decide(action: dict[str, Any]) -> dict[str, Any]:
 
 
 def _next_line() -> str:
-    """Unbuffered: a thread that is still inside `sys.stdin` would abort Python's exit."""
+    """Read a line unbuffered: a thread still inside `sys.stdin` would abort Python's exit."""
     raw = getattr(getattr(sys.stdin, "buffer", None), "raw", None)
     if raw is None:
         return sys.stdin.readline() if sys.stdin else ""

@@ -23,15 +23,9 @@ from forethought.errors import ConfigurationError, ForethoughtError
 _CHOICES_KEY = "forethought_choices"
 
 
-def database_path() -> Path:
-    chosen = os.environ.get("FORETHOUGHT_DATA")
-    folder = Path(chosen).expanduser() if chosen else user_data_path("forethought")
-    return folder / "threads.sqlite"
-
-
 @asynccontextmanager
 async def open_saver(thread: str | None) -> AsyncIterator[BaseCheckpointSaver[Any]]:
-    """A checkpointer, while no other process may use the thread.
+    """Open the checkpointer, and lock the thread against other processes.
 
     Even a run with no name can pause, so it gets a checkpointer in memory.
     """
@@ -40,37 +34,39 @@ async def open_saver(thread: str | None) -> AsyncIterator[BaseCheckpointSaver[An
         return
     if not thread.strip():
         raise ConfigurationError("A thread's name cannot be empty.")
-    path = database_path()
-    advice = "FORETHOUGHT_DATA chooses another folder."
+    chosen = os.environ.get("FORETHOUGHT_DATA")
+    folder = Path(chosen).expanduser() if chosen else user_data_path("forethought")
+    path = folder / "threads.sqlite"
+    unusable = "Cannot keep threads in {}: {}. FORETHOUGHT_DATA chooses another folder."
     with ExitStack() as held:
         try:
-            path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-            held.enter_context(_lock_of(thread, path.parent))
+            folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+            held.enter_context(_lock_of(thread, folder))
         except Timeout:
             raise ForethoughtError(
                 f"The thread {thread!r} is in use by another forethought command. "
                 "Wait for that to end, or choose another thread."
             ) from None
         except OSError as error:
-            raise ForethoughtError(f"Cannot keep threads in {path}: {error}. {advice}") from error
+            raise ForethoughtError(unusable.format(path, error)) from error
         try:
             async with AsyncSqliteSaver.from_conn_string(str(path)) as saver:
                 # SQLite refuses, without waiting, one of two processes that set up a new file.
-                with FileLock(path.parent / "locks" / "setup"):
+                with FileLock(folder / "locks" / "setup"):
                     await saver.setup()
                 yield saver
         except sqlite3.Error as error:
-            raise ForethoughtError(f"Cannot keep threads in {path}: {error}. {advice}") from error
+            raise ForethoughtError(unusable.format(path, error)) from error
 
 
 def _lock_of(thread: str, folder: Path) -> FileLock:
-    """The system frees it when its process ends. Any name is allowed, so the file has a digest."""
+    """Make a thread's lock. Its file is named by a digest, since a thread may have any name."""
     name = hashlib.sha256(thread.encode("utf-8", "surrogatepass")).hexdigest()[:32]
     return FileLock(folder / "locks" / name, timeout=0)
 
 
 def config_for(thread: str | None, choices: Choices) -> RunnableConfig:
-    """LangGraph copies the metadata into each checkpoint, so the options are stored with it."""
+    """Make a run's config, with the choices as metadata, which LangGraph stores in checkpoints."""
     return {
         "configurable": {"thread_id": thread or "unnamed"},
         "metadata": {_CHOICES_KEY: choices.to_json()},
