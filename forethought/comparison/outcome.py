@@ -10,8 +10,8 @@ from typing import Any
 from forethought.comparison.progress import counted, dollars
 from forethought.comparison.recommendation import recommend
 from forethought.comparison.result import Result
+from forethought.comparison.statistics import Summary, summarize
 from forethought.comparison.store import VERSION
-from forethought.comparison.summary import Summary, summarize
 from forethought.comparison.task import Task
 
 COLUMNS = (

@@ -10,8 +10,7 @@ from forethought.comparison.attempt import Trial
 from forethought.comparison.progress import counted, dollars
 from forethought.comparison.recorder import total
 from forethought.comparison.result import Result
-from forethought.comparison.statistics import paired_p_value
-from forethought.comparison.summary import shares_right
+from forethought.comparison.statistics import paired_p_value, shares_right
 
 _LEVEL = 0.05
 

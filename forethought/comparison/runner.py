@@ -7,11 +7,11 @@ from collections.abc import Callable, Mapping, Sequence
 from concurrent import futures
 from concurrent.futures import Future
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, cast
 
 from forethought.comparison.attempt import OUTAGE, Attempt, OverBudget, Trial
 from forethought.comparison.contenders import Contender
-from forethought.comparison.cost_limit import CostLimit
 from forethought.comparison.progress import Progress, counted, dollars
 from forethought.comparison.recorder import total
 from forethought.comparison.result import Result
@@ -98,12 +98,8 @@ class Runner:
 
     def _job_for(self, result: Result) -> _Job:
         who, question = self._contenders[result.pattern], result.task.question
-        return _Job(
-            result,
-            who.name,
-            result.key,
-            lambda: Attempt(who.graph, question, self._prices, who.max_model_calls),
-        )
+        make = partial(Attempt, who.graph, question, self._prices, who.max_model_calls)
+        return _Job(result, who.name, result.key, make)
 
     def _launch(self, concurrency: int) -> None:
         while self._waiting and len(self._running) < concurrency:
@@ -113,9 +109,7 @@ class Runner:
                 self.stopped = f"Gave up on {who} after {_OUTAGES_IN_A_ROW} outages in a row."
             elif job.name == _JUDGE and self._reuse_verdict(job.result, job.key):
                 pass  # another pattern gave the same answer meanwhile
-            elif self._cost_limit.allows(
-                job.name, [each.job.name for each in self._running.values()]
-            ):
+            elif self._cost_limit.allows(job.name, [r.job.name for r in self._running.values()]):
                 attempt = job.make()
                 attempt.has_room = None if self._cost_limit.max_usd is None else self._has_room
                 future, cancel = background_loop.start(attempt.run)
@@ -126,7 +120,9 @@ class Runner:
 
     def _has_room(self) -> bool:
         """Whether a model call may start. Other threads ask, so `_running` is never mutated."""
-        return self._cost_limit.has_room([each.attempt for each in self._running.values()])
+        limit = self._cost_limit
+        under_way = sum(each.attempt.recorder.known_cost for each in self._running.values())
+        return limit.max_usd is None or limit.spent + under_way < limit.max_usd
 
     def _collect(self, future: Future[Trial]) -> None:
         running = self._running[future]
@@ -141,9 +137,7 @@ class Runner:
             self._waiting.appendleft(job)
             return
         run = future.result()
-        self._outages[job.name] += 1
-        if run["stop_reason"] != OUTAGE:
-            self._outages[job.name] = 0
+        self._outages[job.name] = self._outages[job.name] + 1 if run["stop_reason"] == OUTAGE else 0
         if job.name == _JUDGE:
             self._judge_costs[job.key] = run["usage"]["cost_usd"]
             self._grader.take_verdict(job.result, run)
@@ -212,3 +206,34 @@ def _line(result: Result) -> str:
     run = cast(Trial, result.run)
     detail = result.note or run["error"] or f"{run['stop_reason']}, {run['seconds']:.1f} s"
     return f"{result.pattern}, task {result.task.id[:40]}: {result.status} ({detail[:200]})"
+
+
+class CostLimit:
+    """Counts what is spent. Reused trials count, so a second command gets no second budget."""
+
+    def __init__(self, max_usd: float | None) -> None:
+        self.max_usd = max_usd
+        self.spent = 0.0
+        self.unpriced: str | None = None
+        """The pattern that had a trial of unknown cost. No limit can be kept after one."""
+        self._highest_cost: dict[str, float] = {}
+
+    def add(self, name: str, run: Trial) -> None:
+        cost = run["usage"]["cost_usd"]
+        if cost is None:
+            self.unpriced = name
+            return
+        self.spent += cost
+        if not run["error"]:
+            self._highest_cost[name] = max(self._highest_cost.get(name, 0), cost)
+
+    def allows(self, name: str, running: Sequence[str]) -> bool:
+        """Whether a trial may start, at its pattern's highest cost so far. The first runs alone."""
+        if self.max_usd is None:
+            return True
+        names = [name, *running]
+        untried = any(each not in self._highest_cost for each in names)
+        if self.unpriced is not None or (running and untried):
+            return False
+        ahead = sum(self._highest_cost.get(each, 0) for each in names)
+        return self.spent < self.max_usd and self.spent + ahead <= self.max_usd * (1 + 1e-9)

@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from forethought import is_right
-from forethought.comparison.scoring.judge import read_verdict
+from forethought.comparison.scoring.grader import read_verdict
 
 MORE = "How many more passengers does the Marigold carry than the Kestrel?"
 CARRY = "How many passengers does the Marigold carry?"

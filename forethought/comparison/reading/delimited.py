@@ -8,9 +8,14 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 
-from forethought.comparison.reading.columns import by_position
 from forethought.comparison.reading.layout import BadTasks, Layout
-from forethought.comparison.reading.tables import HEADER_ROWS, Row, find_header, within_limit
+from forethought.comparison.reading.tables import (
+    HEADER_ROWS,
+    Row,
+    by_position,
+    find_header,
+    within_limit,
+)
 
 _DELIMITERS = "\t;,|，；"
 _ONE_COLUMN = "\x1f"

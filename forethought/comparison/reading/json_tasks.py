@@ -9,9 +9,8 @@ from contextlib import suppress
 from typing import Any
 
 from forethought.comparison.reading import sizes
-from forethought.comparison.reading.columns import candidates
 from forethought.comparison.reading.layout import BadTasks, Layout
-from forethought.comparison.reading.tables import RawTask, find_header, raw_tasks_of
+from forethought.comparison.reading.tables import RawTask, candidates, find_header, raw_tasks_of
 from forethought.comparison.reading.values import as_cell
 from forethought.comparison.task import Task
 
@@ -42,7 +41,7 @@ def raw_tasks_of_items(items: Sequence[Any], layout: Layout) -> list[RawTask]:
 
 
 def _check_count(items: Sequence[Any]) -> None:
-    """Before each is looked at. The first of several lists may be their header."""
+    """Refuse too many items, not counting a first list, which may be the header."""
     count = sum(1 for item in items if not _is_blank(item))
     sizes.check_task_count(count - bool(count and isinstance(items[0], list | tuple)))
 
@@ -52,7 +51,7 @@ def _is_blank(item: Any) -> bool:
 
 
 def _first_items_of_a_long_list(text: str) -> list[Any]:
-    """Read one by one, since the whole may be many times the limit. A list that ends gives none."""
+    """Read a list's items one by one, to just past the limit. A list that ends gives none."""
     start = _skip(text, 0)
     if text.startswith("[", start):
         with suppress(BadTasks):
@@ -61,7 +60,7 @@ def _first_items_of_a_long_list(text: str) -> list[Any]:
 
 
 def _first_values(text: str) -> list[tuple[int, Any]]:
-    """All, or enough to be over the limit."""
+    """Read JSON values, with their line numbers, to the end or just past the limit."""
     values, count = [], 0
     for line, value in _values(text):
         values.append((line, value))

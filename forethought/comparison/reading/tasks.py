@@ -9,7 +9,6 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from forethought.comparison.reading.columns import find_column, listed
 from forethought.comparison.reading.delimited import delimited_rows
 from forethought.comparison.reading.json_tasks import (
     looks_like_json,
@@ -18,14 +17,19 @@ from forethought.comparison.reading.json_tasks import (
 )
 from forethought.comparison.reading.layout import BadTasks, Layout
 from forethought.comparison.reading.sizes import MAX_BYTES, check_task_count
-from forethought.comparison.reading.tables import RawTask, find_header, raw_tasks_of
+from forethought.comparison.reading.tables import (
+    RawTask,
+    find_column,
+    find_header,
+    listed,
+    raw_tasks_of,
+)
 from forethought.comparison.reading.values import (
     NO_VALUE,
     as_cell,
     check_decimal_marks,
     with_decimal_point,
 )
-from forethought.comparison.reading.workbook import workbook_rows
 from forethought.comparison.task import Task
 from forethought.errors import ConfigurationError
 from forethought.text.decoding import decode
@@ -103,6 +107,8 @@ def _read(name: str) -> bytes:
 
 def _raw_tasks_of_file(data: bytes, layout: Layout) -> list[RawTask]:
     if data.startswith(b"PK\x03\x04"):
+        from forethought.comparison.reading.workbook import workbook_rows  # openpyxl loads slowly
+
         return list(raw_tasks_of(workbook_rows(data, layout), layout))
     for signature, what in _OTHER_FORMATS.items():
         if data.startswith(signature):

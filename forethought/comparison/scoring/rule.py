@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import json
 import re
+from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 
 from forethought.comparison.scoring.dates import is_date, with_iso_dates, with_plain_times
 from forethought.comparison.scoring.number_claims import claimed_numbers
 from forethought.comparison.scoring.numbers import Number, numbers_in
-from forethought.comparison.scoring.readings import readings_of
 from forethought.comparison.scoring.text_claims import claims_text
-from forethought.comparison.scoring.wording import HAN, tidy
+from forethought.comparison.scoring.wording import HAN, pattern, tidy, words
 from forethought.engine import stop_messages
 from forethought.text.values import as_text
 
@@ -20,6 +21,14 @@ _CURRENCY = r"(?:[A-Z]{0,2}[$€£¥]|USD|EUR|GBP|RMB|CNY)?"
 _LABEL = re.compile(rf" ?(?:{_CURRENCY}|°|[a-z/]+(?: [a-z]+)?|[{HAN}]{{1,3}})[.。]?")
 _ANSWER_KEYS = ("final_answer", "answer", "答案")
 _APOLOGIES = tuple(text.partition("{")[0] for text in stop_messages.SORRY.values())
+_ASKED_SCALE = pattern(r"(?:多少|几|单位[:是为]? ?)([十百千]?[万亿])|\bin (thousand|[mb]illion)s\b")
+_FALL = pattern(
+    words(
+        "fell|fall(?:en|s)?|drop(?:ped|s)?|decrease[ds]?|decline[ds]?|down|shrank|loss|lost",
+        "下降|下跌|下滑|降低|减少|亏损",
+    )
+    + r"(?: by| of|了)?(?: about| roughly|大?约)? ?[$€£¥]?$"
+)
 
 
 def is_right(answer: str, expected: str | float, question: str = "") -> bool:
@@ -41,7 +50,7 @@ def is_right(answer: str, expected: str | float, question: str = "") -> bool:
     question, answer = tidy(question[-_ENDS_READ:]), tidy(answer)
     if number := as_number(as_text(expected)):
         claims = claimed_numbers(question, answer, number)
-        readings = (each for claim in claims for each in readings_of(claim, question, answer))
+        readings = (each for claim in claims for each in _readings_of(claim, question, answer))
         return any(map(number.equals, readings))
     wanted = tidy(as_text(expected))
     if is_date(wanted):
@@ -50,7 +59,7 @@ def is_right(answer: str, expected: str | float, question: str = "") -> bool:
 
 
 def _answer_field(answer: str) -> str:
-    """A typed answer's other fields, such as a confidence, are not its result."""
+    """Take the answer out of a JSON object, whose other fields are not its result."""
     with suppress(ValueError, RecursionError):
         fields = json.loads(answer)
         if isinstance(fields, dict):
@@ -70,3 +79,14 @@ def as_number(expected: str) -> Number | None:
         return None  # "one direction" and 三星堆 are names
     bare = re.fullmatch(rf"\+?{_CURRENCY} ?", before) and _LABEL.fullmatch(after)
     return number if bare else None
+
+
+def _readings_of(claim: Number, question: str, answer: str) -> Iterator[Number]:
+    """List a claim's values: `120万` is also 120 if asked in 万, and `fell by 12%` also -12%."""
+    values = [claim.value]
+    if asked := _ASKED_SCALE.search(question):
+        (scale,) = numbers_in(f"1 {asked[1] or asked[2]}")
+        values.append(claim.value / scale.value)
+    if _FALL.search(answer[max(claim.start - 40, 0) : claim.start]):
+        values += [-abs(value) for value in values]
+    return (replace(claim, value=value) for value in values)
