@@ -1,4 +1,8 @@
-"""A digest of all that decides what a graph answers. It is the same in every process."""
+"""Identify a graph by its configuration and a hash of its source, the same in every process.
+
+A library's function counts by its file. A user's function counts by its own source, and by the
+values that it takes from outside.
+"""
 
 from __future__ import annotations
 
@@ -61,7 +65,7 @@ def fingerprint(graph: Runnable[Any, Any]) -> str:
 
 
 def local_file(base_url: str | None) -> Path | None:
-    """The model that our own server has at this address. Its port differs with each start."""
+    """The model file that Forethought's own server has at this address, if any."""
     server = sys.modules.get("forethought.local.server")  # its import is slow, and optional
     return server.file_at(base_url) if server and base_url else None
 
@@ -91,16 +95,25 @@ def _is_users(module_name: str | None) -> bool:
     return not (file and file.startswith(_INSTALLED))
 
 
-def _names_in(code: CodeType) -> set[str]:
-    """The globals and attributes that a function names, in its inner functions too."""
-    inner = (each for each in code.co_consts if isinstance(each, CodeType))
-    return set(code.co_names).union(*map(_names_in, inner))
+def _with_inner(code: CodeType) -> set[CodeType]:
+    """A function's code, and that of every function inside it."""
+    return {code}.union(*(_with_inner(c) for c in code.co_consts if isinstance(c, CodeType)))
 
 
-def _reassigned(function: FunctionType) -> set[str]:
+@cache
+def _source(code: CodeType) -> ast.AST | None:
+    """Parse a function's source. None if that is missing, or was edited since it was imported."""
+    with suppress(OSError, SyntaxError, TokenError):
+        file = compile("".join(inspect.findsource(code)[0]), "", "exec", dont_inherit=True)
+        if code.co_name != "<lambda>" and code in _with_inner(file):  # lambdas may share a line
+            return ast.parse(dedent(inspect.getsource(code)))
+    return None
+
+
+def _reassigned(code: CodeType) -> set[str]:
     """The outer variables that a function's source assigns: counters, which are no settings."""
     try:
-        nodes = list(ast.walk(ast.parse(dedent(inspect.getsource(function.__code__)))))
+        nodes = list(ast.walk(ast.parse(dedent(inspect.getsource(code)))))
     except (OSError, SyntaxError, TokenError):
         return set()
     outer = {name for n in nodes if isinstance(n, ast.Global | ast.Nonlocal) for name in n.names}
@@ -113,7 +126,7 @@ def _is_a(value: Any, module: str, name: str) -> bool:
 
 
 def _connection(value: Any) -> list[Any] | None:
-    """Where a connection leads. Its state differs in each process, and must not count."""
+    """Where a database or MCP connection leads, without its state. None for any other value."""
     if _is_a(value, "sqlalchemy", "Engine"):
         url = value.url.difference_update_query(("password", "sslpassword"))
         return [url.render_as_string(hide_password=True)]
@@ -155,7 +168,10 @@ class _Walk:
         if isinstance(value, list | tuple | deque):
             return list(value)
         if isinstance(value, CodeType):
-            return [value.co_code, value.co_consts, value.co_names]
+            source = _source(value)  # without one, only the loaded code shows a change
+            return (
+                [ast.dump(source)] if source else [value.co_code, value.co_consts, value.co_names]
+            )
         if isinstance(value, FunctionType):
             return self._function(value)
         if isinstance(value, MethodType):
@@ -169,14 +185,14 @@ class _Walk:
         return self._object(value)
 
     def _function(self, function: FunctionType) -> list[Any]:
-        """A function's code, its defaults, and the values that it takes from outside."""
+        """A function's source, its defaults, and the values that it takes from outside."""
         code, module = function.__code__, function.__globals__.get("__name__", "")
         defaults = [function.__defaults__, function.__kwdefaults__]
         captured = {}
         for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):
             with suppress(ValueError):  # not assigned yet
                 captured[name] = cell.cell_contents
-        names = _names_in(code)
+        names = {name for each in _with_inner(code) for name in each.co_names}
         used = {name: function.__globals__[name] for name in names & function.__globals__.keys()}
         if not _is_users(module):  # of its globals, only models and prompts count
             kinds = () if module.partition(".")[0] in _FRAMEWORKS else (Runnable, str)
@@ -188,8 +204,7 @@ class _Walk:
             if _is_users(imported.__name__):
                 inner = names & vars(imported).keys()
                 used |= {f"{imported.__name__}.{name}": vars(imported)[name] for name in inner}
-        kept = {name: _unless_log(used[name]) for name in used.keys() - _reassigned(function)}
-        # The loaded code, as a user's source may be missing, or edited since it was imported.
+        kept = {name: _unless_log(used[name]) for name in used.keys() - _reassigned(code)}
         return [code, defaults, kept]
 
     def _class(self, kind: type) -> list[Any]:

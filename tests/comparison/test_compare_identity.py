@@ -168,3 +168,20 @@ def test_a_tool_is_known_by_what_was_imported_and_not_by_its_file(tmp_path):
     assert len({*map(fingerprint, graphs)}) == 3 and fingerprint(first) == before
     file.unlink()
     assert len({*map(fingerprint, graphs)}) == 3
+
+
+def test_a_tool_is_known_by_its_own_source_without_comments(tmp_path):
+    def of(name, above="", helper="x + 1", remark="", first=True):
+        file = tmp_path / f"{name}.py"
+        file.write_text(
+            f"{above}\ndef helper(x):\n    return {helper}\n"
+            "steps = [lambda x: x + 1, lambda x: x + 2]\n"
+            f"def convert(amount: int):\n    'Convert.'\n    return step(helper(amount)){remark}\n"
+            f"step = steps[{int(first)}]\n"
+        )
+        names = {"__name__": "rates"}
+        exec(compile(file.read_text(), file, "exec"), names)
+        return fingerprint(create_react(chat(), [names["convert"]]))
+
+    assert of("a") == of("b", above="UNUSED = 1\n", remark="  # in euros")
+    assert len({of("c"), of("d", helper="x + 2"), of("e", first=False)}) == 3
