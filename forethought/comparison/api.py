@@ -18,7 +18,6 @@ from forethought.comparison.contenders import (
     own_contenders,
     pattern_names,
 )
-from forethought.comparison.export import csv_of
 from forethought.comparison.identity import digest
 from forethought.comparison.outcome import Comparison
 from forethought.comparison.page.writing import comparison_page
@@ -27,7 +26,7 @@ from forethought.comparison.reading.tasks import TaskSource, read_tasks
 from forethought.comparison.result import Result
 from forethought.comparison.runner import CostLimit, Runner
 from forethought.comparison.scoring.grader import Grader, Judge, Scorer
-from forethought.comparison.store import REPORT, TABLE, Store
+from forethought.comparison.store import REPORT, TABLE, Store, csv_of
 from forethought.comparison.task import Task
 from forethought.engine.options import Options
 from forethought.errors import ConfigurationError

@@ -1,21 +1,33 @@
-"""The output folder. Each result is one line of `results.jsonl`, appended as it comes."""
+"""The output folder: `results.jsonl`, with a line added for each result, and `results.csv`."""
 
 from __future__ import annotations
 
+import csv
+import io
 import json
 import os
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
 
+from forethought.comparison.result import Result
 from forethought.errors import ConfigurationError, ForethoughtError
 
 RESULTS, REPORT, TABLE = "results.jsonl", "report.html", "results.csv"
 FORMAT, VERSION = "forethought-compare", 1
 _LOCK = ".lock"
+_USAGE = ("input_tokens", "output_tokens", "cost_usd", "model_calls", "tool_calls")
+_HEADER = (
+    *("task", "question", "expected", "pattern", "repeat", "answer", "result", "graded_by"),
+    *("stop_reason", "error", "seconds", *_USAGE),
+)
+# Also after a semicolon, a tab or a line end, where a spreadsheet that expects those cuts the cell.
+_FORMULA = re.compile(r"(?:^|(?<=[;\t\r\n]))(?=[ \"]*[=+\-@＝＋－＠])|^(?=\s)")
+_NUMBER = re.compile(r"-?\d+(\.\d+)?")
 
 
 class Store:
@@ -109,3 +121,26 @@ def _not_ours(path: Path) -> ConfigurationError:
     return ConfigurationError(
         f"{path} is not from a comparison, and would be changed. Choose another folder with --out."
     )
+
+
+def csv_of(results: Sequence[Result]) -> bytes:
+    """Write a row for each run, as CSV that a spreadsheet opens safely."""
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(_HEADER)
+    for result in sorted(results, key=lambda result: result.task_index):
+        task, run = result.task, result.run
+        row: list[Any] = [task.id, task.question, " | ".join(task.accepted), result.pattern]
+        row += [result.repeat, run and run["answer"], result.status, result.graded_by]
+        if run:
+            usage: dict[str, Any] = dict(run["usage"])
+            row += [run["stop_reason"], run["error"] or result.note, run["seconds"]]
+            row += [usage[name] for name in _USAGE]
+        writer.writerow([*map(_as_text, row), *[""] * (len(_HEADER) - len(row))])
+    return text.getvalue().encode("utf-8-sig", "replace")  # Excel needs the mark to read Chinese
+
+
+def _as_text(value: Any) -> Any:
+    if not isinstance(value, str) or _NUMBER.fullmatch(value):
+        return value
+    return _FORMULA.sub("'", value.replace("\0", ""))

@@ -7,7 +7,6 @@ import unicodedata
 from itertools import pairwise
 
 from forethought.comparison.scoring import wording
-from forethought.comparison.scoring.directions import is_opposite
 from forethought.comparison.scoring.wording import HAN, OR, Span, pattern, words
 
 _OCCURRENCES_READ = 50
@@ -175,11 +174,11 @@ def _is_chosen(question: str, text: str, places: list[Span], rival: str) -> bool
     for place in sorted(places + theirs):
         by_clause.setdefault(wording.clause_at(text, place[0]), place)
     verdicts = {
-        place: is_opposite(question, text[start:end])
+        place: _is_opposite(question, text[start:end])
         for (start, end), place in by_clause.items()
         if wording.COMPARISON.search(text, start, end)
         or wording.CONCLUSION.search(text, wording.sentence_at(text, start)[0], end)
-        or is_opposite(question, text[start:end])
+        or _is_opposite(question, text[start:end])
     }
     if direct := [place for place, opposite in verdicts.items() if not opposite]:
         return direct[-1] in places
@@ -202,4 +201,44 @@ def _is_overruled(question: str, text: str, last: Span) -> bool:
         names += re.findall(rf"(?<=[是为])[{HAN}]{{2,}}$", rest)
         if any(name not in question and name not in text[: last[1]] for name in names):
             return True
+    return False
+
+
+def _side(english: str, chinese: str) -> str:
+    # These characters are parts of many other words, such as 多少, 大约 and 小时.
+    sign = f"(?<!多)(?:{chinese})"
+    return words(english, rf"(?<=[更较最]){sign}|{sign}(?=[于了出?。,]| ?\d|$)")
+
+
+def _scale(up: tuple[str, str], down: tuple[str, str]) -> str:
+    return f"(?P<up>{_side(*up)})|{_side(*down)}"
+
+
+# Only words of one scale are opposites: what is `faster` takes `less` time.
+_SCALES = [
+    pattern(_scale(up, down))
+    for up, down in (
+        (
+            ("more|most|(?:larg|bigg|high|great|long|tall|heavi|dear)e(?:r|st)", "[多高大长重贵]"),
+            ("less|least|(?:few|small|low|short|light|cheap)e(?:r|st)", "[少低小短轻]|便宜"),
+        ),
+        (("(?:old|earli)e(?:r|st)", "早"), ("(?:young|new|lat)e(?:r|st)", "晚")),
+        (("(?:fast|quick)e(?:r|st)", "快"), ("slowe(?:r|st)", "慢")),
+        (("(?:warm|hott)e(?:r|st)", "[暖热]"), ("(?:cold|cool)e(?:r|st)", "冷")),
+        (("f[au]rthe(?:r|st)", "远"), ("(?:near|clos)e(?:r|st)", "近")),
+    )
+]
+# `is more affordable` is about no amount, and may mean `cheaper`.
+_QUALITY = pattern(r"\b(?:is|are|was|were)(?: the)? (?:more|most|less|least) (?!expensive|costly)")
+
+
+def _is_opposite(question: str, clause: str) -> bool:
+    """Whether a clause compares the other way round, as `B has fewer` for `Which has more?`."""
+    for scale in _SCALES:
+        asked, said = (
+            {bool(found["up"]) for found in scale.finditer(_QUALITY.sub("", text))}
+            for text in (question, clause)
+        )
+        if asked and said:
+            return not asked & said
     return False
