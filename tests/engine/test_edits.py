@@ -3,6 +3,7 @@
 import pytest
 from langchain_core.messages import AIMessage, HumanMessage, RemoveMessage, ToolMessage
 from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.graph import MessagesState, StateGraph
 from langgraph.types import Command
 
 from forethought import PATTERNS, ConfigurationError
@@ -127,3 +128,44 @@ def test_an_approval_does_not_cover_a_step_that_was_changed_after_it():
     graph.update_state(THREAD, {"plan": {**state["plan"], "steps": [step(1, "pay", amount=10)]}})
     (pause,) = run(graph, None, THREAD)["__interrupt__"]
     assert (paid, pause.value["action_requests"][0]["args"]) == ([], {"amount": 10})
+
+
+@pytest.mark.parametrize("nested", [False, True])
+@pytest.mark.parametrize(
+    "decision",
+    [
+        {"type": "approve"},
+        {"type": "reject"},
+        {"type": "edit", "edited_action": {"args": {"amount": 500}}},
+    ],
+    ids=lambda decision: decision["type"],
+)
+def test_a_decision_does_not_cover_a_call_that_was_changed_before_it(decision, nested, mode):
+    paid = []
+
+    def pay(amount: int):
+        paid.append(amount)
+
+    model = ScriptedModel([tool_call("pay", amount=1000), "end"])
+    saver = None if nested else InMemorySaver()
+    graph = PATTERNS["react"](model, [pay], approve_tools=["pay"], checkpointer=saver)
+    if nested:
+        parent = StateGraph(MessagesState).add_node("inner", graph).set_entry_point("inner")
+        graph = parent.compile(InMemorySaver())
+    run(graph, config=THREAD)
+    state = graph.get_state(THREAD, subgraphs=True)
+    state = state.tasks[0].state if nested else state
+    config, message = state.config, state.values["messages"][-1]
+    graph.update_state(config, {"messages": [paying(message, 10)]})
+    (pause,) = run(graph, Command(resume={"decisions": [decision]}), THREAD, mode)["__interrupt__"]
+    assert (paid, pause.value["action_requests"][0]["args"]) == ([], {"amount": 10})
+    assert run(graph, None, THREAD, mode)["__interrupt__"] and not paid
+    assert (answer(run(graph, APPROVE, THREAD, mode)), paid) == ("end", [10])
+
+
+def test_a_call_that_is_changed_while_it_waits_is_the_one_that_is_shown():
+    graph, _, message = about_to_pay(approve_tools=["pay"])
+    run(graph, None, THREAD)
+    graph.update_state(THREAD, {"messages": [paying(message, 10)]})
+    (pause,) = run(graph, None, THREAD)["__interrupt__"]
+    assert pause.value["action_requests"][0]["args"] == {"amount": 10}
