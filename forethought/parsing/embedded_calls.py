@@ -6,7 +6,7 @@ import re
 from typing import Any
 
 from forethought.parsing.calls import read_args, split_call
-from forethought.parsing.move import Action, QuotedCall
+from forethought.parsing.move import Action, QuotedCall, reading_call
 from forethought.parsing.unmarked_calls import actions_in
 from forethought.plan.tool_spec import Specs, known_name
 from forethought.text import CutOff
@@ -46,7 +46,9 @@ def calls_in_markup(text: str, specs: Specs) -> list[Action]:
             break
         if mark.lastgroup in ("code", "shown", "invented"):
             continue
-        calls, position = _after_mark(text, mark, specs)
+        before = text[max(0, mark.start() - 40) : mark.start()].rstrip(" \t")
+        with reading_call(before[-1:] in ("", "\n", ">")):  # in a sentence it may only be named
+            calls, position = _after_mark(text, mark, specs)
         if calls:
             closing = _CLOSING.match(text, position)
             position = closing.end() if closing else position

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -27,6 +29,16 @@ class MaybeACall(Unreadable):
             f"{reason} Nothing was run. Make the call as you were told to. If this is your "
             'answer, begin with "Final Answer:".'
         )
+
+
+@contextmanager
+def reading_call(certain: bool = True) -> Iterator[None]:
+    """Mark a fault as being inside a call, if it is `certain` that one is being read."""
+    try:
+        yield
+    except Unreadable as error:
+        error.in_a_call = certain
+        raise
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from forethought.parsing.calls import DECORATION, NOTHING, is_object_text, read_args, split_call
 from forethought.parsing.embedded_calls import calls_in_markup
-from forethought.parsing.move import Action, MaybeACall, Move, QuotedCall
+from forethought.parsing.move import Action, MaybeACall, Move, QuotedCall, reading_call
 from forethought.parsing.unmarked_calls import FINISH, actions_in, names_a_tool, unmarked_move
 from forethought.plan.tool_spec import Specs, known_name
 from forethought.text import CutOff, Unreadable
@@ -128,12 +128,22 @@ def _follows_protocol(text: str, sections: list[_Section], specs: Specs, labelle
     for section, following in zip(sections, [*sections[1:], None], strict=False):
         if section.kind == "action":
             body = text[section.start : following.label_start if following else None].strip()
-            name = re.split(r"[(\[{（\n]", body, maxsplit=1)[0].strip()
+            name = _action_name(body)
             has_input = bool(following and following.kind == "input")
             known = known_name(name, specs) in specs or names_a_tool(body, specs)
             if (known and (has_input or labelled or name != body)) or (labelled and has_input):
                 return True
     return False
+
+
+def _action_name(body: str) -> str:
+    return re.split(r"[(\[{（\n]", body, maxsplit=1)[0].strip()
+
+
+def _calls(body: str, specs: Specs) -> bool:
+    """Whether an action asks for a tool, and is no way of answering."""
+    name = _action_name(body).strip(DECORATION)
+    return name in specs or name.casefold() not in (*FINISH, *NOTHING) or names_a_tool(body, specs)
 
 
 def _read_sections(text: str, sections: list[_Section], specs: Specs, cut_off: bool) -> Move:
@@ -154,9 +164,10 @@ def _read_sections(text: str, sections: list[_Section], specs: Specs, cut_off: b
             last = _end_of_input(sections, index)
             given = text[sections[index + 1].start : ends[last]].strip() if last > index else None
             read_to = ends[last]
-            move, rest = _read_action(
-                body, given, specs, thought, cut_off=cut_off and read_to == len(text)
-            )
+            with reading_call(_opening(sections) in ("thought", "action") and _calls(body, specs)):
+                move, rest = _read_action(
+                    body, given, specs, thought, cut_off=cut_off and read_to == len(text)
+                )
             if move.answer is not None and not actions:
                 return move
             actions += move.actions

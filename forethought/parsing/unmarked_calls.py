@@ -17,7 +17,7 @@ from forethought.parsing.calls import (
     read_args,
     split_call,
 )
-from forethought.parsing.move import Action, MaybeACall, Move
+from forethought.parsing.move import Action, MaybeACall, Move, reading_call
 from forethought.plan.tool_spec import Specs, known_name
 from forethought.text import Unreadable
 from forethought.text.sloppy_json import read_values, unfence
@@ -128,5 +128,6 @@ def _calls_as_code(text: str, specs: Specs) -> Move | None:
         calls.append((name, call.inside))
         gap = _CODE_GAP.match(text, call.end)
         position = gap.end() if gap else call.end
-    actions = [Action(name, read_args(inside, specs[name])) for name, inside in calls]
+    with reading_call():
+        actions = [Action(name, read_args(inside, specs[name])) for name, inside in calls]
     return Move(actions) if actions else None

@@ -7,6 +7,9 @@ MAX_NESTING = 64
 class Unreadable(Exception):
     """A model's reply cannot be used. The message tells the model why, so that it tries again."""
 
+    in_a_call = False
+    """The fault is inside what was certainly a tool call."""
+
 
 class CutOff(Unreadable):
     """The reply ends in the middle."""

@@ -44,6 +44,9 @@ async def choose_move(run: NodeRun) -> Update:
     try:
         move = read_move(reply, run.toolbox.specs, native=native)
     except Unreadable as error:
+        written = reply.message.tool_calls or reply.message.invalid_tool_calls
+        if written or reply.lost_calls or error.in_a_call:  # as for a call that fails
+            run.keep(shortfall=run.state["shortfall"] or "incomplete")
         return run.ask_again(request.role, reply, error)
     if move.answer is not None:
         message = _message(request, reply, move.answer, [])

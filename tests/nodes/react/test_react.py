@@ -143,3 +143,36 @@ def test_an_oversized_reply_is_refused():
     model = ScriptedModel(["x" * 1_000_001, "ok"])
     assert answer(run(create_react(model))) == "ok"
     assert "1,000,000 characters" in model.requests[1].text and len(model.requests[1].text) < 10_000
+
+
+CUT = {"finish_reason": "length"}
+BAD_INPUT = 'Action: calculator\nAction Input: {"expression" "1+1"}'
+UNREADABLE = [
+    (AIMessage("", invalid_tool_calls=[{"name": "calculator", "args": "{", "id": "c"}]), True),
+    (AIMessage("", response_metadata={"finish_reason": "MALFORMED_FUNCTION_CALL"}), True),
+    (AIMessage("", tool_calls=[{**add(1), "id": "c"}], response_metadata=CUT), True),
+    (BAD_INPUT, True),
+    ('Thought: Add.\nAction: calculator\nAction Input: {"expression": "1+', True),
+    ('Action: {"name": "calculator", "arguments": {"expression" 1}}', True),
+    ('<tool_call>{"name": "calculator", "arguments": {"expression" 1}}</tool_call>', True),
+    ('calculator({"expression" 1})', True),
+    (f"You could write:\n{BAD_INPUT}", False),
+    ("Some models write <function=calculator> instead.", False),
+    ('{"name": "calculator", "arguments": {}, "rating": 5}', False),
+    (AIMessage("Final Answer: It is", response_metadata=CUT), False),
+    (AIMessage("Action: Final Answer\nAction Input: It is", response_metadata=CUT), False),
+    ("", False),
+]
+
+
+@pytest.mark.parametrize(("reply", "is_call"), UNREADABLE)
+def test_an_unreadable_call_leaves_the_run_incomplete_until_one_is_made(reply, is_call):
+    def ending(*between):
+        model = ScriptedModel([reply, *between, "Final Answer: 2"])
+        protocol = "text" if isinstance(reply, str) else "native"
+        result = run(create_react(model, [calculator], protocol=protocol))
+        assert (answer(result), len(model.requests)) == ("2", 2 + len(between))
+        return reason(result)
+
+    assert ending() == ("incomplete" if is_call else "done")
+    assert ending("Action: calculator[1+1]") == "done"
