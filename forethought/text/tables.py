@@ -1,4 +1,4 @@
-"""Rows, tables and arrays as lists and dictionaries that keep their labels.
+"""Rows, tables and arrays as lists and dictionaries that keep their labels; XML as its text.
 
 None of the packages is imported: a value of theirs exists only if they are loaded already.
 """
@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Iterable, Sequence
+from copy import copy
 from datetime import timedelta
 from typing import Any
 
@@ -38,6 +39,18 @@ def from_package(value: Any) -> Any:
         return value.to_pylist()
     if is_a(value, "pyarrow", "RecordBatchReader"):
         return value.read_all()
+    if is_a(value, "lxml.objectify", "ObjectifiedDataElement"):
+        return value.pyval
+    if is_a(value, "lxml.etree", "_Element", "_ElementTree"):
+        return sys.modules["lxml.etree"].tostring(value, encoding="unicode", with_tail=False)
+    if is_a(value, "xml.etree.ElementTree", "ElementTree"):
+        return value.getroot()
+    if is_a(value, "xml.etree.ElementTree", "Element"):
+        alone = copy(value)
+        alone.tail = None  # the text that follows it is its parent's
+        return sys.modules["xml.etree.ElementTree"].tostring(alone, encoding="unicode")
+    if is_a(value, "xml.dom.minidom", "Element", "Document"):
+        return value.toxml()
     return value.as_py() if is_a(value, "pyarrow", "Scalar") else value
 
 
@@ -75,7 +88,8 @@ def _from_pandas(value: Any) -> Any:
     if is_a(value, "pandas", "Index"):
         return _cells(value)
     index = value.index
-    only_counts = index.names == [None] and index.tolist() == list(range(len(index)))
+    is_range = is_a(index, "pandas", "RangeIndex") and index.tolist() == list(range(len(index)))
+    only_counts = index.names == [None] and (is_range or index.empty)
     if is_a(value, "pandas", "Series"):
         if only_counts:
             return _cells(value)

@@ -8,6 +8,8 @@ from datetime import date, timedelta
 from decimal import Decimal
 from pathlib import PurePosixPath
 from types import SimpleNamespace
+from xml.dom import minidom
+from xml.etree import ElementTree
 
 import attrs
 import numpy as np
@@ -16,6 +18,7 @@ import sqlalchemy
 from langchain_core.tools import StructuredTool
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.types import Command
+from lxml import etree, objectify
 from sqlalchemy import orm
 
 from forethought import ConfigurationError, calculator, create_react, create_rewoo, tool_options
@@ -69,6 +72,29 @@ def test_pandas_keeps_its_labels():
     assert same(frame[:1].set_index(["a", "b"]).index, [{"a": "x", "b": 1}])
     assert same(pd.Series([1, 2], ["k", "k"]), [{"index": "k", "value": n} for n in (1, 2)])
     assert same(pd.Series([1], pd.to_datetime(["2026-01-02"])), {"2026-01-02T00:00:00": 1})
+
+
+def test_labels_that_equal_their_positions_are_still_labels():
+    import pandas as pd
+
+    assert same(pd.Series([False, False, True]).value_counts(), {"false": 2, "true": 1})
+    assert same(pd.Series([0, 0, 1]).value_counts(), {"0": 2, "1": 1})
+    assert same(pd.DataFrame({"n": [5]}, [False]), [{"index": False, "n": 5}])
+    assert same(pd.Series([], [], dtype=int), [])
+
+
+def test_xml_arrives_whole():
+    order = '<order id="7">two <b>青</b> cups<note>hot</note></order>'
+    whole = f"<all>{order}after</all>"
+    roots = [module.fromstring(whole) for module in (ElementTree, etree)]
+
+    def read():
+        return [root[0] for root in roots]
+
+    assert results(planned([read], step(1, "read"))) == {"E1": [order, order]}
+    trees = ElementTree.ElementTree(roots[0]), roots[1].getroottree()
+    assert same([*trees, minidom.parseString(whole).documentElement], [whole] * 3)
+    assert same(objectify.fromstring("<a><n>5</n></a>").n, 5)
 
 
 def test_pandas_keeps_its_values():
