@@ -55,7 +55,7 @@ async def format_answer(run: NodeRun) -> Update:
     try:
         if reply.cut_off:
             raise CutOff
-        if reply.text().startswith(prompts.CANNOT):
+        if reply.text().lstrip().startswith(prompts.CANNOT):
             return _finish(run, None, "incomplete")
         return _finish(run, form.read(reply.text()))
     except Unreadable as error:

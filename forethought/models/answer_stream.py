@@ -59,14 +59,15 @@ class AnswerStream:
 
     def finish(self, message: AIMessage) -> AIMessage:
         """Send what is left. The message takes the chunks' id, so that it is not shown twice."""
-        sent = "".join(self._sent)
-        if not sent or not message.text.startswith(sent):
+        # Streaming begins before it is known whether leading space is indentation.
+        sent, text = "".join(self._sent), message.text.lstrip()
+        if not sent or not text.startswith(sent):
             return message
         calls = [
             tool_call_chunk(name=call["name"], args=as_text(call["args"]), id=call["id"], index=n)
             for n, call in enumerate(message.tool_calls)
         ]
-        rest = message.text[len(sent) :]
+        rest = text[len(sent) :]
         self._send(AIMessageChunk(content=rest, tool_call_chunks=calls, chunk_position="last"))
         return message.model_copy(update={"id": self._id})
 
@@ -75,7 +76,7 @@ class AnswerStream:
         if len(self._held) < self._next_look:
             return False
         self._next_look = len(self._held) + len(self._held) // 50
-        said = without_thinking(self._held).rstrip()
+        said = without_thinking(self._held).strip()
         start = answer_start(said, labelled=self._labelled)
         if start is None or not self._held.rstrip().endswith(said[start:]):
             return False

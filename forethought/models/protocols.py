@@ -37,7 +37,7 @@ def _written_move(reply: Reply, specs: Specs, *, native: bool) -> Move:
             move = read_text_reply(text, specs, cut_off=reply.cut_off, labelled=not native)
         except QuotedCall:
             # Where answers have no label, prose is one, unless it has the protocol's own "Thought".
-            if not native or reply.cut_off or text.startswith("Thought:"):
+            if not native or reply.cut_off or text.lstrip().startswith("Thought:"):
                 raise
             move = Move(answer=text)
         if reply.lost_calls and not move.actions:
@@ -53,7 +53,7 @@ def _written_move(reply: Reply, specs: Specs, *, native: bool) -> Move:
     if any(is_too_deep(call["args"]) for call in message.tool_calls):
         raise Unreadable(f"The arguments are nested more than {MAX_NESTING} levels deep.")
     reasoning = shorten(plain(message.additional_kwargs.get(REASONING) or ""), _THOUGHT_CHARS)
-    thought = text.removeprefix("Thought:").strip() or reasoning.strip() or None
+    thought = text.lstrip().removeprefix("Thought:").strip() or reasoning.strip() or None
     return Move(
         [
             Action(known_name(plain(call["name"]), specs), plain(call["args"]), thought, call["id"])

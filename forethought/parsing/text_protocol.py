@@ -62,6 +62,7 @@ def read_text_reply(text: str, specs: Specs, *, cut_off: bool, labelled: bool = 
     """
     if not text:
         raise CutOff if cut_off else Unreadable("The reply was empty.")
+    indent, text = text[: -len(text.lstrip())], text.lstrip()
     if move := unmarked_move(text.strip(), specs):
         return move
     inside = unfence(text).strip()
@@ -86,7 +87,7 @@ def read_text_reply(text: str, specs: Specs, *, cut_off: bool, labelled: bool = 
         raise MaybeACall
     if labelled and names_a_tool(text, specs):
         raise QuotedCall
-    return _answer(text, cut_off)
+    return _answer(indent + text, cut_off)
 
 
 def answer_start(text: str, *, labelled: bool) -> int | None:
@@ -180,7 +181,7 @@ def _read_sections(text: str, sections: list[_Section], specs: Specs, cut_off: b
         elif section.kind == "answer" or (
             section.kind != "input" and sections[-1].kind != "answer"
         ):
-            return _answer(text[section.start :], cut_off)
+            return _answer(text[section.start :].lstrip(" \t"), cut_off)
     if actions and (read_to < len(text) or _opening(sections) not in ("thought", "action")):
         raise QuotedCall
     if actions:

@@ -37,7 +37,7 @@ class UnfinishedPlan:
         return list(self._whole_steps()) if "}" in token and self._find_start() else []
 
     def _find_start(self) -> bool:
-        said = "" if self._begun else without_thinking(self._held).rstrip()
+        said = "" if self._begun else without_thinking(self._held).strip()
         if start := _STEPS.match(said):
             self._held = said[start.end() :] + self._held[len(self._held.rstrip()) :]
             self._begun = True

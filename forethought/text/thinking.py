@@ -19,13 +19,13 @@ _AFTER_ORPHAN = re.compile(r"[ \t]*+(?:\r?\n|\Z|[{\[<]|(?:Thought|Action|Final A
 def without_thinking(text: str) -> str:
     """Drop the thinking that a reply begins with. A later tag is part of what it says."""
     start = _after_blocks(text, 0) or _after_blocks(text, _after_orphan(text))
-    return trimmed(text[start:])
+    return trimmed(text[start:].lstrip(" \t") if start else text)
 
 
 def trimmed(text: str) -> str:
-    """Without space around it. Several lines keep their last newline; a name or number does not."""
+    """Without space around it. Several lines keep their first indentation and last newline."""
     bare = text.strip()
-    return text.lstrip().rstrip(" \t") if "\n" in bare else bare
+    return re.sub(r"\A\s*\n", "", text).rstrip(" \t") if "\n" in bare else bare
 
 
 def _after_blocks(text: str, start: int) -> int:

@@ -150,14 +150,35 @@ def test_an_unknown_key_of_a_call_is_named(form, send, sent):
 @pytest.mark.parametrize("pattern", [create_rewoo, create_hybrid])
 @pytest.mark.parametrize(
     ("written", "given"),
-    [("a,b\n1,2\n", "a,b\n1,2\n"), ("<think>Hm.</think>\n\na\nb\n", "a\nb\n"), ("Oslo\n", "Oslo")],
+    [
+        ("a,b\n1,2\n", "a,b\n1,2\n"),
+        ("<think>Hm.</think>\n\na\nb\n", "a\nb\n"),
+        ("  Oslo\n", "Oslo"),
+        ("\n \n  - a\n  - b\n", "  - a\n  - b\n"),
+        ("<think>Hm.</think>\n\ta\n\tb", "\ta\n\tb"),
+        ("<think>Hm.</think> a\nb", "a\nb"),
+        ("Final Answer:\n  a\n  b", "  a\n  b"),
+        ("Final Answer: a\nb", "a\nb"),
+    ],
 )
-def test_lines_keep_their_last_newline_and_a_name_has_none(
+def test_lines_keep_their_indentation_and_last_newline_and_a_name_has_neither(
     written, given, pattern, way, send, sent
 ):
     steps = plan(goal(1, "Write it"), step(2, "send", text="#E1"))
     run(pattern(ScriptedModel([steps, written, "end"]), [send]), way=way)
     assert sent == [given]
+
+
+def test_an_indented_refusal_still_fails_its_step(send, sent):
+    steps = plan(goal(1, "Write it"), step(2, "send", text="#E1"))
+    result = run(create_rewoo(ScriptedModel([steps, " CANNOT: no\ndata", "end"]), [send]))
+    assert (sent, result["report"]["steps"][0]["error"]) == ([], "no\ndata")
+
+
+def test_an_indented_answer_is_streamed_once():
+    text = "    first = of_several(lines)\n    second = 2\n"
+    parts = stream(create_react(ScriptedModel([text])), question(), stream_mode="messages")
+    assert "".join(message.text for message, _ in parts).lstrip() == text.lstrip()
 
 
 def test_a_long_thought_is_not_stored_with_each_call(send):

@@ -43,7 +43,7 @@ async def do_goal(run: NodeRun, job: Record) -> Record:
         return {**failed, "error": "The step does not fit the model's context."}
     except Unreadable as error:
         return {**failed, "error": str(error), "attempts": run.limits.max_repairs + 1}
-    if signal := _GIVES_UP.match(text):
+    if signal := _GIVES_UP.match(text, len(text) - len(text.lstrip())):
         why = text[signal.end() :] or "The model could not do it."
         return {**failed, "error": why, "attempts": attempts}
     return {**job, "status": "done", "result": text, "attempts": attempts}

@@ -89,7 +89,9 @@ def plan_format(run: NodeRun, role: str) -> PlanFormat:
 
 
 def drafts_in(run: NodeRun, role: str, reply: Reply) -> Drafts:
-    return plan_format(run, role).read(reply.text(), run.toolbox.specs, cut_off=reply.cut_off)
+    return plan_format(run, role).read(
+        reply.text().lstrip(), run.toolbox.specs, cut_off=reply.cut_off
+    )
 
 
 def send_back(run: NodeRun, role: str, reply: Reply, error: Unreadable) -> Update:
