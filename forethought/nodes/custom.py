@@ -23,14 +23,14 @@ from forethought.runtime.budget import Stop
 from forethought.runtime.pauses import forget_answer
 from forethought.state import StepReport, Update
 from forethought.text import Unreadable
-from forethought.text.values import plain
+from forethought.text.values import NotPlain, plain
 
 
 class Turn:
     """What a node of your own is given: the request, the work so far, and the models."""
 
-    def __init__(self, run: NodeRun) -> None:
-        self._run = run
+    def __init__(self, run: NodeRun, name: str) -> None:
+        self._run, self._name = run, name
         self._answer: str | None = None
 
     @property
@@ -50,7 +50,12 @@ class Turn:
 
     def note(self, **details: Any) -> None:
         """Keep values for later nodes, for conditional edges, and for the report's `details`."""
-        self._run.note(**plain(details))
+        try:
+            self._run.note(**plain(details))
+        except NotPlain as error:
+            raise ConfigurationError(
+                f"The node {self._name!r} noted data that cannot be stored. {error}"
+            ) from None
 
     def brief(self, text: str) -> None:
         """Tell the planner, the agent and the solver something beside the request."""
@@ -92,7 +97,7 @@ class Turn:
 
 def as_logic(name: str, function: Callable[[Turn], object]) -> Logic:
     async def logic(run: NodeRun) -> Update:
-        turn = Turn(run)
+        turn = Turn(run, name)
         try:
             returned = await run.mode.call(lambda: function(turn))
         finally:

@@ -99,3 +99,11 @@ def test_mistakes_in_wiring_are_named():
         run(graph.compile(start="planner"))
     with pytest.raises(ConfigurationError, match="returned a value"):
         run(graph.compile(start="like_langgraph"))
+
+
+def test_a_note_that_cannot_be_stored_names_its_node(mode):
+    graph = PatternBuilder("noting", ScriptedModel([]))
+    graph.add_node("count", lambda turn: turn.note(numbers=range(10**12)))
+    graph.add_edge("count", "solver")
+    with pytest.raises(ConfigurationError, match=r"'count' noted.*more than 100000 items"):
+        run(graph.compile(start="count"), way=mode)

@@ -134,8 +134,12 @@ class Trials:
             return (await run.ask_until_usable(request, _read_verdict))[0]
         try:
             given = plain(await self.evaluator(run, job["result"]))
-        except (CheckFailed, NotPlain) as failure:
+        except CheckFailed as failure:
             return False, str(failure)
+        except NotPlain as error:
+            raise ConfigurationError(
+                f"The evaluator returned data that cannot be stored. {error}"
+            ) from None
         passed, feedback = given if isinstance(given, list) and len(given) == 2 else (given, None)
         if not isinstance(passed, bool):
             raise ConfigurationError(

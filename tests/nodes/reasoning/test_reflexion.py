@@ -161,3 +161,9 @@ def test_a_second_turn_starts_with_no_trials():
 def test_a_wrong_argument_is_named(options, words):
     with pytest.raises(ConfigurationError, match=words):
         run(create_reflexion(ScriptedModel(["5"]), **options))
+
+
+def test_a_verdict_that_cannot_be_stored_is_the_evaluators_fault(mode):
+    graph = create_reflexion(ScriptedModel(["4"]), evaluator=lambda answer: (True, range(10**12)))
+    with pytest.raises(ConfigurationError, match=r"evaluator returned.*more than 100000 items"):
+        run(graph, way=mode)
