@@ -128,6 +128,8 @@ def _fill(text: str, *, inputs: dict[str, Any], arithmetic: bool = False) -> Any
     if whole and whole.name == INPUT:
         return references.map_strings(references.look_up(whole, values), references.as_literal)
 
+    arithmetic = arithmetic or references.is_power(text)
+
     def spliced(piece: Piece) -> Piece:
         if isinstance(piece, str) or piece.name != INPUT:
             return piece

@@ -31,6 +31,7 @@ _PART = re.compile(f"{INDEX}|{_FIELD}")
 _GROUPED = re.compile(r"[-−－]?\d{1,3}(?:,\d{3})++(?:\.\d++)?")
 _ARITHMETIC = re.compile(r"[\d.eE()\s+*/^×÷−－-]++")
 _OPERATOR = re.compile(r"(?<![eE])[-+*/^×÷−－]")
+_POWER = re.compile(r"(?!\s*+[*^]).*?[\d)]\s*+(?:\*\*|\^)\s*+[-+−－]?[\d(.]", re.DOTALL)
 _FIELDS_NAMED = 40
 
 
@@ -131,17 +132,25 @@ def _with_an_end(part: re.Match[str]) -> str:
 def substitute(value: Any, results: Mapping[str, Any], *, arithmetic: bool = False) -> Any:
     """Put results in place of references, in one pass: a result is never read for more."""
 
-    def spliced(piece: Piece) -> str:
+    def spliced(piece: Piece, is_operand: bool) -> str:
         if isinstance(piece, str):
             return piece
         text = as_text(look_up(piece, results))
-        return as_operand(text) if arithmetic else text
+        return as_operand(text) if is_operand else text
 
     def change(text: str) -> Any:
-        whole = whole_reference(text)
-        return look_up(whole, results) if whole else "".join(map(spliced, split(text)))
+        if whole := whole_reference(text):
+            return look_up(whole, results)
+        is_operand = arithmetic or is_power(text)
+        return "".join(spliced(piece, is_operand) for piece in split(text))
 
     return map_strings(value, change)
+
+
+def is_power(text: str) -> bool:
+    """Whether `text` is arithmetic with a power in it, which no date, path or bold text is."""
+    shape = "".join(piece if isinstance(piece, str) else "1" for piece in split(text))
+    return bool(_ARITHMETIC.fullmatch(shape) and _POWER.match(shape))
 
 
 def as_operand(text: str) -> str:

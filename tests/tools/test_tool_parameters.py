@@ -355,6 +355,23 @@ def test_null_means_the_default_unless_the_type_allows_none():
     assert called(by_schema, limit=None) == {}
 
 
+POWERS = ["@ ** 2", "1 + @^2", "(@ + 1) ** -0.5", "2 ** @"]
+NO_POWERS = ["@-01", "@/2", "@/**", "**/@", "@/**/1", "**@**", "**@** (2)", "^@", "@^", "v@^2"]
+
+
+@pytest.mark.parametrize("text", POWERS + NO_POWERS)
+def test_a_power_is_arithmetic_for_any_tool(text):
+    def echo(text: str):
+        return text
+
+    uses = [text.replace("@", reference) for reference in ("{{E1}}", "{{input.x}}")]
+    steps = [step(n, "echo", text=each) for n, each in enumerate(["-3", *uses], 1)]
+    saved = {"saved_plan": {"version": 1, "steps": steps}, "plan_inputs": {"x": -3}}
+    done = run(create_rewoo(ScriptedModel(["end"]), [echo]), {"messages": "Go", **saved})
+    expected = text.replace("@", "(-3)" if text in POWERS else "-3")
+    assert results(done) == {"E1": "-3", "E2": expected, "E3": expected}
+
+
 def test_arithmetic_is_a_trait_and_no_name():
     def number():
         return -3
@@ -365,11 +382,11 @@ def test_arithmetic_is_a_trait_and_no_name():
     namesake.__name__ = "calculator"
     tools = [number, namesake, calculator.model_copy(update={"name": "maths"})]
     tools += [tool_options(arithmetic=True)(tool("own", description="d")(namesake))]
-    names, expected = ("calculator", "maths", "own"), ["-3 ** 2", 9, "(-3) ** 2"]
-    steps = [step(n, name, expression="#E1 ** 2") for n, name in enumerate(names, 2)]
+    names, expected = ("calculator", "maths", "own"), ["2 * -3", -6, "2 * (-3)"]
+    steps = [step(n, name, expression="2 * #E1") for n, name in enumerate(names, 2)]
     graph = create_rewoo(ScriptedModel([plan(step(1, "number"), *steps), "end", "end"]), tools)
     assert list(results(run(graph)).values())[1:] == expected
-    steps = [step(n, name, expression="{{input.x}} ** 2") for n, name in enumerate(names, 1)]
+    steps = [step(n, name, expression="2 * {{input.x}}") for n, name in enumerate(names, 1)]
     saved = {
         "messages": "Go",
         "saved_plan": {"version": 1, "steps": steps},
