@@ -166,6 +166,9 @@ TEXTS = [
 SPLICED = {
     "#E1.name (the first), #E1.name... **#E1.name.**": "Ada (the first), Ada... **Ada.**",
     "#E1.name | #E1.rows[0] [sic]": "Ada | 1 [sic]",
+    "#E1.rows [0:2]": "[1, 2, 3] [0:2]",
+    "#E1/rows/0": '{"rows": [1, 2, 3], "name": "Ada", "a|b (c)": 7}/rows/0',
+    "len(#E1.rows)": "len([1, 2, 3])",
     "echo #E1.name | wc -c": "echo Ada | wc -c",
     "{{E1.name}}(1).txt {{E1.name}}{{'['}}0]": "Ada(1).txt Ada[0]",
     "{{E1['a|b (c)']}}!": "7!",
