@@ -16,6 +16,7 @@ from langgraph.types import Overwrite
 from forethought.engine.conversation import request_mark
 from forethought.engine.edits import accept_edited_plan
 from forethought.engine.node_run import NodeRun
+from forethought.engine.report import end_turn
 from forethought.engine.setup import Setup
 from forethought.errors import ConfigurationError
 from forethought.events import Event
@@ -31,11 +32,14 @@ from forethought.state import (
     STATE_VERSION,
     STRUCTURED,
     RunState,
+    StopReason,
     TurnMark,
     Update,
     add_spent,
     blank_turn,
 )
+from forethought.text import Unreadable
+from forethought.text.values import NotPlain
 from forethought.tools.current_call import current_call
 
 Logic = Callable[[NodeRun], Coroutine[Any, Any, Update]]
@@ -64,7 +68,8 @@ def _about_steps(manager: Run, event: Event) -> None:
 class Node(RunnableLambda[Any, dict[str, Any]]):
     """Runs `logic` with a `NodeRun`, and adds what that spent to its update.
 
-    `entry` nodes begin a turn. `nested` ones run inside another node's `subgraph`.
+    `entry` nodes begin a turn, and `closing` ones are entered until it has ended. `nested` ones run
+    inside another node's `subgraph`. `Stop` and `Unreadable` from `logic` become a `stop_reason`.
     """
 
     def __init__(
@@ -73,12 +78,13 @@ class Node(RunnableLambda[Any, dict[str, Any]]):
         setup: Setup,
         *,
         entry: bool = False,
+        closing: bool = False,
         nested: bool = False,
         subgraph: Runnable[Any, Any] | None = None,
     ) -> None:
         super().__init__(self.invoke, self.ainvoke, name=logic.__name__)
         self._logic, self.setup, self._subgraph = logic, setup, subgraph
-        self._entry, self._nested = entry, nested
+        self._entry, self._closing, self._nested = entry, closing, nested
 
     # LangGraph has opened a traced run for the node, and a second would cost a sixth of a turn.
     def invoke(self, input: Any, config: RunnableConfig | None = None, **_: Any) -> dict[str, Any]:
@@ -108,7 +114,11 @@ class Node(RunnableLambda[Any, dict[str, Any]]):
         try:
             update = await self._logic(run)
         except Stop as stop:
-            update = {"stop_reason": stop.reason}
+            update = self._stopped(run, stop.reason)
+        except NotPlain:  # this may be the user's data, for which the model is not to blame
+            raise
+        except Unreadable:
+            update = self._stopped(run, "bad_model_output")
         except Handoff as handoff:
             raise (handoff if self._nested else ParentCommand(*handoff.args)) from None
         update = {**run.kept, **update}
@@ -122,6 +132,11 @@ class Node(RunnableLambda[Any, dict[str, Any]]):
         if fresh:  # these have reducers, which would keep the last turn's entries
             return written | {key: Overwrite(written[key]) for key in ("records", "spent")}
         return {key: new for key, new in written.items() if new is not given.get(key, ...)}
+
+    def _stopped(self, run: NodeRun, reason: StopReason) -> Update:
+        if self._closing:  # no later node would end the turn
+            return end_turn(run, None, run.state["stop_reason"] or reason)
+        return {"stop_reason": reason}
 
     def _open_turn(self, state: RunState, config: RunnableConfig) -> Update:
         """Every key's first value if a turn begins here, else nothing."""

@@ -117,7 +117,10 @@ class NodeRun(Run):
         return await call_model(self, await self.model(request.role), request)
 
     async def ask_until_usable(self, request: Request, read: Callable[[Reply], T]) -> tuple[T, int]:
-        """Ask until `read` takes the reply, in one node. Gives the number of attempts too."""
+        """Ask until `read` takes the reply, in one node. Gives the number of attempts too.
+
+        After `max_repairs` it raises `Unreadable`. Uncaught, that is a `bad_model_output`.
+        """
         repair: Repair | None = None
         while True:
             parts = [*request.parts, *repair_parts(repair)]

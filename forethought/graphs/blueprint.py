@@ -81,7 +81,8 @@ class Blueprint:
         """Add a node. The `entry` node begins the turn; a `subgraph` is drawn inside the node."""
         entry = entry and not self._prefix
         if self._has(name):
-            node = Node(logic, self.setup, entry=entry, nested=self._nested, subgraph=subgraph)
+            place = {"entry": entry, "closing": name == "solver", "nested": self._nested}
+            node = Node(logic, self.setup, subgraph=subgraph, **place)
             self.graph.add_node(self.name_of(name), node)
             if entry:
                 self.graph.add_edge(START, name)
