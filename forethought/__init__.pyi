@@ -5,6 +5,7 @@ from .comparison import Task as Task
 from .comparison import compare as compare
 from .comparison import is_right as is_right
 from .comparison import read_tasks as read_tasks
+from .engine.options import Options as Options
 from .errors import CheckpointError as CheckpointError
 from .errors import ConfigurationError as ConfigurationError
 from .errors import ForethoughtError as ForethoughtError

@@ -41,7 +41,17 @@ class ScriptedRequest:
 
 
 def tool_call(name: str, /, **args: Any) -> dict[str, Any]:
-    """Return a native call of the tool `name`. A reply is one, or a list after a thought."""
+    """Return a native tool call, as a reply in the script of a `ScriptedModel`.
+
+    A list of calls is one reply that makes them all. Text in that list is the model's thought.
+
+    Args:
+        name: The tool's name.
+        **args: The call's arguments.
+
+    Example:
+        >>> ScriptedModel([["I will multiply.", tool_call("calculator", expression="6 * 7")], "42"])
+    """
     return {"type": "tool_call", "name": name, "args": args}
 
 
@@ -73,6 +83,7 @@ class ScriptedModel(BaseChatModel):
 
     @property
     def requests(self) -> list[ScriptedRequest]:
+        """Every call that the model has received, in order."""
         return self._requests
 
     @property
@@ -82,6 +93,11 @@ class ScriptedModel(BaseChatModel):
     def bind_tools(
         self, tools: Sequence[Any], **kwargs: Any
     ) -> Runnable[LanguageModelInput, AIMessage]:
+        """Return this model with `tools` offered, as every LangChain chat model does.
+
+        Their names appear in each `ScriptedRequest.tools`. The script alone decides what is
+        called, so `kwargs` such as `tool_choice` are ignored.
+        """
         return self.bind(tools=[convert_to_openai_tool(tool) for tool in tools])
 
     def _generate(

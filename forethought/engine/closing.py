@@ -26,7 +26,17 @@ async def close_turn(
     reason: StopReason,
     read_labelled: Callable[[Reply], str] | None = None,
 ) -> Update:
-    """End the turn for `reason`, or go round again for a usable reply."""
+    """Ask the solver for the answer, and end the turn with it.
+
+    If the reply is unusable the turn stays open, and `after_solver` leads back to the node.
+
+    Args:
+        run: The run of the `solver` node.
+        parts: The whole prompt.
+        reason: The report's `stop_reason`, unless a limit or an earlier node has given one.
+        read_labelled: Takes the answer from a reply that reasons first, or raises `Unreadable`.
+            Without it the whole reply is the answer.
+    """
     stopped, earlier = run.state["stop_reason"], run.state["repair"]
     if reason in NO_CLOSING_CALL:
         return end_turn(run, None, reason)

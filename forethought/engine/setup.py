@@ -61,7 +61,18 @@ class Setup:
         *,
         roles: Sequence[str],
     ) -> Setup:
-        """Check and read a factory's arguments. `roles` are the pattern's, its main one first."""
+        """Check a factory's arguments, and read them. A wrong one raises `ConfigurationError`.
+
+        Narrow the result with `for_plan`, `for_agent` or `without_tools`, for a `Blueprint`.
+
+        Args:
+            pattern: The name that the report gives.
+            model: The model of each role that `models` does not name.
+            tools: The tools, as the user gave them.
+            options: The factory's `**options`.
+            roles: The keys of `BY_ROLE` that the pattern calls, whose prices a cost limit needs.
+                A bare list of `examples` is for the first.
+        """
         _check(options)
         toolbox = Toolbox(() if tools is None else tools)
         given, form = options.get("examples"), options.get("response_format")

@@ -58,7 +58,11 @@ class Turn:
             ) from None
 
     def brief(self, text: str) -> None:
-        """Tell the planner, the agent and the solver something beside the request."""
+        """Tell the planner, the agent and the solver something beside the request.
+
+        Args:
+            text: Shown to them for the rest of this turn, in place of any earlier brief.
+        """
         self._run.keep(briefing=plain(str(text)))
 
     def ask(self, instructions: str, text: str = "", *, role: str = "evaluator") -> str:
@@ -74,7 +78,11 @@ class Turn:
         return reply.result()
 
     def answer(self, text: str) -> None:
-        """End the turn with this answer once the node returns."""
+        """End the turn once your function returns. No edge is followed, and no solver is asked.
+
+        Args:
+            text: The turn's last message. Of several calls, the last counts.
+        """
         self._answer = plain(str(text))
 
     async def _ask(self, instructions: str, text: str, role: str) -> str:
