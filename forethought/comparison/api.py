@@ -26,7 +26,7 @@ from forethought.comparison.reading.tasks import TaskSource, read_tasks
 from forethought.comparison.result import Result
 from forethought.comparison.runner import CostLimit, Runner
 from forethought.comparison.scoring.grader import Grader, Judge, Scorer
-from forethought.comparison.store import REPORT, TABLE, Store, csv_of
+from forethought.comparison.store import REPORT, TABLE, ResultStore, csv_of
 from forethought.comparison.task import Task
 from forethought.engine.options import Options
 from forethought.errors import ConfigurationError
@@ -103,7 +103,7 @@ def compare(
 
     tell = progress or (lambda _: None)
     results = _lay_out(task_list, contenders, repeat, prices)
-    with closing(Store(out, fresh=fresh)) as store:
+    with closing(ResultStore(out, fresh=fresh)) as store:
         runner = Runner(contenders, store, grader, CostLimit(max_cost_usd), prices, tell)
         runner.reuse_or_queue(results)
         announcement = _announcement(task_list, results, runner.total, store, scorer)
@@ -159,7 +159,11 @@ def _lay_out(
 
 
 def _announcement(
-    tasks: Sequence[Task], results: Sequence[Result], to_make: int, store: Store, scorer: object
+    tasks: Sequence[Task],
+    results: Sequence[Result],
+    to_make: int,
+    store: ResultStore,
+    scorer: object,
 ) -> str:
     patterns, repeats = len({result.pattern for result in results}), results[-1].repeat
     sizes = [counted(len(tasks), "task"), counted(patterns, "pattern")]

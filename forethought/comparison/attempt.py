@@ -18,7 +18,7 @@ from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.errors import GraphRecursionError
 from langgraph.pregel import Pregel
 
-from forethought.comparison.recorder import Call, Recorder, Spending
+from forethought.comparison.recorder import RecordedCall, Recorder, Spending
 from forethought.errors import ConfigurationError, ForethoughtError, ModelAccessError, ProviderError
 from forethought.limits import Price
 from forethought.models.failures import Failure, classify
@@ -49,7 +49,7 @@ class Trial(TypedDict):
     seconds: float
     usage: Spending
     report: dict[str, Any] | None
-    calls: list[Call]
+    calls: list[RecordedCall]
 
 
 class OverBudget(ForethoughtError):

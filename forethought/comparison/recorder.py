@@ -22,7 +22,7 @@ from forethought.text.values import plain
 KEPT_CHARS = 4000
 
 
-class Call(TypedDict):
+class RecordedCall(TypedDict):
     kind: Literal["model", "tool"]
     name: str
     started: float
@@ -48,13 +48,13 @@ class Recorder(BaseCallbackHandler):
 
     def __init__(self, prices: Mapping[str, Price] | None = None) -> None:
         self._prices = also_without_prefixes(prices or {})
-        self._calls: dict[UUID, Call] = {}
+        self._calls: dict[UUID, RecordedCall] = {}
         self._pricing: dict[UUID, Pricing | None] = {}
         self.model_errors: list[BaseException] = []
         self.tool_errors: list[BaseException] = []
 
     @property
-    def calls(self) -> list[Call]:
+    def calls(self) -> list[RecordedCall]:
         return list(self._calls.values())
 
     @property
@@ -121,7 +121,7 @@ class Recorder(BaseCallbackHandler):
     def _start(
         self, run_id: UUID, kind: Literal["model", "tool"], name: str, args: str | None
     ) -> None:
-        self._calls[run_id] = Call(
+        self._calls[run_id] = RecordedCall(
             kind=kind,
             name=name,
             started=time.time(),
@@ -134,7 +134,9 @@ class Recorder(BaseCallbackHandler):
             cost_usd=None,
         )
 
-    def _end(self, run_id: UUID, *, result: Any = None, error: str | None = None) -> Call | None:
+    def _end(
+        self, run_id: UUID, *, result: Any = None, error: str | None = None
+    ) -> RecordedCall | None:
         if call := self._calls.get(run_id):
             call["seconds"] = max(time.time() - call["started"], 0)
             call["result"] = None if result is None else _short(result)

@@ -16,7 +16,7 @@ from forethought.comparison.progress import Progress, counted, dollars
 from forethought.comparison.recorder import total
 from forethought.comparison.result import Result
 from forethought.comparison.scoring.grader import Grader
-from forethought.comparison.store import Store
+from forethought.comparison.store import ResultStore
 from forethought.limits import Price
 from forethought.runtime.threads import background_loop
 
@@ -44,7 +44,7 @@ class Runner:
     def __init__(
         self,
         contenders: Sequence[Contender],
-        store: Store,
+        store: ResultStore,
         grader: Grader,
         cost_limit: CostLimit,
         prices: Mapping[str, Price],

@@ -30,7 +30,7 @@ _FORMULA = re.compile(r"(?:^|(?<=[;\t\r\n]))(?=[ \"]*[=+\-@＝＋－＠])|^(?=\s
 _NUMBER = re.compile(r"-?\d+(\.\d+)?")
 
 
-class Store:
+class ResultStore:
     """Saved trials, by key: in a folder that is locked until `close`, or else in memory."""
 
     def __init__(self, folder: str | os.PathLike[str] | None, *, fresh: bool = False) -> None:

@@ -22,7 +22,7 @@ class Planning:
     replan: ReplanMode | None = None
     fallback: Fallback = None
     subagents: Mapping[str, str] = field(default_factory=dict)
-    """By name, the description of each graph that a step can name as its `worker`."""
+    """By name, the description of each graph that a step can name in its `worker` field."""
 
     def __post_init__(self) -> None:
         check_choice("fallback", self.fallback, (None, "react"))

@@ -18,7 +18,7 @@ from forethought.graphs.plan_execute import ROLES, wire_around_worker
 from forethought.graphs.react import wire_react
 from forethought.models.catalog import ModelLike
 from forethought.nodes.hybrid.prompts import GOALS, goals_for
-from forethought.nodes.hybrid.subagents import Subagent, Workers, check_gates, read_subagents
+from forethought.nodes.hybrid.subagents import Subagent, Subagents, check_gates, read_subagents
 from forethought.nodes.hybrid.waves import collect, in_waves, next_wave, prepare, schedule
 from forethought.nodes.react.routes import into_step_agent
 from forethought.state import StepAgentState, WaveState
@@ -31,7 +31,7 @@ def create_hybrid(
     model: ModelLike,
     tools: Iterable[ToolLike] = (),
     *,
-    workers: Workers | None = None,
+    workers: Subagents | None = None,
     replan: ReplanMode = "on_failure",
     fallback: Fallback = None,
     **options: Unpack[Options],

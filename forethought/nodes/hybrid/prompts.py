@@ -14,7 +14,7 @@ Reply with one JSON object, {"steps": [...]}.
 - "for_each": "#E1" repeats a step for each #item of a JSON list.
 - "answer": "#E3" beside "steps" gives that result as the answer.
 - If no step is needed, write {"steps": []}."""
-WORKERS = '- Give each step to the one whose description fits it best, as "worker": "name":'
+NAME_A_SUBAGENT = '- Give each step to the one whose description fits it best, as "worker": "name":'
 PLAN_IN_WORDS = """\
 Reply with one JSON object, {"steps": [...]}, in which each step is one sentence.
 - The steps are done in turn by someone who sees the earlier results and has the tools.
@@ -71,5 +71,5 @@ SENTENCES = PlanFormat(
 def goals_for(subagents: Mapping[str, str]) -> PlanFormat:
     """The format of a plan whose steps can name `subagents`, which maps names to descriptions."""
     listed = "\n".join(f"  - {name}: {about}" for name, about in subagents.items())
-    rules = f"{GOALS.rules}\n{WORKERS}\n{listed}"
+    rules = f"{GOALS.rules}\n{NAME_A_SUBAGENT}\n{listed}"
     return PlanFormat("goals", rules, TEAM_PLAN_EXAMPLE) if subagents else GOALS

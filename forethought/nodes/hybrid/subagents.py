@@ -33,7 +33,7 @@ from forethought.text.values import plain
 from forethought.tools.current_call import CurrentCall, current_call
 from forethought.tools.outcome import ERROR_CHARS
 
-Workers = Mapping[str, Runnable[Any, Any] | tuple[Runnable[Any, Any], str]]
+Subagents = Mapping[str, Runnable[Any, Any] | tuple[Runnable[Any, Any], str]]
 
 _TAKEN_NAMES = ("schedule", "executor", "approval", "reflect", "fallback", "__start__", "__end__")
 _DESCRIPTION_CHARS = 600
@@ -130,7 +130,7 @@ def check_gates(team: list[Subagent], gated: frozenset[str]) -> None:
             )
 
 
-def read_subagents(given: Workers | None) -> list[Subagent]:
+def read_subagents(given: Subagents | None) -> list[Subagent]:
     if not isinstance(given, Mapping | None):
         raise ConfigurationError('workers must map names to graphs, such as {"analyst": graph}.')
     return [_subagent(name, each) for name, each in (given or {}).items()]

@@ -55,7 +55,7 @@ def for_plan(run: Situation, plan: PlanReply) -> str:
         return plan_grammar(plan.described, plan.others, may_keep=plan.may_keep)
     if plan.layout == "goals":
         has_tools = bool(run.toolbox.specs)
-        return goals_grammar(plan.subagents, optional_worker=has_tools, may_keep=plan.may_keep)
+        return goals_grammar(plan.subagents, may_omit=has_tools, may_keep=plan.may_keep)
     return outline_grammar(
         *((plan.described, plan.others) if plan.layout == "outline" else ({}, [])),
         first=next_number(run.state["plan_rounds"]),

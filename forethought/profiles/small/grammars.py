@@ -90,10 +90,10 @@ def plan_grammar(specs: Specs, undescribed: Sequence[str], *, may_keep: bool) ->
     )
 
 
-def goals_grammar(workers: Collection[str], *, optional_worker: bool, may_keep: bool) -> str:
-    names = " | ".join(literal(f', "worker": {literal(name)}') for name in workers)
-    worker = f"({names}){'?' * optional_worker}" if workers else ""
-    return _steps_grammar(f"goal {worker} each?", may_keep)
+def goals_grammar(subagents: Collection[str], *, may_omit: bool, may_keep: bool) -> str:
+    names = " | ".join(literal(f', "worker": {literal(name)}') for name in subagents)
+    subagent = f"({names}){'?' * may_omit}" if subagents else ""
+    return _steps_grammar(f"goal {subagent} each?", may_keep)
 
 
 def sentences_grammar(*, may_keep: bool) -> str:

@@ -44,10 +44,10 @@ def html_blocks(html: str) -> list[Block]:
     return [Block(title, 0 if has_top else 1), *blocks]
 
 
-def read_html(html: str) -> Page:
+def read_html(html: str) -> HtmlText:
     from lxml import etree  # type: ignore[import-untyped]
 
-    page = Page()
+    page = HtmlText()
     parser = etree.HTMLParser(target=page, encoding="utf-8", huge_tree=True)
     # Browsers show what follows the closing tags, and the parser would drop it.
     parser.feed(with_powers_marked(_ENDING.sub("", html)).encode("utf-8", "replace") or b" ")
@@ -55,7 +55,7 @@ def read_html(html: str) -> Page:
     return page
 
 
-class Page:
+class HtmlText:
     """Takes the parser's events. A list or a table is one paragraph, with a line for each row."""
 
     def __init__(self) -> None:

@@ -24,7 +24,7 @@ from forethought.tools.options import tool_options
 _ALTERNATIVES = re.compile(r"\{[^{},]*,[^{}]*\}")
 
 
-class Page(TypedDict):
+class Excerpt(TypedDict):
     content: str
     next_offset: int | None
 
@@ -72,7 +72,9 @@ def create_file_tools(
     inside = Folder(folder, allow_hidden=allow_hidden)
 
     @tool
-    def read_file(path: str, offset: NonNegativeInt = 0, length: PositiveInt = max_chars) -> Page:
+    def read_file(
+        path: str, offset: NonNegativeInt = 0, length: PositiveInt = max_chars
+    ) -> Excerpt:
         """Read a text file. If next_offset is set, there is more: give it as offset."""
         with _explained("read", path):
             return _page(_text(read_bytes(inside.locate(path), max_bytes)), offset, length)
@@ -124,15 +126,15 @@ def _text(data: bytes) -> str:
     return decode(data)
 
 
-def _page(text: str, offset: int, length: int) -> Page:
+def _page(text: str, offset: int, length: int) -> Excerpt:
     if offset > len(text):
         raise ValueError(f"it has only {len(text)} characters")
     end = offset + length
     if end >= len(text):
-        return Page(content=text[offset:], next_offset=None)
+        return Excerpt(content=text[offset:], next_offset=None)
     # Whole lines, where they are short.
     end = text.rfind("\n", offset + length // 2, end) + 1 or end
-    return Page(content=text[offset:end], next_offset=end)
+    return Excerpt(content=text[offset:end], next_offset=end)
 
 
 def _matches(path: str, top: PurePosixPath, pattern: str) -> bool:
