@@ -98,9 +98,14 @@ class Choices:
         flags["builtin"] = self.builtin | {name: flags[name] for name in _unset() if name in flags}
         return replace(self, **{f.name: flags[f.name] for f in fields(self) if f.name in flags})
 
+    def own_tools(self) -> Toolbox:
+        return Toolbox(
+            [tool for name in self.tools for tool in _load_tools(name, self.tools_folder)]
+        )
+
     def toolbox(self) -> Toolbox:
         """Make the tools. One of the user's own replaces a built-in one of its name."""
-        own = Toolbox([tool for name in self.tools for tool in _load(name, self.tools_folder)])
+        own = self.own_tools()
         tools = [*own.sources, *(tool for tool in self._built_in() if tool.name not in own.specs)]
         if self.mcp and not Path(self.mcp_folder).is_dir():
             raise ConfigurationError(
@@ -136,12 +141,16 @@ def _from_folder(folder: Path, place: str) -> str:
     return place if "://" in place else str(folder / os.path.expanduser(place))  # noqa: PTH111
 
 
-def _load(name: str, folder: str) -> list[Any]:
+def _load_tools(name: str, folder: str) -> list[Any]:
+    found = load(name, folder, "--tools", "my_tools:TOOLS")
+    return list(found) if isinstance(found, list | tuple) else [found]
+
+
+def load(name: str, folder: str, flag: str, example: str) -> Any:
+    """Import what a flag names as `module:name` or `file.py:name`."""
     module_name, _, attribute = name.rpartition(":")
     if not module_name or not attribute:
-        raise ConfigurationError(
-            f"--tools takes module:name, such as my_tools:TOOLS, not {name!r}."
-        )
+        raise ConfigurationError(f"{flag} takes module:name, such as {example}, not {name!r}.")
     file = Path(folder, module_name) if module_name.endswith(".py") else None
     sys.path.insert(0, str(file.parent) if file else folder)
     try:
@@ -150,8 +159,7 @@ def _load(name: str, folder: str) -> list[Any]:
         raise ConfigurationError(f"Cannot import {module_name}: {describe(error)}") from error
     if not hasattr(module, attribute):
         raise ConfigurationError(f"The module {module_name} has no {attribute!r}.")
-    found = getattr(module, attribute)
-    return list(found) if isinstance(found, list | tuple) else [found]
+    return getattr(module, attribute)
 
 
 def _import_file(file: Path) -> ModuleType:

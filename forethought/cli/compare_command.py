@@ -3,22 +3,24 @@
 from __future__ import annotations
 
 import argparse
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import fields
 from pathlib import Path
 from typing import TextIO
 
+from langchain_core.tools import BaseTool
 from rich import progress as bars
 from rich.cells import cell_len
 from rich.console import Console
 
-from forethought.cli.choices import Choices
+from forethought.cli.choices import Choices, load
 from forethought.cli.commands import open_model
+from forethought.cli.copies import Copies, check_of
 from forethought.cli.output import Exit, one_line, own_stdout, print_json, say
-from forethought.comparison import Comparison, Progress, compare, read_tasks
+from forethought.comparison import Comparison, Progress, Task, compare, read_tasks
 from forethought.comparison.contenders import DEFAULT_PATTERNS, pattern_names
-from forethought.comparison.outcome import COLUMNS
+from forethought.comparison.environment import Environment
 from forethought.comparison.reading.layout import Layout
 from forethought.errors import ConfigurationError
 from forethought.limits import Price
@@ -30,7 +32,8 @@ def execute(args: argparse.Namespace) -> Exit:
         layout = {each.name: getattr(args, each.name) for each in fields(Layout)}
         tasks = read_tasks(args.tasks, **layout)
         patterns = pattern_names(DEFAULT_PATTERNS if args.patterns is None else args.patterns)
-        tools = Choices().changed_by(args).toolbox().sources
+        choices = Choices().changed_by(args)
+        tools, environment = _tools_and_environment(choices, args.environment, tasks)
         model, why = default_model() if args.model is None else (args.model, "from --model")
         prices = dict(_price(text, model) for text in args.price or ())
         folder = args.out or f"{Path(args.tasks).stem}-comparison"
@@ -42,6 +45,7 @@ def execute(args: argparse.Namespace) -> Exit:
                     patterns,
                     model=model,
                     tools=tools,
+                    environment=environment,
                     judge=args.judge,
                     repeat=args.repeat,
                     concurrency=args.concurrency,
@@ -67,6 +71,26 @@ def execute(args: argparse.Namespace) -> Exit:
         return Exit.DONE
     only_outages = {result.status for result in comparison.results if result.run} == {"outage"}
     return Exit.ERROR if only_outages else Exit.PARTIAL
+
+
+def _tools_and_environment(
+    choices: Choices, own: str | None, tasks: Sequence[Task]
+) -> tuple[list[BaseTool], Environment | None]:
+    """The tools that all runs share, and what gives each run the others."""
+    tools = choices.toolbox().sources
+    if own:
+        return tools, load(own, str(Path.cwd()), "--environment", "my_world:open_environment")
+    copies, has_checks = Copies.of(choices), any(map(check_of, tasks))
+    if copies is None:
+        if has_checks:
+            say(
+                "The tasks' checks are not used: they need a SQLite file with --write-database, "
+                "or a folder with --write-files."
+            )
+        return tools, None
+    unchecked = " No task has a `check` column, so only answers are scored." * (not has_checks)
+    say(f"Each run changes its own copy of {copies}.{unchecked}")
+    return [tool for tool in tools if tool.name not in copies.tool_names], copies
 
 
 def _price(text: str, model: str) -> tuple[str, Price]:
@@ -102,7 +126,7 @@ def _showing_progress() -> Iterator[Callable[[Progress], None]]:
 
 
 def _print_figures(comparison: Comparison, out: TextIO) -> None:
-    rows = [[one_line(cell) for cell in row] for row in (COLUMNS, *comparison.rows())]
+    rows = [[one_line(cell) for cell in row] for row in comparison.table()]
     widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
         cells = (cell + " " * (w - cell_len(cell)) for cell, w in zip(row, widths, strict=True))

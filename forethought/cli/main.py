@@ -130,6 +130,11 @@ def _add_compare_flags(command: argparse.ArgumentParser) -> None:
     add("tasks", metavar="TASKS", help="questions and answers: JSON Lines, JSON, CSV, TSV or xlsx")
     add("--patterns", metavar="A,B", help="default: react,rewoo,plan_execute,hybrid")
     add("--judge", metavar="MODEL", help="have this model grade the answers that are not numbers")
+    add(
+        "--environment",
+        metavar="MODULE:NAME",
+        help="your context manager, which gives each run fresh tools and checks what it left",
+    )
     add("--repeat", metavar="N", type=int, default=1, help="runs of each task (default: 1)")
     add("--concurrency", metavar="N", type=int, default=1, help="runs at once (default: 1)")
     add("--max-cost-usd", metavar="USD", type=float, help="stop at this cost for the comparison")

@@ -6,7 +6,7 @@ import math
 import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import closing
+from contextlib import AbstractContextManager, closing
 from typing import Any, Unpack
 
 from langchain_core.runnables import Runnable
@@ -14,12 +14,14 @@ from langchain_core.runnables import Runnable
 from forethought.comparison.contenders import (
     DEFAULT_PATTERNS,
     Contender,
+    GraphFactory,
     named_contenders,
     own_contenders,
     pattern_names,
 )
-from forethought.comparison.identity import digest
-from forethought.comparison.outcome import Comparison
+from forethought.comparison.environment import Environment, OpenEnvironment
+from forethought.comparison.identity import digest, fingerprint
+from forethought.comparison.outcome import DOING_NOTHING, Comparison
 from forethought.comparison.page.writing import comparison_page
 from forethought.comparison.progress import Progress, counted, print_progress
 from forethought.comparison.reading.tasks import TaskSource, read_tasks
@@ -35,7 +37,7 @@ from forethought.models.catalog import ModelLike, ModelSource
 from forethought.models.prices import check_prices
 from forethought.models.providers import default_model
 from forethought.runtime.files import write_whole
-from forethought.tools.toolbox import ToolLike
+from forethought.tools.toolbox import Toolbox, ToolLike
 
 
 def compare(
@@ -44,7 +46,8 @@ def compare(
     *,
     model: ModelLike | None = None,
     tools: Iterable[ToolLike] = (),
-    graphs: Mapping[str, Runnable[Any, Any]] | None = None,
+    graphs: Mapping[str, Runnable[Any, Any] | GraphFactory] | None = None,
+    environment: Environment | None = None,
     scorer: Scorer | None = None,
     judge: ModelLike | None = None,
     repeat: int = 1,
@@ -61,8 +64,12 @@ def compare(
         tasks: A task file, or a list that `read_tasks` takes.
         patterns: Names from `PATTERNS`. By default the four main ones, unless `graphs` is given.
         model: For the named patterns. By default chosen as on the command line.
-        tools: For the named patterns.
-        graphs: Your own compiled graphs by name, with `messages` in and out.
+        tools: For the named patterns. All runs share them.
+        graphs: Your own compiled graphs by name, with `messages` in and out; or functions that
+            make one of a list of tools.
+        environment: For tasks that change things. `environment(task)` is a context manager, entered
+            anew for each run, that yields `(tools, check)`. `check(answer)` looks at the answer and
+            at what the run left behind, and gives True, False or None.
         scorer: `scorer(task, answer)` gives True, False or None, in place of the built-in rule.
         judge: A model that grades the answers whose expected answer is not a number.
         repeat: Runs of each task with each pattern.
@@ -85,7 +92,8 @@ def compare(
     check_prices(prices)
     task_list = read_tasks(tasks)
     names = pattern_names(DEFAULT_PATTERNS if patterns is None and not graphs else patterns or ())
-    contenders = own_contenders(graphs or {}, names, options.get("limits"))
+    shared = Toolbox(tools)
+    contenders = own_contenders(graphs or {}, names, shared.sources, options.get("limits"))
     if not names and not contenders:
         raise ConfigurationError("There is nothing to compare. Name a pattern, or give graphs.")
     if not names and (unused := sorted({*options} - {"limits", "prices"})):
@@ -93,7 +101,7 @@ def compare(
     sources = []
     if names:
         model = default_model()[0] if model is None else model
-        contenders = [*named_contenders(names, model, tools, options), *contenders]
+        contenders = [*named_contenders(names, model, shared.sources, options), *contenders]
         by_role = (options.get("models") or {}).values()
         sources = [ModelSource(each, prices) for each in (model, *by_role)]
         sources[0].open()  # a missing key is better heard of now
@@ -102,13 +110,28 @@ def compare(
         _require_prices([*sources, *([grader.judge.source] if grader.judge else [])])
 
     tell = progress or (lambda _: None)
-    results = _lay_out(task_list, contenders, repeat, prices)
+    settings = _settings(task_list, environment)
+    results = _lay_out(task_list, contenders, repeat, prices, settings)
+    baseline = [
+        Result(task, index, DOING_NOTHING, 1, digest(DOING_NOTHING, task.question, *setting))
+        for index, (task, setting) in enumerate(zip(task_list, settings, strict=True))
+        if environment
+    ]
+    if environment:
+        _require_fresh_tools(graphs or {}, environment, task_list[0])
     with closing(ResultStore(out, fresh=fresh)) as store:
-        runner = Runner(contenders, store, grader, CostLimit(max_cost_usd), prices, tell)
+        runner = Runner(
+            contenders, store, grader, CostLimit(max_cost_usd), prices, tell, environment
+        )
+        store.discard_stale(result.key for result in (*baseline, *results))
+        runner.score_doing_nothing(baseline)
         runner.reuse_or_queue(results)
-        announcement = _announcement(task_list, results, runner.total, store, scorer)
+        announcement = _announcement(
+            task_list, results, runner.total, store, bool(scorer or environment), shared
+        )
         tell(Progress(0, runner.total, announcement))
         comparison = Comparison(task_list, results, sources[0].name if sources else None)
+        comparison.baseline = baseline
         try:
             runner.run(concurrency)
         finally:  # what was finished before Ctrl-C is worth a report too
@@ -142,8 +165,37 @@ def _require_prices(sources: Sequence[ModelSource]) -> None:
             )
 
 
+def _require_fresh_tools(graphs: Mapping[str, Any], environment: Environment, task: Task) -> None:
+    """Refuse a compiled graph where each run has new tools: it would act beside the check."""
+    if compiled := [name for name, graph in graphs.items() if isinstance(graph, Runnable)]:
+        given = []
+        for _ in range(2):
+            with closing(OpenEnvironment(environment, task)) as entered:
+                given.append(entered.tools)
+        if any(a is not b and a != b for a, b in zip(*given, strict=False)):
+            raise ConfigurationError(
+                f"graphs[{compiled[0]!r}] is already compiled, so it cannot use the tools that the "
+                "environment makes for each run. Give a function of them, such as "
+                "lambda tools: create_agent(model, tools)."
+            )
+
+
+def _settings(tasks: Sequence[Task], environment: Environment | None) -> list[tuple[str, ...]]:
+    """What each task's saved verdicts depend on: the environment, and all that it is told."""
+    if environment is None:
+        return [()] * len(tasks)
+    if not callable(environment) or isinstance(environment, AbstractContextManager):
+        raise ConfigurationError("environment must be a function of a task, not its result.")
+    identity = fingerprint(environment)
+    return [(identity, fingerprint([task.id, task.expected, task.extra])) for task in tasks]
+
+
 def _lay_out(
-    tasks: Sequence[Task], contenders: Sequence[Contender], repeat: int, prices: Mapping[str, Price]
+    tasks: Sequence[Task],
+    contenders: Sequence[Contender],
+    repeat: int,
+    prices: Mapping[str, Price],
+    settings: Sequence[tuple[str, ...]],
 ) -> list[Result]:
     """List the results to fill in, task by task, so a comparison cut short still has pairs."""
     priced = sorted((name, price.input, price.output) for name, price in prices.items())
@@ -153,7 +205,8 @@ def _lay_out(
         for index, task in enumerate(tasks):
             seen[task.question] += 1
             for who in contenders:
-                key = digest(who.name, who.identity, priced, task.question, seen[task.question])
+                asked = task.question, seen[task.question], *settings[index]
+                key = digest(who.name, who.identity, priced, *asked)
                 results.append(Result(task, index, who.name, round_number, key))
     return results
 
@@ -163,7 +216,8 @@ def _announcement(
     results: Sequence[Result],
     to_make: int,
     store: ResultStore,
-    scorer: object,
+    scored_otherwise: bool,
+    shared: Toolbox,
 ) -> str:
     patterns, repeats = len({result.pattern for result in results}), results[-1].repeat
     sizes = [counted(len(tasks), "task"), counted(patterns, "pattern")]
@@ -172,7 +226,13 @@ def _announcement(
     parts = [f"About to make {counted(to_make, 'run')} ({' × '.join(sizes)}{reused})."]
     if to_make:
         parts.append("The tools really run, with all their effects.")
-    if scorer is None and (bare := sum(not task.accepted for task in tasks)):
+    if to_make and (writers := [name for name in shared.specs if name not in shared.read_only]):
+        named = ", ".join(writers[:5]) + f" and {len(writers) - 5} more" * (len(writers) > 5)
+        parts.append(
+            f"Not read-only, and no copy can be made: {named}. "
+            "Each run finds whatever earlier runs changed with them."
+        )
+    if not scored_otherwise and (bare := sum(not task.accepted for task in tasks)):
         hint = "; --answer-column names a column of them" * (bare == len(tasks))
         parts.append(f"No expected answer, so only cost and time: {counted(bare, 'task')}{hint}.")
     parts.append(f"Results go to {store.folder}." if store.folder else "Nothing is saved.")

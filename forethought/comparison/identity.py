@@ -59,7 +59,7 @@ def digest(*parts: Any) -> str:
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:32]
 
 
-def fingerprint(graph: Runnable[Any, Any]) -> str:
+def fingerprint(graph: object) -> str:
     """Digest a graph's nodes, edges, code, models, tools, documents, prompts and options."""
     return digest(_library(), _Walk().of(graph))
 

@@ -14,10 +14,9 @@ from forethought.comparison.statistics import Summary, summarize
 from forethought.comparison.store import VERSION
 from forethought.comparison.task import Task
 
-COLUMNS = (
-    *("Pattern", "Right", "Accuracy (95% CI)", "Tokens", "Cost", "Model calls", "Tool calls"),
-    *("Median", "95th pct", "Stop reasons"),
-)
+DOING_NOTHING = "(doing nothing)"
+_SCORES = ("Pattern", "Right", "Accuracy (95% CI)")
+_COSTS = ("Tokens", "Cost", "Model calls", "Tool calls", "Median", "95th pct", "Stop reasons")
 
 
 @dataclass
@@ -32,6 +31,7 @@ class Comparison:
         judge_cost_usd: What the judge cost, which is in no pattern's figures.
         stopped: Why not every run was made, or None.
         report: The HTML report, if `out` was given.
+        baseline: With an environment, how an empty answer and no change scores on each task.
     """
 
     tasks: list[Task] = field(repr=False)
@@ -41,6 +41,7 @@ class Comparison:
     judge_cost_usd: float | None = None
     stopped: str | None = None
     report: Path | None = None
+    baseline: list[Result] = field(default_factory=list, repr=False)
 
     @cached_property
     def by_pattern(self) -> dict[str, list[Result]]:
@@ -52,6 +53,12 @@ class Comparison:
     def patterns(self) -> dict[str, Summary]:
         """Each pattern's accuracy, tokens, cost, time and stop reasons, by its name."""
         return {name: summarize(results) for name, results in self.by_pattern.items()}
+
+    @cached_property
+    def doing_nothing(self) -> Summary | None:
+        """The figures of an empty answer and no change. None without an environment."""
+        figures = summarize(self.baseline)
+        return figures if figures["scored"] else None
 
     @cached_property
     def _advice(self) -> tuple[str | None, str]:
@@ -99,13 +106,29 @@ class Comparison:
 
     def rows(self) -> list[list[str]]:
         """Give the printed table, a row a pattern. Tokens, cost and calls are means for one run."""
-        return [_row(name, summary) for name, summary in self.patterns.items()]
+        return self.table()[1 : len(self.patterns) + 1]
+
+    def table(self) -> list[list[str]]:
+        """Give the headers, each pattern's row, and that of doing nothing if it was scored."""
+        figures = dict(self.patterns)
+        if self.doing_nothing:
+            figures[DOING_NOTHING] = self.doing_nothing
+        more = {"Wrong changes": _wrong_changes} if self.baseline else {}
+        return [
+            [*_SCORES, *more, *_COSTS],
+            *(
+                [name, *_scores(each), *(cell(each) for cell in more.values()), *_costs(each)]
+                for name, each in figures.items()
+            ),
+        ]
 
     def to_json(self) -> dict[str, Any]:
         """Give the figures and the recommendation as the dictionary that `--json` prints."""
         return {
             "version": VERSION,
             "patterns": self.patterns,
+            "doing_nothing": self.doing_nothing
+            and {name: self.doing_nothing[name] for name in ("scored", "correct", "accuracy")},
             "recommended": self.recommended,
             "recommendation": self.recommendation,
             "complete": self.complete,
@@ -118,18 +141,28 @@ class Comparison:
         }
 
 
-def _row(name: str, summary: Summary) -> list[str]:
-    runs, interval = summary["runs"], summary["interval"]
+def _scores(summary: Summary) -> list[str]:
+    if not (interval := summary["interval"]):
+        return ["-", "-"]
+    return [
+        f"{summary['correct']}/{summary['scored']}",
+        f"{summary['accuracy']:.0%} ({interval[0] * 100:.0f}-{interval[1]:.0%})",
+    ]
+
+
+def _wrong_changes(summary: Summary) -> str:
+    known, unknown = summary["wrong_changes"], summary["unknown_changes"]
+    if known is None or not summary["runs"]:
+        return "-"
+    return f"{known} to {known + unknown}" if unknown else str(known)
+
+
+def _costs(summary: Summary) -> list[str]:
     reasons = ", ".join(f"{reason} {count}" for reason, count in summary["stop_reasons"].items())
-    if not runs:
-        return [name, *"-" * 8, reasons]
+    if not (runs := summary["runs"]):
+        return [*"-" * 6, reasons]
     read, written, cost = summary["input_tokens"], summary["output_tokens"], summary["cost_usd"]
     return [
-        name,
-        f"{summary['correct']}/{summary['scored']}" if interval else "-",
-        f"{summary['accuracy']:.0%} ({interval[0] * 100:.0f}-{interval[1]:.0%})"
-        if interval
-        else "-",
         "unknown" if read is None or written is None else f"{(read + written) / runs:,.0f}",
         dollars(None if cost is None else cost / runs),
         f"{summary['model_calls'] / runs:.1f}",

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from forethought.comparison.attempt import OUTAGE, Trial
+from forethought.comparison.environment import Checked
 from forethought.comparison.task import Task
 
 
@@ -21,9 +22,16 @@ class Result:
     correct: bool | None = None
     """None where it is not scored."""
     graded_by: str | None = None
-    """`rule`, `model` or `scorer`."""
+    """`rule`, `model`, `scorer` or `check`."""
     note: str | None = None
-    """Why the judge or the scorer gave no verdict."""
+    """Why the judge, the scorer or the check gave no verdict."""
+    checked: Checked | None = None
+    """What the environment's check found, if there is one."""
+
+    @property
+    def wrong_change(self) -> bool | None:
+        """Whether the run changed something and failed its check. None if that is not known."""
+        return self.checked["wrong_change"] if self.checked else None
 
     @property
     def finished(self) -> Trial | None:

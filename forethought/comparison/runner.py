@@ -1,4 +1,4 @@
-"""Run the missing trials. Saving, scoring and progress stay on the caller's thread."""
+"""Run the trials. Environments, saving, scoring and progress stay on the caller's thread."""
 
 from __future__ import annotations
 
@@ -6,17 +6,21 @@ from collections import Counter, deque
 from collections.abc import Callable, Mapping, Sequence
 from concurrent import futures
 from concurrent.futures import Future
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
-from functools import partial
 from typing import Any, cast
+
+from langchain_core.tools import BaseTool
 
 from forethought.comparison.attempt import OUTAGE, Attempt, OverBudget, Trial
 from forethought.comparison.contenders import Contender
+from forethought.comparison.environment import Environment, OpenEnvironment
 from forethought.comparison.progress import Progress, counted, dollars
 from forethought.comparison.recorder import total
 from forethought.comparison.result import Result
 from forethought.comparison.scoring.grader import Grader
 from forethought.comparison.store import ResultStore
+from forethought.comparison.task import Task
 from forethought.limits import Price
 from forethought.runtime.threads import background_loop
 
@@ -30,7 +34,8 @@ class _Job:
     result: Result
     name: str
     key: str
-    make: Callable[[], Attempt]
+    make: Callable[[list[BaseTool]], Attempt]
+    """Takes the tools of the run's environment."""
 
 
 @dataclass
@@ -38,6 +43,7 @@ class _Running:
     job: _Job
     attempt: Attempt
     cancel: Callable[[], object]
+    environment: OpenEnvironment | None
 
 
 class Runner:
@@ -49,10 +55,12 @@ class Runner:
         cost_limit: CostLimit,
         prices: Mapping[str, Price],
         tell: Callable[[Progress], object],
+        environment: Environment | None = None,
     ) -> None:
         self._contenders = {each.name: each for each in contenders}
         self._store, self._grader, self._cost_limit = store, grader, cost_limit
-        self._prices, self._tell = prices, tell
+        self._prices, self._tell, self._environment = prices, tell, environment
+        self._open: set[OpenEnvironment] = set()
         self._waiting: deque[_Job] = deque()
         self._running: dict[Future[Trial], _Running] = {}
         self._outages: Counter[str] = Counter()
@@ -67,12 +75,12 @@ class Runner:
 
     def reuse_or_queue(self, results: Sequence[Result]) -> None:
         """Reuse what is stored, and queue the rest."""
-        self._store.discard_stale(result.key for result in results)
         again = []
         for result in results:
             entry = self._store.get(result.key)
-            if entry and entry["run"]["stop_reason"] != OUTAGE:
-                result.run, result.reused = entry["run"], True
+            unchecked = entry and entry.get("check", {}).get("error")  # and its end state is gone
+            if entry and entry["run"]["stop_reason"] != OUTAGE and not unchecked:
+                result.run, result.checked, result.reused = entry["run"], entry.get("check"), True
                 self._cost_limit.add(result.pattern, entry["run"])
                 self._grade(result, entry["run"])
             elif entry:  # last, so that a few tasks that always fail cannot hold up the others
@@ -81,6 +89,19 @@ class Runner:
                 self._waiting.append(self._job_for(result))
         self._waiting.extend(again)
         self.total = sum(job.name != _JUDGE for job in self._waiting)
+
+    def score_doing_nothing(self, results: Sequence[Result]) -> None:
+        """Score an empty answer in each untouched environment. This also tries the checks."""
+        for result in results:
+            if entry := self._store.get(result.key):
+                result.checked = entry["check"]
+            elif self._environment:
+                with closing(OpenEnvironment(self._environment, result.task)) as environment:
+                    result.checked = environment.check(None)
+                about = {"kind": "baseline", "question": result.task.question}
+                self._store.put(result.key, {**about, "check": result.checked})
+            if not self._grader.take_check(result):
+                self._grader.score(result, "")
 
     def run(self, concurrency: int) -> None:
         try:
@@ -92,13 +113,19 @@ class Runner:
                 for future in [future for future in self._running if future.done()]:
                     self._collect(future)
         finally:
-            self._cancel_running()
+            with ExitStack() as stack:
+                for environment in self._open:
+                    stack.callback(environment.close)
+                self._cancel_running()
         if self._waiting:
             self.stopped = self._cost_limit_message()
 
     def _job_for(self, result: Result) -> _Job:
         who, question = self._contenders[result.pattern], result.task.question
-        make = partial(Attempt, who.graph, question, self._prices, who.max_model_calls)
+
+        def make(tools: list[BaseTool]) -> Attempt:
+            return Attempt(who.graph_with(tools), question, self._prices, who.max_model_calls)
+
         return _Job(result, who.name, result.key, make)
 
     def _launch(self, concurrency: int) -> None:
@@ -110,13 +137,23 @@ class Runner:
             elif job.name == _JUDGE and self._reuse_verdict(job.result, job.key):
                 pass  # another pattern gave the same answer meanwhile
             elif self._cost_limit.allows(job.name, [r.job.name for r in self._running.values()]):
-                attempt = job.make()
+                environment = None if job.name == _JUDGE else self._enter(job.result.task)
+                attempt = job.make(environment.toolbox.sources if environment else [])
                 attempt.has_room = None if self._cost_limit.max_usd is None else self._has_room
                 future, cancel = background_loop.start(attempt.run)
-                self._running = {**self._running, future: _Running(job, attempt, cancel)}
+                self._running = {
+                    **self._running,
+                    future: _Running(job, attempt, cancel, environment),
+                }
             else:
                 return
             self._waiting.popleft()
+
+    def _enter(self, task: Task) -> OpenEnvironment | None:
+        if self._environment is None:
+            return None
+        self._open.add(environment := OpenEnvironment(self._environment, task))
+        return environment
 
     def _has_room(self) -> bool:
         """Whether a model call may start. Other threads ask, so `_running` is never mutated."""
@@ -128,11 +165,14 @@ class Runner:
         running = self._running[future]
         job, error = running.job, future.exception()
         if error is None:
-            self._save(job, future.result())
+            self._save(running, future.result())
             self._cost_limit.add(job.name, future.result())
         else:
             self._cost_limit.spent += running.attempt.recorder.known_cost
         self._running = {key: each for key, each in self._running.items() if key is not future}
+        if running.environment:
+            self._open.remove(running.environment)
+            running.environment.close()
         if isinstance(error, OverBudget):
             self._waiting.appendleft(job)
             return
@@ -147,25 +187,29 @@ class Runner:
                 return
         self._tell(Progress(self._done, self.total, _line(job.result)))
 
-    def _save(self, job: _Job, run: Trial) -> None:
-        result = job.result
+    def _save(self, running: _Running, run: Trial) -> None:
+        job, result = running.job, running.job.result
         about: dict[str, Any] = {"kind": "verdict"}
         if job.name != _JUDGE:
             result.run = run
             about = {"kind": "run", "pattern": job.name, "repeat": result.repeat}
+            if running.environment and result.finished:
+                about["check"] = result.checked = running.environment.check(run)
         self._store.put(job.key, {**about, "question": result.task.question, "run": run})
 
     def _grade(self, result: Result, run: Trial) -> bool:
         """Score a result, or queue it for the judge and return False."""
+        if self._grader.take_check(result):
+            return True
         judge, answer = self._grader.needs_judge(result), run["answer"] or ""
         if judge is None:
-            self._grader.score(result, run)
+            self._grader.score(result, answer)
             return True
         key = judge.key(result.task, answer)
         if self._reuse_verdict(result, key):
             return True
         result.note = "The judge has not graded it yet."
-        job = _Job(result, _JUDGE, key, lambda: judge.attempt(result.task, answer))
+        job = _Job(result, _JUDGE, key, lambda _: judge.attempt(result.task, answer))
         self._waiting.appendleft(job)
         return False
 
@@ -184,7 +228,7 @@ class Runner:
         futures.wait(self._running, _SECONDS_TO_CANCEL)
         for future, running in self._running.items():
             if future.done() and not future.exception():
-                self._save(running.job, future.result())
+                self._save(running, future.result())
                 if running.job.name != _JUDGE and running.job.result.finished:
                     self._grade(running.job.result, future.result())
 
@@ -205,7 +249,8 @@ class Runner:
 def _line(result: Result) -> str:
     run = cast(Trial, result.run)
     detail = result.note or run["error"] or f"{run['stop_reason']}, {run['seconds']:.1f} s"
-    return f"{result.pattern}, task {result.task.id[:40]}: {result.status} ({detail[:200]})"
+    status = result.status + ", with a wrong change" * bool(result.wrong_change)
+    return f"{result.pattern}, task {result.task.id[:40]}: {status} ({detail[:200]})"
 
 
 class CostLimit:

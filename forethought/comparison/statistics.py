@@ -24,6 +24,10 @@ class Summary(TypedDict):
     runs: int
     scored: int
     correct: int
+    wrong_changes: int | None
+    """None where no run was checked."""
+    unknown_changes: int
+    """Checked runs of which it cannot be told whether they made a wrong change."""
     outages: int
     not_run: int
     accuracy: float | None
@@ -52,11 +56,14 @@ def summarize(results: Sequence[Result]) -> Summary:
     usages, seconds = [run["usage"] for run in runs], [run["seconds"] for run in runs]
     shares = list(shares_right(results).values())
     reasons = Counter(result.run["stop_reason"] for result in results if result.run)
+    changes = [result.wrong_change for result in results if result.checked]
     return {
         "tasks": len({result.task_index for result in results}),
         "runs": len(runs),
         "scored": sum(result.correct is not None for result in results),
         "correct": sum(result.correct is True for result in results),
+        "wrong_changes": changes.count(True) if changes else None,
+        "unknown_changes": changes.count(None),
         "outages": reasons[OUTAGE],
         "not_run": sum(result.run is None for result in results),
         "accuracy": fmean(shares) if shares else None,

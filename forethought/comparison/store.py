@@ -23,8 +23,9 @@ _LOCK = ".lock"
 _USAGE = ("input_tokens", "output_tokens", "cost_usd", "model_calls", "tool_calls")
 _HEADER = (
     *("task", "question", "expected", "pattern", "repeat", "answer", "result", "graded_by"),
-    *("stop_reason", "error", "seconds", *_USAGE),
+    *("stop_reason", "error", "seconds", *_USAGE, "wrong_change"),
 )
+_YES_OR_NO = {True: "yes", False: "no", None: ""}
 # Also after a semicolon, a tab or a line end, where a spreadsheet that expects those cuts the cell.
 _FORMULA = re.compile(r"(?:^|(?<=[;\t\r\n]))(?=[ \"]*[=+\-@＝＋－＠])|^(?=\s)")
 _NUMBER = re.compile(r"-?\d+(\.\d+)?")
@@ -135,7 +136,7 @@ def csv_of(results: Sequence[Result]) -> bytes:
         if run:
             usage: dict[str, Any] = dict(run["usage"])
             row += [run["stop_reason"], run["error"] or result.note, run["seconds"]]
-            row += [usage[name] for name in _USAGE]
+            row += [*(usage[name] for name in _USAGE), _YES_OR_NO[result.wrong_change]]
         writer.writerow([*map(_as_text, row), *[""] * (len(_HEADER) - len(row))])
     return text.getvalue().encode("utf-8-sig", "replace")  # Excel needs the mark to read Chinese
 

@@ -1,6 +1,6 @@
 const PLOT = { left: 52, right: 640, top: 14, bottom: 270, width: 860, height: 316, line: 16 };
 
-function costChart({ unit, points }, recommended) {
+function costChart({ unit, points, baseline }, recommended) {
   const highest = Math.max(...points.map((point) => point.cost)) || 1;
   const power = 10 ** Math.floor(Math.log10(highest / 4));
   const step = power * [1, 2, 5, 10].find((each) => each * power * 4 >= highest * 0.999);
@@ -31,9 +31,14 @@ function costChart({ unit, points }, recommended) {
       svg("circle", { cx, cy, r: 5 }),
       svg("text", { x: PLOT.right + 28, y: lowest + 4 }, fit(point.name, 26)));
   });
+  const doingNothing = baseline != null && svg("g", { class: "baseline" },
+    svg("line", { class: "whisker", "stroke-dasharray": "6 4", x1: PLOT.left, x2: PLOT.right,
+      y1: y(baseline), y2: y(baseline) }),
+    svg("text", { class: "muted", x: PLOT.left + 6, y: y(baseline) + (baseline > 0.9 ? 15 : -5) },
+      `doing nothing: ${percent(baseline)}`));
   const caption = svg("text", { class: "muted", x: (PLOT.left + PLOT.right) / 2,
     y: PLOT.height - 6, "text-anchor": "middle" }, `${unit} a run`);
   return svg("svg", { class: "chart", role: "img", "aria-label": "Accuracy against cost",
     viewBox: `0 0 ${PLOT.width} ${Math.max(PLOT.height, lowest + PLOT.line)}` },
-  levels, ticks, caption, marks);
+  levels, ticks, doingNothing, caption, marks);
 }

@@ -1,10 +1,12 @@
-const SIGNS = { right: "✓", wrong: "✗", outage: "!", "not scored": "•", "not run": "·" };
+const SIGNS = { right: "✓", wrong: "✗", unsure: "?", outage: "!", "not scored": "•", "not run": "·" };
 const ROWS_AT_ONCE = 1000;
 const statuses = (task) => task.cells.flat().map((cell) => cell.status);
 const FILTERS = {
   "All tasks": () => true,
   "Some wrong": (task) => statuses(task).includes("wrong"),
   "Right and wrong": (task) => ["right", "wrong"].every((each) => statuses(task).includes(each)),
+  "Wrong changes": (task) => task.cells.flat().some((cell) => cell.wrongChange),
+  "Unsure": (task) => statuses(task).includes("unsure"),
   "Outages": (task) => statuses(task).includes("outage"),
 };
 
@@ -66,6 +68,7 @@ function taskRow(task, data, dialog) {
     task.cells.map((cells, column) => html("td", {}, cells.map((cell, index) => {
       const title = `${data.patterns[column]}, task ${task.id}`
         + `${cells.length > 1 ? `, repeat ${index + 1}` : ""}: ${cell.status}`
+        + `${cell.wrongChange ? ", with a wrong change" : ""}`
         + `${cell.modelGraded ? " (model-graded)" : ""}`;
       return html("button", {
         class: `mark ${cell.status.replace(" ", "-")}`, title, "aria-label": title,

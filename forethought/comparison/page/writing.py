@@ -11,7 +11,7 @@ from string import Template
 from typing import Any
 
 from forethought.comparison.attempt import Trial
-from forethought.comparison.outcome import COLUMNS, Comparison
+from forethought.comparison.outcome import Comparison
 from forethought.comparison.progress import counted, dollars
 from forethought.comparison.recommendation import costs
 from forethought.comparison.recorder import KEPT_CHARS
@@ -43,8 +43,8 @@ def comparison_page(comparison: Comparison) -> bytes:
             "recommendation": comparison.recommendation,
             "recommended": comparison.recommended,
             "notes": comparison.notes(),
-            "columns": COLUMNS,
-            "rows": comparison.rows(),
+            "columns": comparison.table()[0],
+            "rows": comparison.table()[1:],
             "chart": _chart(comparison),
             "patterns": names,
             "tasks": tasks,
@@ -60,6 +60,7 @@ def _cell(result: Result) -> dict[str, Any]:
     return {
         "status": result.status,
         "modelGraded": result.graded_by == "model",
+        "wrongChange": bool(result.wrong_change),
         "note": result.note,
         "run": result.run and _run_view(result.run),
     }
@@ -80,7 +81,8 @@ def _chart(comparison: Comparison) -> dict[str, Any] | None:
         }
         for name, summary in scored.items()
     ]
-    return {"unit": measure.label, "points": points}
+    baseline = comparison.doing_nothing and comparison.doing_nothing["accuracy"]
+    return {"unit": measure.label, "points": points, "baseline": baseline}
 
 
 def _page(data: dict[str, Any]) -> bytes:

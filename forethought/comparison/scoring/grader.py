@@ -1,4 +1,4 @@
-"""Score each answer by the rule, a judge or the user's scorer. Scores are never stored."""
+"""Score each answer by its check, the user's scorer, a judge or the rule."""
 
 from __future__ import annotations
 
@@ -6,9 +6,9 @@ import inspect
 import json
 import re
 from collections.abc import Awaitable, Callable, Mapping
-from typing import Any
 
 from forethought.comparison.attempt import Attempt, Trial
+from forethought.comparison.environment import as_verdict
 from forethought.comparison.identity import digest, fingerprint
 from forethought.comparison.result import Result
 from forethought.comparison.scoring.rule import as_number, is_right
@@ -18,7 +18,6 @@ from forethought.graphs.patterns import PATTERNS
 from forethought.limits import Price
 from forethought.models.catalog import ModelLike, ModelSource
 from forethought.runtime.faults import describe
-from forethought.runtime.threads import background_loop
 from forethought.text.shorten import shorten
 
 Scorer = Callable[[Task, str], bool | Awaitable[bool | None] | None]
@@ -46,19 +45,28 @@ class Grader:
                 raise ConfigurationError(f"A scorer takes (task, answer): {error}.") from error
         self._scorer, self.judge = scorer, judge
 
+    def take_check(self, result: Result) -> bool:
+        """Score a result by its environment's check. False if that leaves it to the answer."""
+        checked = result.checked
+        if not checked or (checked["correct"] is None and not checked["error"]):
+            return False
+        result.correct, result.graded_by = checked["correct"], "check"
+        result.note = checked["error"] and f"The check failed: {checked['error']}"
+        return True
+
     def needs_judge(self, result: Result) -> Judge | None:
         """The judge, if this result is for it. Numbers stay with the rule: it is exact and free."""
         has_text = any(as_number(each) is None for each in result.task.accepted)
         answered = result.finished and result.finished["answer"]
         return self.judge if has_text and answered else None
 
-    def score(self, result: Result, run: Trial) -> None:
-        task, answer = result.task, run["answer"]
+    def score(self, result: Result, answer: str) -> None:
+        task = result.task
         if self._scorer is not None:
             # With no answer it is asked all the same, since it alone knows which tasks count.
-            self._ask_scorer(self._scorer, result, answer or "")
+            self._ask_scorer(self._scorer, result, answer)
         elif task.accepted:
-            result.correct = any(is_right(answer or "", e, task.question) for e in task.accepted)
+            result.correct = any(is_right(answer, e, task.question) for e in task.accepted)
             result.graded_by = "rule"
 
     def take_verdict(self, result: Result, judged: Trial) -> None:
@@ -70,12 +78,7 @@ class Grader:
     def _ask_scorer(self, scorer: Scorer, result: Result, answer: str) -> None:
         result.graded_by = "scorer"
         try:
-            verdict: Any = scorer(result.task, answer)
-            if inspect.isawaitable(awaited := verdict):
-                verdict = background_loop.start(lambda: awaited)[0].result()
-            if verdict is not None and verdict not in (True, False):
-                raise TypeError(f"it must return True, False or None, not {verdict!r}")
-            result.correct = None if verdict is None else bool(verdict)
+            result.correct = as_verdict(scorer(result.task, answer))
         except Exception as error:
             if answer or not result.task.accepted:
                 result.note = f"The scorer failed: {describe(error)}"

@@ -45,6 +45,13 @@ def open_database(given: object, *, allow_writes: bool, timeout: float) -> Datab
     return kind(engine, allow_writes=allow_writes, timeout=timeout)
 
 
+def writable_sqlite_file(given: str) -> Path | None:
+    """The file that a path or URL names. None for another kind of database, or a read-only URL."""
+    url = _url(given)
+    is_sqlite = url.drivername in ("sqlite", "sqlite+pysqlite")
+    return _existing_file(url) if is_sqlite and url.query.get("mode") != "ro" else None
+
+
 def _url(given: object) -> URL:
     if isinstance(given, URL):
         return given
