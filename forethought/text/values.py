@@ -74,7 +74,7 @@ def _plain(value: Any, parents: tuple[int, ...], levels: int) -> Any:
         raise NotPlain(f"The data is nested more than {levels} levels deep.")
     if isinstance(value, dict | Labelled):
         pairs = list(value.items()) if isinstance(value, dict) else value
-        keys = _distinct([as_text(_plain(key, inside, levels)) for key, _ in pairs])
+        keys = distinct([as_text(_plain(key, inside, levels)) for key, _ in pairs])
         return dict(zip(keys, [_plain(item, inside, levels) for _, item in pairs], strict=True))
     items = [_plain(item, inside, levels) for item in value]
     return sorted(items, key=as_text) if isinstance(value, _Unordered) else items
@@ -175,7 +175,7 @@ def _from_duration(value: timedelta) -> str:
     return str(value) if getattr(value, "nanoseconds", 0) else timedelta.__str__(value)
 
 
-def _distinct(labels: list[str]) -> list[str]:
+def distinct(labels: list[str]) -> list[str]:
     """A label that comes again gets a number: `id`, `id_2`."""
     taken = set(labels)
     if len(taken) == len(labels):

@@ -1,16 +1,15 @@
-import csv
 import io
 import json
 from datetime import datetime, time
 from zipfile import ZipFile
 
 import pytest
-from openpyxl import Workbook
 from openpyxl.xml.constants import SHARED_STRINGS, SHEET_MAIN_NS
 
 from forethought import ConfigurationError, Task, is_right, read_tasks
 from forethought.comparison.reading import sizes
 from forethought.comparison.reading import tasks as reader
+from tests.tables import delimited, workbook
 
 ENGLISH = [
     ("How many, in all; roughly?", "1,200"),
@@ -29,24 +28,6 @@ def read(tmp_path):
         return [(task.question, task.expected) for task in read_tasks(file, **layout)]
 
     return read
-
-
-def delimited(rows, delimiter=","):
-    text = io.StringIO()
-    csv.writer(text, delimiter=delimiter, lineterminator="\n").writerows(rows)
-    return text.getvalue()
-
-
-def workbook(change=lambda book: None, **sheets):
-    book = Workbook()
-    book.remove(book.active)
-    for name, rows in sheets.items():
-        sheet = book.create_sheet(name)
-        for row in rows:
-            sheet.append(row)
-    change(book)
-    book.save(data := io.BytesIO())
-    return data.getvalue()
 
 
 def objects(pairs):

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from forethought.tabular import BadTable
+
 
 @dataclass(frozen=True)
 class Layout:
@@ -19,5 +21,5 @@ class Layout:
     """The decimal mark in expected answers: `.` or `,`."""
 
 
-class BadTasks(Exception):
+class BadTasks(BadTable):
     """The tasks cannot be read. The message names the place and the remedy, but not the file."""

@@ -32,20 +32,13 @@ from forethought.comparison.reading.values import (
 )
 from forethought.comparison.task import Task
 from forethought.errors import ConfigurationError
-from forethought.text.decoding import decode
+from forethought.tabular import OTHER_FORMATS, ZIP_SIGNATURE, BadTable
+from forethought.tabular.delimited import decode_lines
 from forethought.text.values import NotPlain
 
 TaskSource = str | os.PathLike[str] | Iterable[Any]
 
 _SURELY_JSON = re.compile(r"\s*[\[{]\s*[\[{\"']")
-_FENCED = re.compile(r"\s*```\w*(\n.*\n)```\s*", re.DOTALL)
-_DOUBLED_RETURNS = re.compile(r"\r\r(?<!\r\r\r)\r*+(?=\n)")
-_OTHER_FORMATS = {
-    b"\xd0\xcf\x11\xe0": "an old .xls workbook, or one with a password",
-    b"%PDF": "a PDF",
-    b"PAR1": "a Parquet file",
-    b"\x1f\x8b": "compressed with gzip",
-}
 
 
 def read_tasks(
@@ -90,7 +83,7 @@ def read_tasks(
         if hasattr(items, "columns") and hasattr(items, "to_dict"):  # a data frame lists headers
             items = items.to_dict("records")
         return _tasks(raw_tasks_of_items(list(items), layout), layout)
-    except (BadTasks, NotPlain) as error:
+    except (BadTable, NotPlain) as error:
         raise ConfigurationError(f"Cannot use {name}: {error}") from error
 
 
@@ -106,11 +99,11 @@ def _read(name: str) -> bytes:
 
 
 def _raw_tasks_of_file(data: bytes, layout: Layout) -> list[RawTask]:
-    if data.startswith(b"PK\x03\x04"):
+    if data.startswith(ZIP_SIGNATURE):
         from forethought.comparison.reading.workbook import workbook_rows  # openpyxl loads slowly
 
         return list(raw_tasks_of(workbook_rows(data, layout), layout))
-    for signature, what in _OTHER_FORMATS.items():
+    for signature, what in OTHER_FORMATS.items():
         if data.startswith(signature):
             raise BadTasks(f"it is {what}. Save it as xlsx, CSV or JSON Lines.")
     text = _text(data, layout.encoding)
@@ -129,16 +122,9 @@ def _raw_tasks_of_file(data: bytes, layout: Layout) -> list[RawTask]:
 
 def _text(data: bytes, encoding: str | None) -> str:
     try:
-        text = data.decode(encoding) if encoding else decode(data)
+        return decode_lines(data, encoding)
     except (LookupError, ValueError) as error:
         raise BadTasks(f"{error}. If it is text, name its encoding with --encoding.") from error
-    text = _DOUBLED_RETURNS.sub("", text).replace("\r\n", "\n").replace("\r", "\n")
-    text = text.lstrip("\ufeff").rstrip("\x1a\0")
-    if "\ufffd" in text and not encoding and "\ufffd".encode() not in data:
-        line = text.count("\n", 0, text.index("\ufffd")) + 1
-        raise BadTasks(f"line {line} has bytes that fit no known encoding. Give --encoding.")
-    fenced = _FENCED.fullmatch(text)  # as copied from a chat
-    return fenced[1] if fenced else text
 
 
 def _tasks(raw_tasks: Sequence[RawTask], layout: Layout) -> list[Task]:

@@ -1,19 +1,15 @@
-"""Read the rows of an Excel workbook."""
+"""The rows of a task file that is an Excel workbook."""
 
 from __future__ import annotations
 
 import io
 import re
-import warnings
-import zipfile
 from collections.abc import Iterator
-from contextlib import closing
 from datetime import date
 from itertools import islice
 from typing import Any
 
 from lxml import etree  # type: ignore[import-untyped]
-from openpyxl import load_workbook
 from openpyxl.reader.excel import ExcelReader
 from openpyxl.utils.cell import coordinate_to_tuple, get_column_letter
 from openpyxl.xml.constants import SHARED_STRINGS
@@ -22,8 +18,8 @@ from forethought.comparison.reading import sizes
 from forethought.comparison.reading.layout import BadTasks, Layout
 from forethought.comparison.reading.tables import HEADER_ROWS, Row, find_header, find_questions
 from forethought.comparison.reading.values import NO_VALUE, as_cell
+from forethought.tabular.workbook import SheetCell, open_workbook
 
-_MAX_UNPACKED_BYTES = 500_000_000
 _SHORTEST_ROW_BYTES = 30
 # A cell of one column that has a value: a stored one, perhaps after its formula, or inline text.
 _FILLED_CELL = (
@@ -34,13 +30,12 @@ _FILLED_CELL = (
 
 def workbook_rows(data: bytes, layout: Layout) -> list[Row]:
     """The rows of the one sheet that holds tasks."""
-    try:
-        with warnings.catch_warnings(action="ignore"):  # about styles and extensions
-            sheets = _sheets(data, layout)
-    except BadTasks:
-        raise
-    except Exception as error:
-        raise BadTasks(f"it is a zip file, but no readable xlsx workbook ({error}).") from error
+    sheets = {}
+    with open_workbook(data) as book:
+        _check_sheet_sizes(data, layout)
+        for name in book.sheet_names(layout.sheet, "--sheet"):
+            texts = ((number, list(map(_text, cells))) for number, cells in book.rows(name))
+            sheets[name] = [row for row in texts if any(row[1])]
     likeness = {name: find_header(rows, layout)[0] for name, rows in sheets.items() if rows}
     # A header has rows below it, and a cover sheet's `Questions` yields to a sheet with answers.
     best = max(likeness.values(), default=0)
@@ -56,48 +51,16 @@ def workbook_rows(data: bytes, layout: Layout) -> list[Row]:
     return [(number, cells + [""] * (width - len(cells))) for number, cells in rows]
 
 
-def _sheets(data: bytes, layout: Layout) -> dict[str, list[Row]]:
-    wanted = layout.sheet
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        if sum(part.file_size for part in archive.infolist()) > _MAX_UNPACKED_BYTES:
-            raise BadTasks(f"it unpacks to more than {_MAX_UNPACKED_BYTES // 1_000_000} MB.")
-    _check_sheet_sizes(data, layout)
-    with (
-        closing(load_workbook(io.BytesIO(data), read_only=True, data_only=True)) as values,
-        closing(load_workbook(io.BytesIO(data), read_only=True)) as formulas,
-    ):
-        if wanted is None:
-            names = [s.title for s in values.worksheets if s.sheet_state == "visible"]
-        else:
-            names = [name for name in values.sheetnames if name.casefold() == wanted.casefold()]
-            if not names:
-                known = ", ".join(map(repr, values.sheetnames))
-                raise BadTasks(f"it has no sheet {wanted!r}. --sheet takes one of {known}.")
-        return {name: _rows(values[name], formulas[name]) for name in names}
-
-
-def _rows(values: Any, formulas: Any) -> list[Row]:
-    for sheet in (values, formulas):
-        sheet.reset_dimensions()  # some programs state a wrong size
-    pairs = zip(values.iter_rows(), formulas.iter_rows(), strict=True)
-    rows = [(number, list(map(_text, *pair))) for number, pair in enumerate(pairs, 1)]
-    return [row for row in rows if any(row[1])]
-
-
-def _text(cell: Any, formula: Any) -> str:
-    never_computed = cell.value is None and formula.data_type == "f" and cell.data_type != "str"
-    if never_computed or cell.data_type == "e":
+def _text(cell: SheetCell) -> str:
+    value, style, failed = cell
+    if failed:
         return NO_VALUE
-    style = cell.number_format or ""
-    if isinstance(cell.value, date) and "y" in style.lower() and "d" not in style.lower():
-        month = cell.value  # its day is Excel's own
-        return f"{month.year}年{month.month}月" if "年" in style else f"{month:%B %Y}"
-    if cell.data_type == "n" and cell.value is not None:
-        if style.endswith("%"):
-            return f"{as_cell(cell.value * 100)}%"
-        if style and not style.strip("0") and isinstance(cell.value, int):  # a code such as 007
-            return str(cell.value).zfill(len(style))
-    return as_cell(cell.value)
+    if isinstance(value, date) and "y" in style.lower() and "d" not in style.lower():
+        # Its day is Excel's own.
+        return f"{value.year}年{value.month}月" if "年" in style else f"{value:%B %Y}"
+    if type(value) in (int, float) and style.endswith("%"):
+        return f"{as_cell(value * 100)}%"
+    return as_cell(value)
 
 
 def _check_sheet_sizes(data: bytes, layout: Layout) -> None:
