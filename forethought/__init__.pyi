@@ -36,7 +36,9 @@ from .tools import call_key as call_key
 from .tools import tool_options as tool_options
 from .tools.builtin.database.tools import create_database_tools as create_database_tools
 from .tools.builtin.documents.search import create_search_docs as create_search_docs
+from .tools.builtin.documents.tools import create_document_tools as create_document_tools
 from .tools.builtin.files.tools import create_file_tools as create_file_tools
+from .tools.builtin.files.tools import create_read_rows as create_read_rows
 from .tools.builtin.mcp.loading import MCPTools as MCPTools
 from .tools.builtin.mcp.loading import load_mcp_tools as load_mcp_tools
 from .tools.builtin.weather.forecast import create_weather as create_weather

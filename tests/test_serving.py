@@ -222,7 +222,10 @@ def test_langgraphs_client_streams_a_run(server):
     messages = [part.data[0] for part in parts if part.event == "messages"]
     assert "".join(m["content"] for m in messages if m["type"] == "AIMessageChunk") == ANSWER
     offered = {tool["function"]["name"] for tool in server.endpoint.requests[-1]["tools"]}
-    assert offered == {"note", "send", "look", "hold", "search_docs", "calculator"}
+    assert offered == {
+        *("note", "send", "look", "hold", "calculator"),
+        *("search_docs", "list_docs", "read_doc"),
+    }
 
 
 @pytest.mark.parametrize(

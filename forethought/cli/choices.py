@@ -126,6 +126,7 @@ class Choices:
             for name in each.names.split() if value else ():
                 made = each.load(name)(*([value] if each.metavar else []), **options)
                 yield from made if isinstance(made, list) else [made]
+                options = {}  # only the first factory makes tools that write
         yield forethought.calculator
 
 

@@ -86,6 +86,7 @@ class Copies:
             tools += forethought.create_database_tools(state.database, allow_writes=True)
         if state.folder:
             tools += forethought.create_file_tools(state.folder, allow_writes=True)
+            tools.append(forethought.create_read_rows(state.folder))
         return [tool for tool in tools if tool.name not in self.replaced]
 
     @contextmanager

@@ -38,7 +38,7 @@ def test_each_flag_offers_its_tools_and_nothing_writes_unasked(cli, endpoint, sh
     assert cli("run", *flags, "hi")[0] == 0
     assert {tool["function"]["name"] for tool in endpoint.requests[0]["tools"]} == {
         *("list_tables", "describe_table", "query_database", "read_file", "list_files"),
-        *("web_search", "read_page", "weather", "calculator"),
+        *("read_rows", "web_search", "read_page", "weather", "calculator"),
     }
 
 

@@ -17,7 +17,7 @@ class Builtin(NamedTuple):
     metavar: str = ""
     """If set, the flag takes a path or a URL, which is the factory's first argument."""
     writes: bool = False
-    """Whether the factory takes `allow_writes`, which `--write-<flag>` sets."""
+    """Whether the first factory takes `allow_writes`, which `--write-<flag>` sets."""
 
     def load(self, name: str) -> Any:
         """Import one of `names`."""
@@ -26,12 +26,13 @@ class Builtin(NamedTuple):
 
 BUILTINS = (
     Builtin("calculator", "calculator"),
-    Builtin("documents.search", "create_search_docs", "docs",
-            "search this folder's text, Markdown, HTML, PDF and docx", "DIR"),
+    Builtin("documents.search", "create_search_docs"),
+    Builtin("documents.tools", "create_document_tools", "docs",
+            "search and read this folder's text, Markdown, HTML, PDF and docx", "DIR"),
     Builtin("database.tools", "create_database_tools", "database",
             "query this SQLite file or SQLAlchemy URL", "URL", writes=True),
-    Builtin("files.tools", "create_file_tools", "files",
-            "read and list the files in this folder", "DIR", writes=True),
+    Builtin("files.tools", "create_file_tools create_read_rows", "files",
+            "read and list the files in this folder, CSV and xlsx as rows", "DIR", writes=True),
     Builtin("web", "create_web_search create_read_page", "web", "search and read the public web"),
     Builtin("weather.forecast", "create_weather", "weather",
             "the weather by place name, from Open-Meteo"),

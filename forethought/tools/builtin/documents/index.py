@@ -5,16 +5,19 @@ from __future__ import annotations
 import logging
 import math
 import re
+import sqlite3
 import threading
 import time
+from contextlib import closing
 from pathlib import Path
+from typing import NamedTuple
 
 from forethought.tools.builtin.documents.choice import choose
 from forethought.tools.builtin.documents.listing import Listed, document_files, name_of
 from forethought.tools.builtin.documents.passages import passages_of, unwrapped, without_gaps
 from forethought.tools.builtin.documents.readers import read_blocks, suffix_of
 from forethought.tools.builtin.documents.storage import Storage
-from forethought.tools.builtin.documents.store import Entry, Match, Store
+from forethought.tools.builtin.documents.store import Entry, Store
 from forethought.tools.terms import query_terms, text_terms
 
 _QUERY_TERMS = 200
@@ -25,6 +28,13 @@ _SLOW_LISTING_SECONDS = 2.0
 _SLOW_LISTING_REUSE = 10
 
 _log = logging.getLogger("forethought")
+
+
+class Hit(NamedTuple):
+    file: str
+    text: str
+    more: bool
+    """Its file has a passage that is not given, and has all of the query's terms that this has."""
 
 
 class DocumentIndex:
@@ -38,22 +48,25 @@ class DocumentIndex:
         self._unlisted: dict[str, str] = {}
         self._listing_holds_until = -math.inf
 
-    def search(self, query: str, count: int) -> list[tuple[str, str]]:
-        """The best passages, each with its file."""
+    def search(self, query: str, count: int, *, mark: bool = False) -> list[Hit]:
+        """The best passages. Only with `mark` is their `more` worked out."""
         terms = query_terms(query)[:_QUERY_TERMS]
         if not terms:
             return []
 
-        def updated_best(store: Store) -> list[Match]:
+        def updated_best(store: Store) -> list[Hit]:
             self._update(store)
-            return choose(store, terms, count)
+            found = choose(store, terms, count)
+            rows = {match.row for match in found}
+            return [
+                Hit(name_of(m.key), m.text, mark and store.has_more(m, terms, rows)) for m in found
+            ]
 
         asked_at = time.monotonic()
         with self._lock:
             if self._listing_holds_until <= asked_at:
                 self._list()
-            found = self._storage.use(updated_best)
-        return [(name_of(match.key), match.text) for match in found]
+            return self._storage.use(updated_best)
 
     def _list(self) -> None:
         """Searches that waited together share a listing. A slow one serves later searches too."""
@@ -74,6 +87,19 @@ class DocumentIndex:
         for name, problem in sorted(skipped.items() - self.skipped.items()):
             _log.warning("Skipped %s: %s", self.root / name, problem)
         self.skipped = skipped
+
+
+def passages_about(file: Listed, query: str) -> list[str]:
+    """All of one file's passages that match, the best first. It needs no index of the folder."""
+    entry, terms = _entry(file), query_terms(query)[:_QUERY_TERMS]
+    if entry.problem:
+        raise ValueError(entry.problem)
+    if not terms:
+        return []
+    with closing(sqlite3.connect(":memory:")) as database:
+        store = Store(database)
+        store.change([entry])
+        return [match.text for match in store.best(terms, len(entry.passages))]
 
 
 def _read_into(store: Store, files: list[Listed]) -> None:

@@ -17,6 +17,7 @@ class Listed(NamedTuple):
     stamp: str
     """Differs after any change, also one that puts the modification time back."""
     modified: float
+    size: int
 
 
 def name_of(key: bytes) -> str:
@@ -47,7 +48,7 @@ def document_files(root: Path, unlisted: dict[str, str] | None = None) -> Iterat
                 elif suffix_of(entry.name) in READERS and entry.is_file():
                     status = entry.stat()
                     stamp = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
-                    yield Listed(key, entry.path, stamp, status.st_mtime)
+                    yield Listed(key, entry.path, stamp, status.st_mtime, status.st_size)
             except OSError as error:
                 unlisted[name_of(key)] = str(error.strerror)
         folders += reversed(below)

@@ -92,6 +92,16 @@ class Store:
         run = self._database.execute
         return {term for term in terms if run(query, (f'"{term}"', row)).fetchall()}
 
+    def has_more(self, match: Match, terms: Iterable[str], given: set[int]) -> bool:
+        """Whether, beside the rows `given`, its file has one with all the terms that it has."""
+        run = self._database.execute
+        span = run("SELECT first_row, last_row FROM files WHERE key = ?", (match.key,)).fetchone()
+        if not (span and (met := self.terms_in(match.row, terms))):  # another process removed it
+            return False
+        query = "SELECT rowid FROM passages(?) WHERE rowid BETWEEN ? AND ? LIMIT ?"
+        rows = run(query, (" AND ".join(f'"{term}"' for term in met), *span, len(given) + 1))
+        return any(row not in given for (row,) in rows.fetchall())
+
     def rows_with(self, term: str, most: int) -> list[int]:
         """In the files' order."""
         query = "SELECT key, rowid FROM passages WHERE passages MATCH ? LIMIT ?"

@@ -3,40 +3,22 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from fnmatch import fnmatchcase
-from itertools import islice
-from pathlib import PurePosixPath
+from typing import Any, Literal
 
 from langchain_core.tools import BaseTool, ToolException, tool
 from pydantic import NonNegativeInt, PositiveInt
-from typing_extensions import TypedDict
 
+from forethought.tabular import ZIP_SIGNATURE
+from forethought.tabular.records import read_records
 from forethought.text.decoding import decode
 from forethought.text.values import plain
 from forethought.tools.builtin.files.disk import read_bytes, write_bytes
 from forethought.tools.builtin.files.folder import Folder
+from forethought.tools.builtin.files.paging import Excerpt, File, Listing, listing, page
 from forethought.tools.factories import require_counts, require_flags, require_seconds
 from forethought.tools.options import tool_options
-
-_ALTERNATIVES = re.compile(r"\{[^{},]*,[^{}]*\}")
-
-
-class Excerpt(TypedDict):
-    content: str
-    next_offset: int | None
-
-
-class File(TypedDict):
-    path: str
-    bytes: int
-
-
-class Listing(TypedDict):
-    files: list[File]
-    next_offset: int | None
 
 
 def create_file_tools(
@@ -76,28 +58,22 @@ def create_file_tools(
         path: str, offset: NonNegativeInt = 0, length: PositiveInt = max_chars
     ) -> Excerpt:
         """Read a text file. If next_offset is set, there is more: give it as offset."""
-        with _explained("read", path):
-            return _page(_text(read_bytes(inside.locate(path), max_bytes)), offset, length)
+        with explained("read", path):
+            return page(_text(read_bytes(inside.locate(path), max_bytes)), offset, length)
 
     @tool
     def list_files(path: str = ".", pattern: str = "*", offset: NonNegativeInt = 0) -> Listing:
         """List the files in a folder and below it, or those that match a pattern like *.csv."""
-        with _explained("list", path):
-            if _ALTERNATIVES.search(pattern):  # it would match nothing, as if no file were there
-                raise ValueError("a pattern cannot have {a,b}. Make one call for each")
+        with explained("list", path):
             start = inside.locate(path)
-            top = PurePosixPath(inside.name_of(start))
             every = (File(path=inside.name_of(p), bytes=size) for p, size in inside.files(start))
-            matching = (file for file in every if _matches(file["path"], top, pattern))
-            files = list(islice(matching, offset, offset + max_files + 1))
-        more = len(files) > max_files
-        return Listing(files=files[:max_files], next_offset=offset + max_files if more else None)
+            return listing(every, pattern, offset, max_files, inside.name_of(start))
 
     @tool
     def write_file(path: str, content: str) -> File:
         """Write a text file, replacing it if it exists."""
         data = plain(content).encode("utf-8")
-        with _explained("write", path):
+        with explained("write", path):
             if path.endswith(("/", "\\")):
                 raise ValueError("it has no file name")
             write_bytes(target := inside.locate(path), data, max_bytes)
@@ -107,15 +83,69 @@ def create_file_tools(
     return [*tools, tool_options(timeout=timeout)(write_file)] if allow_writes else tools
 
 
+def create_read_rows(
+    folder: str | os.PathLike[str],
+    *,
+    allow_hidden: bool = False,
+    max_cells: int = 1_000_000,
+    max_bytes: int = 50_000_000,
+    timeout: float = 60,
+) -> BaseTool:
+    """Make the tool `read_rows(path)`, for the CSV and xlsx files in `folder` and below it.
+
+    Args:
+        folder: No path or link leads out of it.
+        allow_hidden: Allow names that start with a dot.
+        max_cells: The largest table, as rows times columns. A larger one is refused, never cut.
+        max_bytes: The largest file.
+        timeout: Seconds for one call.
+
+    Returns:
+        A read-only tool that gives a dictionary for each row.
+
+    Example:
+        >>> create_rewoo("local", [*create_file_tools("sales"), create_read_rows("sales")])
+    """
+    require_flags(allow_hidden=allow_hidden)
+    require_counts(max_cells=max_cells, max_bytes=max_bytes)
+    require_seconds(timeout=timeout)
+    inside = Folder(folder, allow_hidden=allow_hidden)
+
+    @tool
+    def read_rows(
+        path: str,
+        sheet: str = "",
+        header_row: NonNegativeInt | None = None,
+        delimiter: str = "",
+        decimal: Literal[".", ","] | None = None,
+        totals: Literal["keep", "drop"] | None = None,
+        text_columns: list[str] | None = None,
+    ) -> list[dict[str, Any]]:
+        """All rows of a CSV or xlsx file, by header. Numbers are parsed; empty cells are null."""
+        with explained("read", path):
+            return read_records(
+                read_bytes(inside.locate(path), max_bytes),
+                max_cells=max_cells,
+                sheet=sheet or None,
+                delimiter=delimiter or None,
+                header_row=header_row,
+                decimal=decimal,
+                totals=totals,
+                text_columns=text_columns or (),
+            )
+
+    return tool_options(read_only=True, timeout=timeout)(read_rows)
+
+
 @contextmanager
-def _explained(action: str, path: str) -> Iterator[None]:
+def explained(action: str, path: str, lister: str = "list_files") -> Iterator[None]:
     """An `OSError`'s own text would tell the model where the folder is."""
     try:
         yield
     except FileNotFoundError:
-        raise ToolException(f"There is no {path!r}. list_files gives the paths.") from None
+        raise ToolException(f"There is no {path!r}. {lister} gives the paths.") from None
     except (OSError, ValueError) as error:
-        cause = getattr(error, "strerror", None) or error
+        cause = str(getattr(error, "strerror", None) or error).removesuffix(".")
         raise ToolException(f"Cannot {action} {path!r}: {cause}.") from None
 
 
@@ -123,22 +153,6 @@ def _text(data: bytes) -> str:
     """Decode a text file, and refuse a PDF, which can be all ASCII."""
     if data.startswith(b"%PDF-"):
         raise ValueError("it is a PDF, not text")
+    if data.startswith(ZIP_SIGNATURE) and b"xl/workbook.xml" in data:
+        raise ValueError("it is a workbook, not text. read_rows reads those")
     return decode(data)
-
-
-def _page(text: str, offset: int, length: int) -> Excerpt:
-    if offset > len(text):
-        raise ValueError(f"it has only {len(text)} characters")
-    end = offset + length
-    if end >= len(text):
-        return Excerpt(content=text[offset:], next_offset=None)
-    # Whole lines, where they are short.
-    end = text.rfind("\n", offset + length // 2, end) + 1 or end
-    return Excerpt(content=text[offset:end], next_offset=end)
-
-
-def _matches(path: str, top: PurePosixPath, pattern: str) -> bool:
-    pattern = (pattern or "*").replace("\\", "/").removeprefix("./").replace("**/", "").casefold()
-    whole = PurePosixPath(path)
-    spellings = (whole.name, path, str(whole.relative_to(top)))
-    return any(fnmatchcase(each.casefold(), pattern) for each in spellings)
