@@ -10,12 +10,12 @@ from langchain.agents import create_agent
 from forethought import PATTERNS
 from tests.mishaps import MISHAPS, try_mishap
 
-BUILDERS = {"create_agent": create_agent, **PATTERNS}
+BUILDERS = {"create_agent": ("react", create_agent), **{name: (name, None) for name in PATTERNS}}
 
 
-def verdict(mishap, build):
+def verdict(mishap, pattern, build):
     for way in ("invoke", "stream"):
-        trial = try_mishap(mishap, build, way, patience=10)
+        trial = try_mishap(mishap, pattern, way, patience=10, build=build)
         if not trial.came_through:
             how = type(trial.error).__name__ if trial.error else "wrong or no answer"
             return f"no: {how}"
@@ -26,7 +26,7 @@ def main():
     print(f"| Mishap | {' | '.join(BUILDERS)} |\n{'|---' * (len(BUILDERS) + 1)}|")
     rows = []
     for mishap in MISHAPS:
-        rows.append([verdict(mishap, build) for build in BUILDERS.values()])
+        rows.append([verdict(mishap, *each) for each in BUILDERS.values()])
         print(f"| {mishap.name} | {' | '.join(rows[-1])} |", flush=True)
     totals = [
         f"{column.count('yes')} of {len(rows) - column.count('n/a')}"

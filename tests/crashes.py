@@ -17,7 +17,7 @@ from langgraph.checkpoint.sqlite.aio import AsyncSqliteSaver
 
 from forethought import PATTERNS, call_key
 from forethought.testing import ScriptedModel, tool_call
-from tests.helpers import MAIN, goal, has_called, own_step, plan, question, step
+from tests.helpers import MAIN, asks_for_a_plan, goal, has_called, own_step, plan, question, step
 
 SETTLED_SECONDS = 0.1
 """A call that ended this long before the kill must not run again."""
@@ -59,7 +59,7 @@ class Scenario:
             return (
                 request.messages[-1].text if has_called(request) else self._call(own_step(request))
             )
-        if '"steps"' not in request.messages[0].text:
+        if not asks_for_a_plan(request):
             return "end"
         if self.pattern == "hybrid":
             return plan(*(goal(name[1:], name, needs=needs) for name, needs in self.inputs.items()))

@@ -14,44 +14,36 @@ from decimal import Decimal
 
 from langchain_core.messages import AIMessage
 
-from forethought import tool_options
+from forethought import PATTERNS, tool_options
 from tests.endpoint import DROP, SILENCE, Endpoint, Fail, Raw, Say, text_of
-from tests.helpers import run
+from tests.helpers import TRAITS, WITHOUT_TOOLS, asks_for_goals, role_in, run
 
 PRICE = "4217"
 ARGS = {"item": "kiwi"}
 SORRY = "I could not find the price."
 CALLS_ALLOWED = 25
-_ROLES = {
-    '"Pattern:"': "router",
-    '"Verdict:"': "evaluator",
-    '"Score:"': "scorer",
-    "Do not answer it": "discoverer",
-    "next single step": "proposer",
-    "Answer the user's request.\n": "no tools",
-}
-_REPLIES = {
-    "router": "Reason: It needs a lookup.\nPattern: react",
-    "evaluator": "Verdict: PASS",
-    "scorer": "Score: 8",
-    "discoverer": "1. Recall prices",
-    "proposer": "- Recall the kiwi's price",
-}
+
+
+def system_of(body):
+    return str(body["messages"][0]["content"])
 
 
 def role_of(body):
-    system = str(body["messages"][0]["content"])
-    if '{"steps": [...]}' in system:
-        return "replanner" if "The next free id" in text_of(body) else "planner"
+    """The call's role. Any call with tools is an "agent"'s, and an agent's without a "solver"'s."""
     if body.get("tools"):
         return "agent"
-    return next((role for words, role in _ROLES.items() if words in system), "closing")
+    role = role_in(system_of(body))
+    return "solver" if role in ("agent", "executor") else role
+
+
+def wants_goals(body):
+    return role_of(body) == "planner" and asks_for_goals(system_of(body))
 
 
 def wants_call(body):
     """Whether a competent model would now write the call: in a plan, or as an agent."""
     if role_of(body) == "planner":
-        return not any(words in text_of(body) for words in ("An agent with", "is one sentence"))
+        return not wants_goals(body)
     tried = [str(m["content"]) for m in body["messages"] if m["role"] == "tool"]
     return role_of(body) == "agent" and not any(
         PRICE in t or "broken" in t or "timed out" in t for t in tried
@@ -64,16 +56,17 @@ def asking(body, name="price", args=ARGS):
     return Say(json.dumps({"steps": [{"id": "E1", "tool": name, "args": args}]}))
 
 
-def competent(body):
+def competent(body, pattern="react"):
+    """The right reply. `pattern` matters only if it has `replies` of its own, or no tools."""
     if wants_call(body):
         return asking(body)
     if role_of(body) == "planner":
         return Say(json.dumps({"steps": [{"id": "E1", "goal": "Find the kiwi's price"}]}))
     if role_of(body) == "replanner":
         return Say('{"steps": []}')
-    if role_of(body) in _REPLIES:
-        return Say(_REPLIES[role_of(body)])
-    if PRICE in text_of(body) or role_of(body) == "no tools":
+    if own := TRAITS[pattern].replies.get(role_of(body)):
+        return Say(own if isinstance(own, str) else json.dumps(own))
+    if PRICE in text_of(body) or pattern in WITHOUT_TOOLS:
         return Say(f"It costs {PRICE}.")
     if "fail_step" in json.dumps(body.get("tools")):
         return Say(calls=[("fail_step", {"reason": "the tool is broken"})])
@@ -83,10 +76,12 @@ def competent(body):
 @dataclass(frozen=True)
 class Mishap:
     name: str
-    reply: Callable = competent
+    reply: Callable | None = None
     """Replaces the competent reply `times` times, wherever `when` holds."""
     when: Callable = lambda body: True
     times: int = 1
+    alter: Callable = lambda body, reply: reply
+    """Changes each competent reply."""
     tool: Callable = lambda attempt: PRICE
     ends: tuple = ("done",)
     history: tuple = ()
@@ -112,17 +107,18 @@ class Trial:
         return said == f"It costs {PRICE}." if self.mishap.ends == ("done",) else bool(said)
 
 
-def try_mishap(mishap, build, way="invoke", patience=30):
-    """`build(model, tools)` makes the graph."""
+def try_mishap(mishap, pattern, way="invoke", patience=30, build=None):
+    """`build(model, tools)` makes another library's graph, which is answered as `pattern` is."""
+    build = build or PATTERNS[pattern]
     trial, left, over = Trial(mishap), [mishap.times], threading.Event()
 
     def script(body):
         if len(endpoint.requests) > CALLS_ALLOWED:
             return Fail(400, "runaway")
-        if left[0] and mishap.when(body):
+        if mishap.reply and left[0] and mishap.when(body):
             left[0] -= 1
             return mishap.reply(body)
-        return competent(body)
+        return mishap.alter(body, competent(body, pattern))
 
     @tool_options(read_only=True, timeout=0.2 if mishap.tool is _hang else None)
     def price(item: str):
@@ -174,8 +170,7 @@ def _cut_off(body, **how):
     return Say('{"steps": [{"id": "E1", "tool": "price", "args": {"item": "ki', **how)
 
 
-def _thinking(body):
-    reply = competent(body)
+def _thinking(body, reply):
     reply.text = f"<think>\nAction: price\nAction Input: plum\n</think>\n{reply.text or ''}"
     return reply
 
@@ -184,10 +179,9 @@ def _with_ids(*ids):
     return lambda body: Say(calls=[("price", ARGS, call_id) for call_id in ids])
 
 
-def _reasoning(body):
+def _reasoning(body, reply):
     if any(m.get("tool_calls") and not m.get("reasoning_content") for m in body["messages"]):
         return Fail(400, "The reasoning_content in thinking mode must be passed back to the API.")
-    reply = competent(body)
     reply.reasoning = "Let me see."
     return reply
 
@@ -211,7 +205,7 @@ _FAILS = ("incomplete",)
 MISHAPS = [
     Mishap("an empty reply", lambda body: Say("")),
     Mishap("only empty replies", **_always(Say("")), ends=("bad_model_output",)),
-    Mishap("thinking in the text", _thinking, times=-1),
+    Mishap("thinking in the text", alter=_thinking),
     Mishap("a call left in the text", _in_text, wants_call),
     Mishap("arguments that are no object", lambda b: asking(b, args="[1, 2]"), _is_agent),
     Mishap("a call cut off by length", lambda b: _cut_off(b, finish="length"), wants_call),
@@ -247,7 +241,7 @@ MISHAPS = [
         times=-1,
         client={"temperature": 0},
     ),
-    Mishap("reasoning that must be sent back", _reasoning, times=-1),
+    Mishap("reasoning that must be sent back", alter=_reasoning),
     Mishap("an unanswered call in the history", history=_UNANSWERED),
     Mishap("a tool that raises", tool=lambda n: _raise(ValueError("broken")), ends=_FAILS),
     Mishap("a tool that exits", tool=lambda n: sys.exit("broken"), ends=_FAILS),

@@ -18,7 +18,7 @@ from serve.processes import CannotServe
 from serve.stores import find_postgres, find_redis
 from tests.endpoint import Endpoint, Say, text_of
 from tests.helpers import goal, plan, step
-from tests.mishaps import role_of
+from tests.mishaps import role_of, wants_goals
 
 ROOT = Path(__file__).parent.parent
 PYTHON = ROOT / os.environ.get("SERVE_VENV", ".venv-serve") / "bin" / "python"
@@ -51,7 +51,7 @@ def errand(*calls):
 def script(body):
     name = re.findall(r"errand-[0-9a-f]{32}", text_of(body))[-1]
     calls = _errands[name]
-    if role_of(body) == "planner" and "An agent with the tools" in text_of(body):
+    if wants_goals(body):
         return plan(goal(1, f"Do {name}"))
     if role_of(body) == "planner":
         return plan(

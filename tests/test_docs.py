@@ -79,9 +79,10 @@ def test_all_that_is_public_is_in_the_manual_and_has_a_docstring():
             assert docstring and not docstring.startswith(f"{name}("), name  # as a dataclass makes
 
 
-def test_every_pattern_has_its_drawing():
+def test_every_pattern_has_its_row_and_its_drawing():
     page = PAGES["docs/choosing-a-pattern.md"]
     assert [name for name in PATTERNS if f"<!-- drawing: {name} -->" not in page] == []
+    assert [name for name in PATTERNS if f"| [`{name}`](#{name}) |" not in page] == []
 
 
 @pytest.mark.parametrize("file", WRITERS)

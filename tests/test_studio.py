@@ -4,28 +4,28 @@ import json
 import os
 import shutil
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
 from langgraph_sdk import get_sync_client
 
-from forethought import PATTERNS
 from tests.endpoint import Endpoint, Say, text_of
-from tests.helpers import WITHOUT_TOOLS, goal, plan, step
-from tests.mishaps import competent, role_of
+from tests.helpers import TRAITS, WITHOUT_TOOLS, goal, plan, step
+from tests.mishaps import competent, role_of, wants_goals
 from tests.servers import free_port, serving
 
 ROOT = Path(__file__).parent.parent
 QUESTION = {"messages": [{"role": "user", "content": "How many does the Kestrel carry?"}]}
 
 
-def script(body):
+def script(body, pattern):
     if role_of(body) == "planner":
-        delegates = "An agent with the tools" in text_of(body)
+        delegates = wants_goals(body)
         return plan(goal(1, "Find it") if delegates else step(1, "search_docs", query="Kestrel"))
-    if role_of(body) not in ("agent", "closing", "no tools"):
-        return competent(body)
-    if role_of(body) == "no tools" or "215" in text_of(body):
+    if role_of(body) not in ("agent", "solver"):
+        return competent(body, pattern)
+    if pattern in WITHOUT_TOOLS or "215" in text_of(body):
         return "She carries 215 passengers."
     return Say(calls=[("search_docs", {"query": "Kestrel"}), ("calculator", {"expression": "1"})])
 
@@ -38,7 +38,7 @@ def studio(tmp_path_factory):
     port = free_port()
     url = f"http://127.0.0.1:{port}"
     command = [Path(sys.executable).with_name("langgraph"), "dev", "--no-browser", "--no-reload"]
-    with Endpoint(script) as endpoint:
+    with Endpoint() as endpoint:
         env = {name: value for name, value in os.environ.items() if not name.endswith("_API_KEY")}
         env |= {"OPENAI_BASE_URL": endpoint.url, "LANGGRAPH_CLI_NO_ANALYTICS": "1"}
         arguments = [*command, "--host", "127.0.0.1", "--port", str(port)]
@@ -46,9 +46,10 @@ def studio(tmp_path_factory):
             yield get_sync_client(url=url), endpoint
 
 
-@pytest.mark.parametrize("pattern", PATTERNS)
+@pytest.mark.parametrize("pattern", TRAITS)
 def test_schemas_drawing_and_a_streamed_run(studio, pattern):
     client, endpoint = studio
+    endpoint.script = partial(script, pattern=pattern)
     (assistant,) = client.assistants.search(graph_id=pattern)
     schemas = client.assistants.get_schemas(assistant["assistant_id"])
     assert schemas["input_schema"]["required"] == ["messages"]
@@ -61,8 +62,7 @@ def test_schemas_drawing_and_a_streamed_run(studio, pattern):
 
     drawing = client.assistants.get_graph(assistant["assistant_id"], xray=True)
     names = {node["id"].rpartition(":")[2] for node in drawing["nodes"]}
-    has_agent = pattern in ("react", "act", "hybrid", "plan_solve", "reflexion", "auto")
-    assert ({"agent", "tools"} if has_agent else {"solver"}) <= names
+    assert ({"agent", "tools"} if TRAITS[pattern].has_agent else {"solver"}) <= names
 
     context = {"model": "openai:chosen", "system_prompt": "Be brief.", "limits": {"max_repairs": 0}}
     thread = client.threads.create()["thread_id"]

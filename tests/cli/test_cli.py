@@ -69,7 +69,8 @@ def test_the_default_pattern_goes_by_the_model_and_yields_to_a_choice(cli, monke
 
 
 @pytest.mark.parametrize("pattern", WITH_TOOLS)
-def test_the_answer_is_alone_on_standard_output(cli, pattern):
+def test_the_answer_is_alone_on_standard_output(cli, endpoint, pattern):
+    endpoint.script = lambda body: competent(body, pattern)
     status, out, err = cli("run", "--pattern", pattern, *OWN, "What does a kiwi cost?")
     assert (status, out) == (0, f"It costs {PRICE}.\n")
     assert "openai:gpt-6-luna (OPENAI_API_KEY is set)" in err and f"done: {PRICE}" in err

@@ -21,6 +21,8 @@ from tests.helpers import (
     MAIN,
     WITH_TOOLS,
     answer,
+    asks_for_a_plan,
+    asks_for_goals,
     goal,
     plan,
     reason,
@@ -34,7 +36,7 @@ USAGE = {"input_tokens": 90, "output_tokens": 10, "total_tokens": 100}
 PRICES = {"scripted": Price(input=10_000, output=10_000)}
 
 
-def greedy(pattern):
+def greedy():
     """A model that would never stop working, at 100 tokens and one dollar a call."""
     numbers = itertools.count()
 
@@ -43,11 +45,11 @@ def greedy(pattern):
             calls = [{**tool_call("work", n=next(numbers)), "id": None} for _ in range(3)]
             return AIMessage("", tool_calls=calls, usage_metadata=USAGE)
         text = "closing words"
-        if '"steps"' in request.messages[0].text:
+        if asks_for_a_plan(request):
             chain = [goal(n, f"Go on from #E{n - 1}") for n in range(2, 20)]
             chain.append(step(1, "work", for_each=list(range(9)), n="#item"))
             wide = [goal(n, "Work", needs=[]) for n in range(1, 4)]
-            text = json.dumps(plan(*(wide if pattern in ("hybrid", "plan_solve") else chain)))
+            text = json.dumps(plan(*(wide if asks_for_goals(request.messages[0].text) else chain)))
         return AIMessage(text, usage_metadata=USAGE)
 
     return ScriptedModel(reply)
@@ -73,7 +75,7 @@ def test_a_limit_holds_over_the_whole_run_and_leaves_room_for_the_answer(
         made.append(n)
         return n
 
-    model = greedy(pattern)
+    model = greedy()
     result = run(
         PATTERNS[pattern](model, [work], limits=Limits(**{name: value}), prices=PRICES), way=mode
     )
@@ -119,7 +121,7 @@ def test_max_concurrency_holds_across_nested_agents(pattern, mode):
         running.remove(n)
 
     limits = Limits(max_concurrency=2, max_tool_calls=9)
-    run(PATTERNS[pattern](greedy(pattern), [work], limits=limits), way=mode)
+    run(PATTERNS[pattern](greedy(), [work], limits=limits), way=mode)
     assert max(peaks) <= 2 and len(peaks) == 9
 
 

@@ -12,7 +12,7 @@ from typing_extensions import TypedDict
 
 from forethought import PATTERNS, ConfigurationError, Limits, calculator, create_react, create_rewoo
 from forethought.testing import ScriptedModel, tool_call
-from tests.helpers import THREAD, WITH_TOOLS, answer, no_call, one_call, reason, run
+from tests.helpers import THREAD, TRAITS, WITH_TOOLS, answer, no_call, one_call, reason, run
 
 
 class Ship(BaseModel):
@@ -27,7 +27,7 @@ DATA = {"name": "Kestrel", "berths": 2, "built": "1999-01-31"}
 SHIP = Ship(name="Kestrel", berths=2, built=date(1999, 1, 31))
 
 
-@pytest.mark.parametrize("pattern", PATTERNS)
+@pytest.mark.parametrize("pattern", TRAITS)
 def test_every_pattern_gives_a_typed_answer_and_never_the_last_turns(pattern, mode):
     model = ScriptedModel([*no_call(pattern), DATA, *no_call(pattern), "prose", "more", "still"])
     graph = PATTERNS[pattern](model, response_format=Ship, checkpointer=InMemorySaver())

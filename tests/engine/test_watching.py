@@ -17,7 +17,7 @@ from forethought import (
 )
 from forethought.testing import ScriptedModel
 from tests.endpoint import Say
-from tests.helpers import MAIN, WITH_TOOLS, one_call, plan, question, step, stream
+from tests.helpers import MAIN, TRAITS, WITH_TOOLS, one_call, plan, question, step, stream
 
 ANSWER = "The answer comes in several pieces.\n\n- 1 < 2\n- A list"
 streamed = pytest.mark.parametrize("way", ["stream", "astream"])
@@ -54,7 +54,7 @@ def test_steps_and_a_tools_own_events_reach_the_caller(pattern, way):
 
     graph = PATTERNS[pattern](ScriptedModel(one_call(pattern, "loud")), [loud])
     seen = stream(graph, question(), way=way, stream_mode="custom")
-    name = "E1/E1" if pattern in ("hybrid", "plan_solve", "reflexion") else "E1"
+    name = TRAITS[pattern].call_id
     own = [
         event["type"]
         for event in seen

@@ -7,7 +7,18 @@ from langgraph.types import Command
 
 from forethought import PATTERNS, Limits, create_hybrid, create_react, tool_options
 from forethought.testing import ScriptedModel, tool_call
-from tests.helpers import MAIN, WITH_TOOLS, goal, one_call, plan, reason, run, statuses, step
+from tests.helpers import (
+    MAIN,
+    WITH_TOOLS,
+    asks_for_a_plan,
+    goal,
+    one_call,
+    plan,
+    reason,
+    run,
+    statuses,
+    step,
+)
 
 HANDOFF = Command(graph=Command.PARENT, goto="billing")
 
@@ -67,7 +78,7 @@ def test_with_no_parent_it_is_a_failed_call_within_the_limits(pattern, command, 
         if request.tools:
             return tool_call("transfer")
         first = goal(1, "Go") if pattern == "hybrid" else step(1, "transfer")
-        return plan(first) if '"steps"' in request.messages[0].text else "end"
+        return plan(first) if asks_for_a_plan(request) else "end"
 
     calls, limits = [], Limits(max_tool_calls=3)
     graph = PATTERNS[pattern](ScriptedModel(reply), [handing_off(calls, command)], limits=limits)

@@ -2,14 +2,13 @@ import json
 
 import pytest
 
-from forethought import PATTERNS
-from tests.helpers import MAIN, WAYS, WITHOUT_TOOLS, reason
+from tests.helpers import MAIN, TRAITS, WAYS, WITHOUT_TOOLS, reason
 from tests.mishaps import MISHAPS, try_mishap
 
 # The others are wired from the same nodes, and two ways still cover sync, async and streams.
 CASES = [
     (pattern, way)
-    for pattern in PATTERNS
+    for pattern in TRAITS
     for way in (WAYS if pattern in MAIN else ("invoke", "astream"))
 ]
 
@@ -17,7 +16,7 @@ CASES = [
 @pytest.mark.parametrize(("pattern", "way"), CASES)
 @pytest.mark.parametrize("mishap", MISHAPS, ids=lambda mishap: mishap.name)
 def test_every_pattern_comes_through(mishap, pattern, way):
-    trial = try_mishap(mishap, PATTERNS[pattern], way)
+    trial = try_mishap(mishap, pattern, way)
     if trial.error:
         raise trial.error
     assert trial.came_through, trial

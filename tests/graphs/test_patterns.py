@@ -1,6 +1,7 @@
 """What holds for every pattern."""
 
 import asyncio
+from collections import Counter
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -16,16 +17,18 @@ from forethought.testing import ScriptedModel, ScriptExhausted, tool_call
 from tests.helpers import (
     MAIN,
     THREAD,
+    TRAITS,
     WITH_TOOLS,
     answer,
     no_call,
     one_call,
     reason,
+    role_in,
     run,
     up_to_the_call,
 )
 
-every = pytest.mark.parametrize("pattern", PATTERNS)
+every = pytest.mark.parametrize("pattern", TRAITS)
 with_tools = pytest.mark.parametrize("pattern", WITH_TOOLS)
 
 
@@ -36,6 +39,20 @@ def double(number: int) -> int:
 async def double_later(number: int) -> int:
     await asyncio.sleep(0)
     return number * 2
+
+
+def test_every_pattern_has_its_row_in_the_tests_table():
+    assert set(TRAITS) == set(PATTERNS), "add a row to TRAITS in tests/helpers.py"
+
+
+@every
+def test_the_stand_in_models_know_each_calls_role(pattern):
+    script = one_call(pattern, "double", number=1) or no_call(pattern)
+    model = ScriptedModel(script)
+    by_role = run(PATTERNS[pattern](model, [double]))["report"]["usage"]["by_role"]
+    known = Counter(role_in(request.messages[0].text) for request in model.requests)
+    counted = {role: usage["model_calls"] for role, usage in by_role.items()}
+    assert known == counted, "name each `purpose` in the pattern's row of TRAITS"
 
 
 @pytest.mark.parametrize("tool", [double, double_later])
@@ -51,7 +68,7 @@ def test_runs_every_way_with_sync_and_async_tools(pattern, way, tool):
     assert report["usage"]["model_calls"] == len(model.requests)
     assert report["usage"]["tool_calls"] == 1
     assert report["usage"]["input_tokens"] is report["usage"]["cost_usd"] is None
-    assert len(result["messages"]) == (4 if pattern in ("react", "act") else 2)
+    assert len(result["messages"]) == (4 if TRAITS[pattern].calls_in_messages else 2)
 
 
 @pytest.mark.parametrize("pattern", MAIN)
@@ -72,10 +89,11 @@ def test_a_second_turn_is_clean_and_knows_the_first(pattern, mode):
     graph = PATTERNS[pattern](model, [double], checkpointer=InMemorySaver())
     run(graph, "first question", THREAD, mode)
     report = run(graph, "and the second?", THREAD, mode)["report"]
-    assert (len(report["steps"]), report["usage"]["tool_calls"]) == (pattern == "reflexion", 0)
+    traits = TRAITS[pattern]
+    assert (len(report["steps"]), report["usage"]["tool_calls"]) == (traits.steps_if_no_call, 0)
     assert report["usage"]["model_calls"] == len(no_call(pattern))
     seen = model.requests[len(first)].text
-    found = {"hybrid": "did it", "plan_solve": "did it", "reflexion": ""}.get(pattern, "4202")
+    found = "4202" if traits.recalled is None else traits.recalled
     assert all(text in seen for text in ("first question", "first answer", found))
 
 
@@ -144,8 +162,7 @@ def test_an_image_in_the_request_reaches_the_model(pattern):
 def test_an_unusable_model_gets_an_honest_answer_in_the_users_language(pattern):
     model = ScriptedModel(lambda request: "")
     result = run(PATTERNS[pattern](model, limits=Limits(max_repairs=1)), "今天几号？")
-    # These ask another role first.
-    calls = {"auto": 3, "self_discover": 4, "tree_of_thoughts": 4}.get(pattern, 2)
+    calls = TRAITS[pattern].calls_if_empty
     assert (reason(result), len(model.requests)) == ("bad_model_output", calls)
     assert answer(result).startswith("未能完成")
 
@@ -191,10 +208,9 @@ PROSE = "Well, that is a good question. I would go about it in a direct way, and
 def test_nothing_but_prose_ends_in_a_message_and_a_true_report(pattern, way):
     model = ScriptedModel(lambda request: PROSE)
     result = run(PATTERNS[pattern](model, [double]), way=way)
-    planned = pattern in (*MAIN[1:], "plan_solve")
-    unjudged = {"reflexion": "bad_model_output", "tree_of_thoughts": "incomplete"}
-    assert reason(result) == ("bad_model_output" if planned else unjudged.get(pattern, "done"))
-    assert answer(result).startswith("I could not finish") if planned else answer(result) == PROSE
+    traits, said = TRAITS[pattern], answer(result)
+    assert reason(result) == traits.ending_if_prose
+    assert said == PROSE if traits.answers_if_prose else said.startswith("I could not finish")
     usage = result["report"]["usage"]
     assert (usage["model_calls"], usage["tool_calls"]) == (len(model.requests), 0)
     assert [message.type for message in result["messages"]] == ["human", "ai"]

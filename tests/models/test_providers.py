@@ -167,11 +167,11 @@ def test_a_run_resumes_after_an_outage(endpoint, pattern, mode):
         made.append(item)
         return PRICE
 
-    endpoint.script = lambda body: Fail(503) if made else competent(body)
+    endpoint.script = lambda body: Fail(503) if made else competent(body, pattern)
     graph = PATTERNS[pattern](endpoint.model(), [price], checkpointer=InMemorySaver())
     with pytest.raises(ProviderError):
         run(graph, config=THREAD, way=mode)
-    endpoint.script = competent
+    endpoint.script = lambda body: competent(body, pattern)
     result = run(graph, None, THREAD, mode)
     assert (PRICE in answer(result), reason(result), made) == (True, "done", ["kiwi"])
 
@@ -248,8 +248,6 @@ def test_a_broken_history_is_mended_for_sending_only(endpoint):
         Fail(503, "the moderation service is unavailable"),
         Fail(502, "model x not found on this worker"),
         Fail(429, "You exceeded your current quota a minute", headers={"Retry-After": "0"}),
-        Fail(400, "Failed to call a function", "tool_use_failed"),
-        Say("Let me check.", finish="tool_calls"),
         Say("The answer is", finish="model_context_window_exceeded"),
     ],
     ids=str,
@@ -258,3 +256,19 @@ def test_a_passing_fault_in_misleading_words_is_tried_again(endpoint, first):
     endpoint.script = [first, "hi"]
     result = run(create_react(endpoint.model().with_config(tags=["own"]), [calculator]))
     assert (answer(result), reason(result)) == ("hi", "done")
+
+
+@pytest.mark.parametrize(
+    "first",
+    [
+        Fail(400, "Failed to call a function", "tool_use_failed"),
+        Say("Let me check.", finish="tool_calls"),
+    ],
+    ids=["refused", "left out"],
+)
+@pytest.mark.parametrize("calls_again", [True, False])
+def test_a_call_that_the_provider_lost_is_asked_for_again(endpoint, first, calls_again):
+    again = [Say(calls=[("calculator", {"expression": "1"})])] * calls_again
+    endpoint.script = [first, *again, "hi"]
+    result = run(create_react(endpoint.model(), [calculator]))
+    assert (answer(result), reason(result)) == ("hi", "done" if calls_again else "incomplete")

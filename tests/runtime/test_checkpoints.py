@@ -18,6 +18,7 @@ from tests.helpers import (
     THREAD,
     WITH_TOOLS,
     answer,
+    asks_for_a_plan,
     goal,
     has_called,
     one_call,
@@ -59,7 +60,7 @@ def rounds(request):
 def agents(request):
     if request.tools:
         return "ok" if has_called(request) else tool_call("work", number=int(own_step(request)))
-    return plan(*(goal(n, str(n)) for n in EIGHT)) if '"steps"' in request.text else "end"
+    return plan(*(goal(n, str(n)) for n in EIGHT)) if asks_for_a_plan(request) else "end"
 
 
 SHAPES = {

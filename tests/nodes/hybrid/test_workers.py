@@ -27,6 +27,7 @@ from forethought.testing import ScriptedModel, tool_call
 from tests.helpers import (
     THREAD,
     answer,
+    asks_for_a_plan,
     goal,
     one_call,
     plan,
@@ -146,7 +147,7 @@ def test_the_limits_hold_across_workers(create, name, mode):
     model = ScriptedModel(
         lambda r: (
             plan(*(goal(n, "Work", worker="w", needs=[]) for n in (1, 2, 3)))
-            if '"steps"' in r.messages[0].text
+            if asks_for_a_plan(r)
             else "end"
         )
     )

@@ -5,6 +5,8 @@ import pytest
 from pydantic import BaseModel, Field
 
 from forethought import Limits, calculator, create_rewoo
+from forethought.engine.prompts import BY_ROLE
+from forethought.nodes.planning.prompts import ANY_ORDER
 from forethought.testing import ScriptedModel
 from tests.helpers import answer, goal, plan, reason, results, run, statuses, step
 
@@ -50,7 +52,7 @@ def test_what_the_planner_and_the_solver_see():
     signature = (
         'orders(state?: "open"|"sent" = "open") -> list[{parcel: str /* the tracking code */}]'
     )
-    assert all(text in planner for text in (signature, "Never guess", "Example", "same time"))
+    assert all(text in planner for text in (signature, BY_ROLE["planner"], "Example", ANY_ORDER))
     assert solver.count("p-1") == 1
     assert "tracking code" not in solver and "List the orders" not in solver
 

@@ -23,7 +23,17 @@ from forethought import (
 from forethought.testing import ScriptedModel, tool_call
 from forethought.text.labels import split_answer, vote_of
 from forethought.text.lists import list_items
-from tests.helpers import THREAD, WITHOUT_TOOLS, answer, no_call, question, reason, run, stream
+from tests.helpers import (
+    THREAD,
+    WITHOUT_TOOLS,
+    answer,
+    no_call,
+    question,
+    reason,
+    role_in,
+    run,
+    stream,
+)
 
 
 def details(result):
@@ -36,7 +46,7 @@ def test_tools_are_accepted_and_ignored(pattern):
     graph = PATTERNS[pattern](model, [calculator], approve_tools=["calculator"], approve_plan=True)
     assert (answer(result := run(graph)), reason(result)) == ("the end", "done")
     assert not any(request.tools or "calculator" in request.text for request in model.requests)
-    assert "ignores them" in " ".join(PATTERNS[pattern].__doc__.split())
+    assert "and ignored" in " ".join(PATTERNS[pattern].__doc__.split())
 
 
 def test_direct_is_one_call_that_asks_for_no_reasoning(way):
@@ -177,9 +187,9 @@ def letters(request):
     """Proposes the last thought with a, b or c added, and answers with the last thought."""
     shown = request.messages[-1].text.partition("Steps so far:")[2].partition("\n\n")[0]
     last = shown.split()[-1] if shown else ""
-    if "next single step" in request.text:
+    if role_in(request.messages[0].text) == "proposer":
         return "Here they are:\n" + "\n".join(f"{n}. {last}{x}" for n, x in enumerate("abcd", 1))
-    if '"Score:"' in request.text:
+    if role_in(request.messages[0].text) == "evaluator":
         return f"Reason: 3 look fine.\n**Score:** {WORTH.get(last, 0)}/10"
     return f"Final Answer: {last}"
 
@@ -235,7 +245,7 @@ def test_the_game_of_24():
 
     def reply(request):
         shown = request.messages[-1].text.partition("Steps so far:")[2]
-        if "next single step" not in request.text:
+        if role_in(request.messages[0].text) != "proposer":
             return "Final Answer: (13 - 9) * (10 - 4)"
         return "\n".join(f"- {x}" for x in choices[[key for key in choices if key in shown][-1]])
 
