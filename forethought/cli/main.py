@@ -129,7 +129,7 @@ def _add_compare_flags(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
     add("tasks", metavar="TASKS", help="questions and answers: JSON Lines, JSON, CSV, TSV or xlsx")
     add("--patterns", metavar="A,B", help="default: react,rewoo,plan_execute,hybrid")
-    add("--judge", metavar="MODEL", help="have this model grade the answers that are not numbers")
+    add("--judge", metavar="MODEL", help="have this model grade free text and unsure answers")
     add(
         "--environment",
         metavar="MODULE:NAME",

@@ -71,7 +71,7 @@ def compare(
             anew for each run, that yields `(tools, check)`. `check(answer)` looks at the answer and
             at what the run left behind, and gives True, False or None.
         scorer: `scorer(task, answer)` gives True, False or None, in place of the built-in rule.
-        judge: A model that grades the answers whose expected answer is not a number.
+        judge: A model that grades free text, and the numbers that the rule is unsure of.
         repeat: Runs of each task with each pattern.
         concurrency: Runs at once.
         max_cost_usd: For the whole comparison, with the results that it reuses.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -10,7 +11,7 @@ from typing import Any
 from forethought.comparison.progress import counted, dollars
 from forethought.comparison.recommendation import recommend
 from forethought.comparison.result import Result
-from forethought.comparison.statistics import Summary, summarize
+from forethought.comparison.statistics import Summary, common_tasks, summarize
 from forethought.comparison.store import VERSION
 from forethought.comparison.task import Task
 
@@ -50,19 +51,32 @@ class Comparison:
         return {name: [r for r in self.results if r.pattern == name] for name in names}
 
     @cached_property
+    def basis(self) -> dict[str, list[Result]]:
+        """The results that every figure rests on: those of the tasks that all patterns finished."""
+        return {name: self._in_common(results) for name, results in self.by_pattern.items()}
+
+    @cached_property
+    def _common_tasks(self) -> set[int]:
+        return common_tasks(self.by_pattern)
+
+    def _in_common(self, results: list[Result]) -> list[Result]:
+        common = self._common_tasks
+        return [result for result in results if not common or result.task_index in common]
+
+    @cached_property
     def patterns(self) -> dict[str, Summary]:
         """Each pattern's accuracy, tokens, cost, time and stop reasons, by its name."""
-        return {name: summarize(results) for name, results in self.by_pattern.items()}
+        return {name: summarize(self.basis[name], each) for name, each in self.by_pattern.items()}
 
     @cached_property
     def doing_nothing(self) -> Summary | None:
         """The figures of an empty answer and no change. None without an environment."""
-        figures = summarize(self.baseline)
+        figures = summarize(self._in_common(self.baseline), ())
         return figures if figures["scored"] else None
 
     @cached_property
     def _advice(self) -> tuple[str | None, str]:
-        return recommend(self.by_pattern)
+        return recommend(self.basis, self._in_common(self.baseline))
 
     @property
     def recommended(self) -> str | None:
@@ -71,7 +85,7 @@ class Comparison:
 
     @property
     def recommendation(self) -> str:
-        """Which pattern to use and why, in a sentence."""
+        """Which pattern to use and why, in a sentence or two."""
         sentence = self._advice[1]
         return f"{sentence[:-1]} (model-graded)." if self.model_graded else sentence
 
@@ -95,11 +109,22 @@ class Comparison:
             )
         if missing := sum(result.run is None for result in self.results):
             notes.append(f"Not made yet: {counted(missing, 'run')}.")
+        used = sum(figures["runs"] for figures in self.patterns.values())
+        if apart := sum(bool(result.finished) for result in self.results) - used:
+            notes.append(
+                f"All figures are for the {counted(len(self._common_tasks), 'task')} that every "
+                f"pattern has a result for. That leaves out {counted(apart, 'finished run')}."
+            )
+        if unsure := sum(figures["unsure"] for figures in self.patterns.values()):
+            notes.append(
+                f"Unsure, and not counted as right: {counted(unsure, 'answer')} with rival "
+                "values. --judge MODEL settles them, with no new run."
+            )
         if ungraded := [result.note for result in self.results if result.note]:
             notes.append(f"Not scored: {counted(len(ungraded), 'answer')}. {ungraded[-1][:300]}")
         if self.model_graded:
             notes.append(
-                f"Free-text answers are model-graded, by {self.judge}. "
+                f"Free text and unsure answers are model-graded, by {self.judge}. "
                 f"Its cost, not in the table: {dollars(self.judge_cost_usd)}."
             )
         return notes
@@ -113,7 +138,11 @@ class Comparison:
         figures = dict(self.patterns)
         if self.doing_nothing:
             figures[DOING_NOTHING] = self.doing_nothing
-        more = {"Wrong changes": _wrong_changes} if self.baseline else {}
+        more: dict[str, Callable[[Summary], str]] = {}
+        if any(each["unsure"] for each in figures.values()):
+            more["Unsure"] = lambda each: str(each["unsure"])
+        if self.baseline:
+            more["Wrong changes"] = _wrong_changes
         return [
             [*_SCORES, *more, *_COSTS],
             *(

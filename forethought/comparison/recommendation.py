@@ -1,8 +1,8 @@
-"""Which pattern to use, in one sentence."""
+"""Which pattern to use, and why."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
@@ -10,11 +10,20 @@ from forethought.comparison.attempt import Trial
 from forethought.comparison.progress import counted, dollars
 from forethought.comparison.recorder import total
 from forethought.comparison.result import Result
-from forethought.comparison.statistics import paired_p_value, shares_right
+from forethought.comparison.statistics import (
+    gap_at_most,
+    paired_p_value,
+    shares_right,
+    tasks_to_settle,
+)
 
 _LEVEL = 0.05
+_MARGIN = 0.05
+"""A lead in accuracy that is surely smaller than this is not worth a higher cost."""
 
 ByPattern = Mapping[str, Sequence[Result]]
+Shares = Mapping[str, float]
+"""By question, the share of right answers."""
 
 
 @dataclass(frozen=True)
@@ -42,14 +51,13 @@ _MEASURES = (
 _TIME = Measure("seconds", lambda run: run["seconds"], lambda mean: f"{mean:.2f} s")
 
 
-@dataclass(frozen=True)
 class Pair:
-    """Two patterns on the tasks that both have a score for."""
+    """Two patterns' shares of right answers on the same tasks."""
 
-    tasks: int
-    first: float
-    second: float
-    p_value: float
+    def __init__(self, first: Shares, second: Shares) -> None:
+        self.first, self.second = fmean(first.values()), fmean(second.values())
+        self.differences = [first[question] - second[question] for question in first]
+        self.p_value = paired_p_value(self.differences)
 
     def __str__(self) -> str:
         p = "p < 0.001" if self.p_value < 0.001 else f"p = {self.p_value:.2g}"
@@ -57,13 +65,8 @@ class Pair:
 
 
 def costs(results: ByPattern) -> list[tuple[Measure, dict[str, float]]]:
-    """A run's mean cost on the tasks that all finished, in each measure that is known and not 0."""
-    finished = {name: [r for r in each if r.finished] for name, each in results.items()}
-    shared = set.intersection(*({r.task_index for r in each} for each in finished.values()))
-    runs = {
-        name: [r.run for r in each if r.run and (not shared or r.task_index in shared)]
-        for name, each in finished.items()
-    }
+    """A finished run's mean cost, in each measure that is known and not 0."""
+    runs = {name: [r.finished for r in each if r.finished] for name, each in results.items()}
 
     def means(measure: Measure) -> dict[str, float]:
         sums = {name: total([measure.of(run) for run in each]) for name, each in runs.items()}
@@ -74,65 +77,96 @@ def costs(results: ByPattern) -> list[tuple[Measure, dict[str, float]]]:
     return [each for each in found if any(each[1].values())] or [(_TIME, means(_TIME))]
 
 
-def recommend(results: ByPattern) -> tuple[str | None, str]:
-    """The pattern, if the results point to one, and the sentence."""
+def recommend(results: ByPattern, baseline: Sequence[Result]) -> tuple[str | None, str]:
+    """The pattern, if the results point to one, and why. All are on the same tasks."""
     ran = {name: each for name, each in results.items() if any(r.finished for r in each)}
-    shares = {name: found for name, each in ran.items() if (found := shares_right(each))}
+    floor = shares_right(baseline)
+
+    def advice(benefit_of_doubt: Collection[str]) -> tuple[str | None, str]:
+        shares = {n: shares_right(ran[n], unsure_is_right=n in benefit_of_doubt) for n in ran}
+        return _advice(ran, {name: each for name, each in shares.items() if each}, floor)
+
+    choice, why = advice(())
+    if changes := sum(bool(result.wrong_change) for result in ran.get(choice or "", ())):
+        why += f" It made a wrong change in {counted(changes, 'run')}."
+    doubted = [name for name, each in ran.items() if any(r.unsure for r in each)]
+    extremes = [doubted, *([name] for name in doubted), *({*doubted} - {name} for name in doubted)]
+    if doubted and any(advice(names)[0] != choice for names in extremes):
+        unsure = sum(result.unsure for each in ran.values() for result in each)
+        why += f" {counted(unsure, 'unsure answer')} could change this; a judge would decide."
+    return choice, why
+
+
+def _advice(ran: ByPattern, shares: Mapping[str, Shares], floor: Shares) -> tuple[str | None, str]:
     if not ran:
         return None, "No run finished, so there is nothing to recommend."
     if len(ran) == 1 or len(shares) == 1:
         name = next(iter(shares or ran))
         score = f"{fmean(shares[name].values()):.0%} right" if shares else "not scored"
         return None, f"Only {name} has results ({score}), so there is nothing to compare it with."
-    if not any(share for each in shares.values() for share in each.values()):
+    if len({frozenset(each) for each in shares.values()}) > 1:
+        return None, "No task has a score for every pattern, so they cannot be compared yet."
+    best = max((fmean(each.values()) for each in shares.values()), default=0)
+    if not best:
         first, second = _by_cost(ran)[:2]
         saving = _saving(ran, first, second, "the cheaper" if len(ran) == 2 else "the cheapest")
         if shares:
             return None, f"No pattern got a task right, so none can be recommended; {saving}."
         return first, f"No answer was scored, so only cost can decide: {saving}."
+    if floor and best <= (nothing := fmean(floor.values())):
+        return None, (
+            f"No pattern does better than doing nothing ({best:.0%} at best, against "
+            f"{nothing:.0%} right), so none can be recommended."
+        )
     return _choose({name: ran[name] for name in shares}, shares)
 
 
-def _choose(ran: ByPattern, shares: Mapping[str, Mapping[str, float]]) -> tuple[str, str]:
-    """The cheapest of the patterns that the leader does not clearly beat."""
-
-    def lead(name: str) -> float:
-        pairs = [_pair(shares[name], other) for other in shares.values()]
-        return sum(pair.first - pair.second for pair in pairs)
-
-    leader, *others = sorted(shares, key=lead, reverse=True)
-    pairs = {name: _pair(shares[leader], shares[name]) for name in others}
-    level = [name for name, p in pairs.items() if p.p_value >= _LEVEL or p.first <= p.second]
-    if not level:
-        pair = pairs[others[0]]
-        rival = f"the next best, {others[0]}," if others[1:] else others[0]
-        tasks = counted(pair.tasks, "task")
-        return (
-            leader,
-            f"Use {leader}: it is more accurate than {rival} on the same {tasks} ({pair}).",
+def _choose(ran: ByPattern, shares: Mapping[str, Shares]) -> tuple[str | None, str]:
+    """The leader, or a cheaper pattern that is surely about as accurate. Else neither, as yet."""
+    by_cost = _by_cost(ran)
+    leader, *others = sorted(by_cost, key=lambda name: -round(fmean(shares[name].values()), 12))
+    pairs = {name: Pair(shares[leader], shares[name]) for name in others}
+    close = [name for name in others if pairs[name].p_value >= _LEVEL]
+    cheapest = next(name for name in by_cost if name == leader or name in close)
+    rival = (close or others)[0] if cheapest == leader else cheapest
+    if not _costs_differ(ran, leader, cheapest):
+        cheapest = leader
+    pair, size = pairs[rival], len(shares[leader])
+    tasks = counted(size, "task")
+    few = f"{tasks} {'is' if size == 1 else 'are'} too few to tell {leader} and {rival} apart"
+    saving = _saving(ran, cheapest, rival if cheapest == leader else leader, "the cheaper")
+    choice: str | None = cheapest
+    if not close:
+        named = f"the next best, {rival}," if others[1:] else rival
+        why = f"Use {leader}: it is more accurate than {named} on the same {tasks} ({pair})."
+    elif gap_at_most(pair.differences) <= _MARGIN:
+        why = (
+            f"Use {cheapest}: on {tasks}, {leader} and {rival} are within {_MARGIN * 100:.0f} "
+            f"points of each other ({pair}), and {saving}."
         )
-    tied = {name: ran[name] for name in (leader, *level)}
-    choice = _by_cost(tied)[0]
-    rival = level[0] if choice == leader else choice
-    saving = _saving(tied, choice, rival if choice == leader else leader, "the cheaper")
-    pair = pairs[rival]
-    few = f"{counted(pair.tasks, 'task')} {'is' if pair.tasks == 1 else 'are'} too few"
-    return choice, f"Use {choice}: {few} to tell {leader} and {rival} apart ({pair}), and {saving}."
-
-
-def _pair(first: Mapping[str, float], second: Mapping[str, float]) -> Pair:
-    shared = [question for question in first if question in second]
-    if not shared:
-        return Pair(0, fmean(first.values()), fmean(second.values()), 1.0)
-    ours, theirs = [first[q] for q in shared], [second[q] for q in shared]
-    p_value = paired_p_value([a - b for a, b in zip(ours, theirs, strict=True)])
-    return Pair(len(shared), fmean(ours), fmean(theirs), p_value)
+    elif cheapest == leader:
+        why = f"Use {leader}: none scored higher, and {saving}; but {few} ({pair})."
+    else:
+        needed = tasks_to_settle(pair.differences, _MARGIN)
+        choice, why = (
+            None,
+            f"Cannot tell yet: {leader} leads, but {few} ({pair}), and {saving}. "
+            f"About {needed:,} tasks in all would settle it.",
+        )
+    for name in by_cost[: by_cost.index(cheapest)]:
+        if name not in close and _costs_differ(ran, name, cheapest):
+            why += f" {name} costs less, but {leader} beats it ({pairs[name]})."
+    return choice, why
 
 
 def _by_cost(results: ByPattern) -> list[str]:
     """Cheapest first. A tie keeps the order given."""
     measures = costs(results)
     return sorted(results, key=lambda name: [means[name] for _, means in measures])
+
+
+def _costs_differ(results: ByPattern, first: str, second: str) -> bool:
+    return any(means[first] != means[second] for _, means in costs(results))
 
 
 def _saving(results: ByPattern, first: str, second: str, verdict: str) -> str:

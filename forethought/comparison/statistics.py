@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from statistics import NormalDist, fmean, quantiles
 from typing import TypedDict
 
@@ -18,12 +18,13 @@ _STEPS = 120  # shares of up to six repeats are whole numbers of these
 
 
 class Summary(TypedDict):
-    """Tokens, cost and calls are totals over `runs`, which leaves out the outages."""
+    """Tokens, cost and calls are totals over `runs`, those that the figures rest on."""
 
     tasks: int
     runs: int
     scored: int
     correct: int
+    unsure: int
     wrong_changes: int | None
     """None where no run was checked."""
     unknown_changes: int
@@ -42,30 +43,45 @@ class Summary(TypedDict):
     stop_reasons: dict[str, int]
 
 
-def shares_right(results: Sequence[Result]) -> dict[str, float]:
+def shares_right(results: Sequence[Result], *, unsure_is_right: bool = False) -> dict[str, float]:
     """Each question's share of right answers. One that a file holds twice is one sample."""
     marks = defaultdict(list)
     for result in results:
-        if result.correct is not None:
-            marks[result.task.question].append(result.correct)
+        if result.scored:
+            right = unsure_is_right if result.unsure else bool(result.correct)
+            marks[result.task.question].append(right)
     return {question: fmean(each) for question, each in marks.items()}
 
 
-def summarize(results: Sequence[Result]) -> Summary:
+def common_tasks(by_pattern: Mapping[str, Sequence[Result]]) -> set[int]:
+    """The tasks that every pattern with results has finished, and all or none has a score for.
+
+    Figures on other tasks would favour the pattern whose outages fell on the hard ones.
+    """
+    finished = [{r.task_index for r in each if r.finished} for each in by_pattern.values()]
+    scored = [{r.task_index for r in each if r.scored} for each in by_pattern.values()]
+    finished, scored = [*filter(None, finished)] or [set()], [*filter(None, scored)] or [set()]
+    return set.intersection(*finished) - (set.union(*scored) - set.intersection(*scored))
+
+
+def summarize(results: Sequence[Result], everything: Sequence[Result]) -> Summary:
+    """Give the figures of `results`. What is missing is counted in `everything`."""
     runs = [result.finished for result in results if result.finished]
     usages, seconds = [run["usage"] for run in runs], [run["seconds"] for run in runs]
     shares = list(shares_right(results).values())
-    reasons = Counter(result.run["stop_reason"] for result in results if result.run)
+    reasons = Counter(run["stop_reason"] for run in runs)
+    reasons += Counter(OUTAGE for result in everything if result.run and not result.finished)
     changes = [result.wrong_change for result in results if result.checked]
     return {
-        "tasks": len({result.task_index for result in results}),
+        "tasks": len({result.task_index for result in everything}),
         "runs": len(runs),
-        "scored": sum(result.correct is not None for result in results),
+        "scored": sum(result.scored for result in results),
         "correct": sum(result.correct is True for result in results),
+        "unsure": sum(result.unsure for result in results),
         "wrong_changes": changes.count(True) if changes else None,
         "unknown_changes": changes.count(None),
         "outages": reasons[OUTAGE],
-        "not_run": sum(result.run is None for result in results),
+        "not_run": sum(result.run is None for result in everything),
         "accuracy": fmean(shares) if shares else None,
         "interval": list(wilson_interval(shares)) if shares else None,
         "input_tokens": total([usage["input_tokens"] for usage in usages] or [None]),
@@ -104,6 +120,26 @@ def paired_p_value(differences: Sequence[float]) -> float:
             following[reached - step] += chance / 2
         chances = following
     return min(sum(chance for reached, chance in chances.items() if abs(reached) >= seen), 1.0)
+
+
+def gap_at_most(differences: Sequence[float]) -> float:
+    """The top of a 95% interval for the mean difference. Two more upsets keep a short one wide."""
+    count, mean = len(differences), fmean(differences)
+    return mean + _Z * math.sqrt(sum((each - mean) ** 2 for each in differences) + 2) / count
+
+
+def tasks_to_settle(differences: Sequence[float], margin: float) -> int:
+    """About how many tasks like these would show a lead to be real, or smaller than `margin`."""
+    count, mean = len(differences), fmean(differences)
+    square = fmean(each**2 for each in differences)
+    step = square / fmean(map(abs, differences))  # the test's correction for continuity
+    spread = _Z * math.sqrt(square)
+    needed = ((spread + math.sqrt(spread**2 + 4 * mean * step)) / (2 * mean)) ** 2
+    if mean < margin:
+        needed = min(needed, (spread / (margin - mean)) ** 2)
+    needed = max(needed, count + 1)
+    unit = 10 ** max(int(math.log10(needed)) - 1, 0)
+    return int(math.ceil(needed / unit) * unit)
 
 
 def percentile(values: Sequence[float], percent: int) -> float | None:

@@ -217,6 +217,18 @@ def test_the_judge_grades_free_text_once_and_is_labelled(run):
     assert json.loads(judge.requests[2].messages[-1].text)["answer"] == "2 + 100 = 102."
 
 
+def test_the_judge_settles_an_unsure_number_with_no_new_run(run):
+    model = ScriptedModel(lambda _: "The total comes to 90 dollars, including 15 dollars of tax.")
+    tasks = [("What is the total?", 90), ("What is it without tax?", 15), ("And the tip?", 5)]
+    found = run(tasks, model=model)
+    assert statuses(found) == ["unsure", "unsure", "wrong"] and found.complete
+    assert [found.patterns["react"][key] for key in ("scored", "correct", "unsure")] == [3, 0, 2]
+    judge = ScriptedModel(lambda request: "CORRECT" if '["90"]' in request.text else "INCORRECT")
+    found = run(tasks, model=model, judge=judge)
+    assert statuses(found) == ["right", "wrong", "wrong"] and len(judge.requests) == 2
+    assert all(result.reused for result in found.results)
+
+
 def test_ctrl_c_and_a_torn_line_lose_no_other_run(run, tmp_path):
     def interrupt(progress):
         if progress.done == 3:

@@ -69,6 +69,11 @@ def test_each_run_starts_afresh_and_is_scored_by_what_it_left(run):
     assert (header[3], react[3], nothing[:2]) == ("Wrong changes", "3", ["(doing nothing)", "1/2"])
 
 
+def test_no_pattern_is_recommended_that_does_no_better_than_nothing(run):
+    found = run(patterns="react,act")
+    assert found.recommended is None and "better than doing nothing" in found.recommendation
+
+
 def test_a_claim_without_a_call_is_wrong_but_no_wrong_change(run):
     (result,) = run([RISE], script=lambda _: "I raised it to 11.").results
     assert (result.status, result.wrong_change, result.graded_by) == ("wrong", False, "check")

@@ -4,6 +4,8 @@ from hypothesis import strategies as st
 
 from forethought import is_right
 from forethought.comparison.scoring.grader import read_verdict
+from forethought.comparison.scoring.rule import verdict_on
+from forethought.comparison.scoring.verdict import Verdict
 
 MORE = "How many more passengers does the Marigold carry than the Kestrel?"
 CARRY = "How many passengers does the Marigold carry?"
@@ -14,6 +16,7 @@ WHICH = "Which carries more, the Marigold or the Kestrel?"
 TEA = "云杉茶园和白鹭茶园每年一共产茶多少公斤？"
 DEARER = "松烟红茶每盒比雾芽绿茶贵多少元？"
 TEA_WHICH = "青岚茶园和白鹭茶园哪个产量更高？"
+TAX = "The total comes to 90 dollars, including 15 dollars of tax"
 
 SPELLINGS = [
     ("1200", ["1,200", "1200.0", "$1200", "１２００", "１，２００", "It is $1,200.00.", "1 200", "1.2k", "USD1200", "1.200,00 €", "one thousand two hundred", "twelve hundred", "一千二百", "一千二", "共1200元", "**1,200**", r"\boxed{1{,}200}", "1.2e3", '{"total": 1200}']),
@@ -201,6 +204,61 @@ def test_the_result_is_found_among_givens_and_working():
 
 def test_a_mere_mention_is_not_right():
     assert [text for question, expected, text in WRONG if is_right(text, expected, question)] == []
+
+
+def test_most_right_answers_are_sure():
+    sure = [verdict_on(text, expected, question).sure for question, expected, text in RIGHT]
+    assert sum(sure) >= 0.85 * len(sure)
+
+
+@pytest.mark.parametrize(
+    ("question", "answer", "values"),
+    [
+        ("What does it cost?", TAX, [90, 15]),
+        ("一共多少钱？", "总价是90元，含税15元。", [90, 15]),
+        ("How much is the tax?", "The tax is $15 on a $75 bill, for a total of $90.", [15, 75, 90]),
+        ("How many does she have?", "She had 20 and ate 5. She has 15.", [20, 5, 15]),
+        ("Ann has 2 brothers. How old is she?", "Ann is 12 and her brother is 24.", [12, 24]),
+        (WHO, "Tomas Wren or Priya Anand", ["Tomas Wren", "Priya Anand"]),
+        ("Is it open?", "Yes. No.", ["yes", "no"]),
+    ],
+)
+def test_rival_values_are_unsure_and_any_other_is_wrong(question, answer, values):
+    assert [value for value in values if verdict_on(answer, value, question).sure] == []
+    assert verdict_on(answer, 77, question) is Verdict.WRONG
+
+
+def test_is_right_goes_by_the_wording_among_rivals():
+    assert is_right(TAX, 90) and not is_right(TAX, 15)
+
+
+@pytest.mark.parametrize(
+    "label", ["Answer: ", "Gull Canal is old.\n\n**Final answer:** ", "The answer is ", "答案是"]
+)
+@pytest.mark.parametrize(
+    "text",
+    ["A. J. Berg", "Lena Holt, Priya Anand and Tomas Wren", "Tern Canal", "To be or not to be", "Maybe Baby", "I don't know",
+     "The Answer Is No", "Who? Me", "张三、李四和王五", ">=", "?", "3 to 5", "no", "Vitamin A", "A"],
+)  # fmt: skip
+def test_exactly_the_expected_text_after_a_label_is_right(label, text):
+    for end in ("", ".\n\nIt is in the notes."):
+        assert verdict_on(label + text + end, text, "Gull Canal or Tern Canal?") is Verdict.RIGHT
+
+
+@pytest.mark.parametrize(
+    ("answer", "other"),
+    [
+        ("The answer is Tern Canal", "Gull Canal"),
+        ("Answer: Lena Holt, Priya Anand and Tomas Wren", "Lena Holt"),
+        ("Answer: Paris. Or maybe Rome.", "Paris"),
+        ("Answer: Paris.\nThat was wrong. Answer: Rome.", "Paris"),
+        ("Answer:\nParis\nRome\nOslo", "Paris"),
+        ("Answer: Vitamin B", "Vitamin A"),
+        ("The answer is 5. Wait, I miscounted: it is 7.", "5"),
+    ],
+)
+def test_a_label_passes_nothing_else(answer, other):
+    assert not is_right(answer, other, "Gull Canal or Tern Canal?")
 
 
 def test_each_expected_answer_is_right_for_itself():

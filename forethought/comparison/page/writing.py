@@ -70,7 +70,7 @@ def _chart(comparison: Comparison) -> dict[str, Any] | None:
     scored = {name: each for name, each in comparison.patterns.items() if each["interval"]}
     if not scored:
         return None
-    measure, means = costs({name: comparison.by_pattern[name] for name in scored})[0]
+    measure, means = costs({name: comparison.basis[name] for name in scored})[0]
     points = [
         {
             "name": name,

@@ -11,7 +11,8 @@ from forethought.comparison.attempt import Attempt, Trial
 from forethought.comparison.environment import as_verdict
 from forethought.comparison.identity import digest, fingerprint
 from forethought.comparison.result import Result
-from forethought.comparison.scoring.rule import as_number, is_right
+from forethought.comparison.scoring.rule import as_number, verdict_on
+from forethought.comparison.scoring.verdict import Verdict
 from forethought.comparison.task import Task
 from forethought.errors import ConfigurationError
 from forethought.graphs.patterns import PATTERNS
@@ -55,10 +56,12 @@ class Grader:
         return True
 
     def needs_judge(self, result: Result) -> Judge | None:
-        """The judge, if this result is for it. Numbers stay with the rule: it is exact and free."""
-        has_text = any(as_number(each) is None for each in result.task.accepted)
-        answered = result.finished and result.finished["answer"]
-        return self.judge if has_text and answered else None
+        """The judge, if this result is for it: free text, or a number that is unsure."""
+        task, answer = result.task, result.finished and result.finished["answer"]
+        if not (self.judge and answer and task.accepted):
+            return None
+        has_text = any(as_number(each) is None for each in task.accepted)
+        return self.judge if has_text or not _by_rule(task, answer).sure else None
 
     def score(self, result: Result, answer: str) -> None:
         task = result.task
@@ -66,8 +69,9 @@ class Grader:
             # With no answer it is asked all the same, since it alone knows which tasks count.
             self._ask_scorer(self._scorer, result, answer)
         elif task.accepted:
-            result.correct = any(is_right(answer, e, task.question) for e in task.accepted)
-            result.graded_by = "rule"
+            verdict = _by_rule(task, answer)
+            result.correct = verdict.right if verdict.sure else None
+            result.unsure, result.graded_by = not verdict.sure, "rule"
 
     def take_verdict(self, result: Result, judged: Trial) -> None:
         reply = judged["answer"] if judged["stop_reason"] == "done" else None
@@ -86,8 +90,12 @@ class Grader:
                 result.correct = False
 
 
+def _by_rule(task: Task, answer: str) -> Verdict:
+    return max(verdict_on(answer, expected, task.question) for expected in task.accepted)
+
+
 class Judge:
-    """A model that grades free text."""
+    """A model that grades free text, and settles what the rule is unsure of."""
 
     def __init__(self, model: ModelLike, prices: Mapping[str, Price]) -> None:
         self.source = ModelSource(model, prices)

@@ -29,7 +29,10 @@ _BOUND = pattern(
 _MONTH = (
     r"\b(?:January|February|March|April|May|June|July|August|September|October|November|December)"
 )
+_AFTER_DAY = re.compile(f"(?:[a-z]{{2}})? {_MONTH}|[月日]")
 _BEFORE_YEAR = re.compile(rf"(?:\b(?:[Ii]n|[Ss]ince|[Yy]ear|until)|{_MONTH}(?: \d\d?,?)?) $")
+_ASKS_PERCENT = pattern(words("(?:what|which|many) per ?cent(?:age)?", "百分之(?:几|多少)|百分比"))
+_SHARE = pattern(words("per ?cent(?:age)?|share|rate|discount|chance", "率|比例|占|折|百分"))
 _ASKS_YEAR = pattern(words("when|(?:what|which) year", "哪一?年|何时|什么时候"))
 
 
@@ -82,10 +85,6 @@ class Context:
     def is_concluded(self, number: Number) -> bool:
         return bool(wording.CONCLUSION.search(self.text, self.sentences[number][0], number.start))
 
-    def is_a_difference(self, number: Number) -> bool:
-        """`125 more`."""
-        return bool(wording.COMPARISON.match(self.text[number.end : number.end + 12].lstrip()))
-
     def is_denied(self, number: Number) -> bool:
         return wording.is_denied(self.text, (number.start, number.unit_end))
 
@@ -94,14 +93,20 @@ class Context:
         bound = _BOUND.search(self.before(number))
         return bool(number in self.operands or bound or self.is_denied(number))
 
-    def is_day(self, number: Number) -> bool:
-        before, after = self.text[: number.start][-12:], self.text[number.end :][:14]
-        beside = re.search(f"{_MONTH} $", before) or re.match(f"(?:[a-z]{{2}})? {_MONTH}", after)
-        return number.value <= 31 and bool(beside or re.match("[月日]", after))
+    def is_background(self, number: Number) -> bool:
+        """A date, one of the question's numbers, `two ferries`, or another kind than is asked."""
+        if number.percent:
+            is_other_kind = not _SHARE.search(self.question)
+        else:
+            is_other_kind = bool(_ASKS_PERCENT.search(self.question))
+        is_minor = number.value in self.given or (number.spelled and number.value <= 10)
+        return self._is_date(number) or (
+            (is_other_kind or is_minor) and not self.is_computed(number)
+        )
 
-    def is_year(self, number: Number) -> bool:
-        """One that dates the answer, and is not what was asked for."""
-        before, after = self.text[: number.start][-20:], self.text[number.end :][:1]
-        written = re.fullmatch(r"(1[5-9]|20)\d\d", self.text[number.start : number.end])
-        dated = written and (_BEFORE_YEAR.search(before) or after == "年")
+    def _is_date(self, number: Number) -> bool:
+        before, after = self.text[: number.start][-20:], self.text[number.end :][:14]
+        if number.value <= 31:
+            return bool(re.search(f"{_MONTH} $", before) or _AFTER_DAY.match(after))
+        dated = 1500 <= number.value < 2100 and (_BEFORE_YEAR.search(before) or after[:1] == "年")
         return bool(dated) and not _ASKS_YEAR.search(self.question)

@@ -9,9 +9,11 @@ from contextlib import suppress
 from dataclasses import replace
 
 from forethought.comparison.scoring.dates import is_date, with_iso_dates, with_plain_times
-from forethought.comparison.scoring.number_claims import claimed_numbers
+from forethought.comparison.scoring.number_claims import number_verdict
+from forethought.comparison.scoring.number_context import Context
 from forethought.comparison.scoring.numbers import Number, numbers_in
-from forethought.comparison.scoring.text_claims import claims_text
+from forethought.comparison.scoring.text_claims import text_verdict
+from forethought.comparison.scoring.verdict import Verdict
 from forethought.comparison.scoring.wording import HAN, pattern, tidy, words
 from forethought.engine import stop_messages
 from forethought.text.values import as_text
@@ -40,22 +42,27 @@ def is_right(answer: str, expected: str | float, question: str = "") -> bool:
         question: Tells the result from values that the answer only repeats, and gives its unit.
 
     Returns:
-        True for `is_right("It comes to $1,200.", 1200)`; False if the answer hedges.
+        True for `is_right("It comes to $1,200.", 1200)`; False if the answer hedges. Among rival
+        values it goes by wording, where `compare` would count the answer as unsure.
     """
+    return verdict_on(answer, expected, question).right
+
+
+def verdict_on(answer: str, expected: str | float, question: str = "") -> Verdict:
+    """Apply the rule. Unlike `is_right`, this says when it is unsure."""
     if answer.startswith(_APOLOGIES):  # a run that gave up lists whatever it had found
-        return False
+        return Verdict.WRONG
     answer = _answer_field(answer)
     if len(answer) > 2 * _ENDS_READ:
         answer = f"{answer[:_ENDS_READ]}\n{answer[-_ENDS_READ:]}"
     question, answer = tidy(question[-_ENDS_READ:]), tidy(answer)
     if number := as_number(as_text(expected)):
-        claims = claimed_numbers(question, answer, number)
-        readings = (each for claim in claims for each in _readings_of(claim, question, answer))
-        return any(map(number.equals, readings))
+        context = Context(question, answer)
+        return number_verdict(context, lambda n: any(map(number.equals, _readings_of(n, context))))
     wanted = tidy(as_text(expected))
     if is_date(wanted):
         question, answer, wanted = map(with_iso_dates, (question, answer, wanted))
-    return claims_text(*map(with_plain_times, (question, answer, wanted)))
+    return text_verdict(*map(with_plain_times, (question, answer, wanted)))
 
 
 def _answer_field(answer: str) -> str:
@@ -81,12 +88,12 @@ def as_number(expected: str) -> Number | None:
     return number if bare else None
 
 
-def _readings_of(claim: Number, question: str, answer: str) -> Iterator[Number]:
+def _readings_of(claim: Number, context: Context) -> Iterator[Number]:
     """List a claim's values: `120万` is also 120 if asked in 万, and `fell by 12%` also -12%."""
     values = [claim.value]
-    if asked := _ASKED_SCALE.search(question):
+    if asked := _ASKED_SCALE.search(context.question):
         (scale,) = numbers_in(f"1 {asked[1] or asked[2]}")
         values.append(claim.value / scale.value)
-    if _FALL.search(answer[max(claim.start - 40, 0) : claim.start]):
+    if _FALL.search(context.before(claim)):
         values += [-abs(value) for value in values]
     return (replace(claim, value=value) for value in values)

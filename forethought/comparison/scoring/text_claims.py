@@ -7,11 +7,13 @@ import unicodedata
 from itertools import pairwise
 
 from forethought.comparison.scoring import wording
+from forethought.comparison.scoring.verdict import Verdict
 from forethought.comparison.scoring.wording import HAN, OR, Span, pattern, words
 
 _OCCURRENCES_READ = 50
 _TOKEN = re.compile(rf"[{HAN}]|\d+(?:[.,]\d+)*(?![^\W{HAN}])|[^\W_{HAN}]+[+#]*")
 _FILLERS = ("the", "a", "an", "and", "和")
+_LETTER_A = re.compile(r"(?<=\w )A\b|A\.")  # as in `Vitamin A`, and no article
 _YES = words("yes|true|correct", "是的|是|对的|对|正确")
 _NO = words("no|false|incorrect", "不是|不对|否|错误|错|不")
 _VERDICT = pattern(
@@ -23,6 +25,9 @@ _BASELINE = pattern(
 )
 _OR_BEFORE = pattern(rf"(?:{OR}|/)[ \"'“]*(?:(?:the|maybe|perhaps|possibly|可能是) ?)*$")
 _OR_AFTER = pattern(rf"[ ,(\"'”]*(?:{OR}|/)")
+_LAYOUT = pattern(r"\b(?:and|the)\b|[\s;、和\"'“”「」。!?]|[.,](?!\d)")
+_END = re.compile(r"[.!?](?=\s)|。|\n(?=\n|[^\n]{0,40}:)|$")
+_SECOND_THOUGHT = pattern(rf"\s*(?:{OR}|{wording.HEDGE.pattern})")
 _BOTH = pattern(rf"[{HAN}]{{0,4}}(?:[和与跟]| and (?:the )?)")
 _BOTH_COMPARED = pattern(f"[{HAN}]{{0,4}}?相比")
 _SEPARATOR = pattern(r" ?(?:,? ?\band\b|[,;、\n和与及])+ ?")
@@ -37,30 +42,47 @@ _NOT_NAMES = pattern(
 def tokens_of(text: str) -> list[tuple[str, int, int]]:
     """Words without case, accents or articles, and Chinese by character, with their places."""
     found = [(_fold(each[0]), *each.span()) for each in _TOKEN.finditer(text)]
-    return [token for token in found if token[0] not in _FILLERS] or found
+    kept = [each for each in found if each[0] not in _FILLERS or _LETTER_A.match(text, each[1])]
+    return kept or found
 
 
-def claims_text(question: str, answer: str, expected: str) -> bool:
+def text_verdict(question: str, answer: str, expected: str) -> Verdict:
     wanted = [token for token, *_ in tokens_of(expected)]
-    if not wanted:
-        return answer == expected
-    if wanted == [token for token, *_ in tokens_of(answer)]:
-        return True
+    is_all = answer == expected or (wanted and wanted == [t for t, *_ in tokens_of(answer)])
+    if is_all or _is_stated(answer, expected):
+        return Verdict.RIGHT
     if verdict := _VERDICT.fullmatch(expected.rstrip(".。")):
         said = {bool(found["yes"]) for found in _VERDICT.finditer(answer)}
-        return said == {bool(verdict["yes"])}
+        if len(said) != 1:
+            return Verdict.DOUBTFUL if answer else Verdict.WRONG
+        return Verdict.RIGHT if said == {bool(verdict["yes"])} else Verdict.WRONG
     places = _places(answer, expected)[-_OCCURRENCES_READ:]
-    if not places or wording.is_denied(answer, places[-1]):
-        return False
     if stated := wording.stated_answers(answer):
         places = [place for place in places if place[0] >= stated[-1][0]]
         # `Answer:` may open a whole explanation, but a bare name after it settles the matter.
         if len(tokens_of(answer[slice(*stated[-1])])) <= len(wanted) + 2:
             places = [place for place in places if place[0] < stated[-1][1]]
+    if not places or wording.is_denied(answer, places[-1]):
+        return Verdict.WRONG
     places = [place for place in places if _is_asserted(answer, place)]
     if rival := _rival(question, expected):
-        return _is_chosen(question, answer, places, rival)
-    return bool(places) and not _is_overruled(question, answer, places[-1])
+        return _choice(question, answer, places, rival)
+    stands = places and not _is_overruled(question, answer, places[-1])
+    return Verdict.RIGHT if stands else Verdict.DOUBTFUL
+
+
+def _is_stated(answer: str, expected: str) -> bool:
+    """Whether exactly this text follows the last label, whatever it holds, and is left to stand."""
+    labels = [start for start, _ in wording.stated_answers(answer)][-_OCCURRENCES_READ:]
+    wanted = _LAYOUT.sub("", expected).casefold() or expected
+    ends = [*_END.finditer(answer, labels[-1])] if labels else []
+    return any(
+        wanted in (said := answer[start : end.start()], _LAYOUT.sub("", said).casefold())
+        for start in (0, *labels)  # the text may hold a label itself
+        for end in ends
+        if end.start() - start <= 2 * len(expected) + 20
+        if not _SECOND_THOUGHT.match(answer, end.end())
+    )
 
 
 def _fold(word: str) -> str:
@@ -156,9 +178,10 @@ def _rival(question: str, expected: str) -> str | None:
     return None
 
 
-def _is_chosen(question: str, text: str, places: list[Span], rival: str) -> bool:
+def _choice(question: str, text: str, places: list[Span], rival: str) -> Verdict:
     """The choice is the first one named in the last clause that compares or concludes."""
     theirs = _places(text, rival)[-_OCCURRENCES_READ:]
+    theirs = [(a, b) for a, b in theirs if not any(c <= a and b <= d for c, d in places)]
     # `of A and B` only repeats the question.
     paired = {
         place
@@ -180,15 +203,14 @@ def _is_chosen(question: str, text: str, places: list[Span], rival: str) -> bool
         or wording.CONCLUSION.search(text, wording.sentence_at(text, start)[0], end)
         or _is_opposite(question, text[start:end])
     }
-    if direct := [place for place, opposite in verdicts.items() if not opposite]:
-        return direct[-1] in places
-    if verdicts:
-        return list(verdicts)[-1] in theirs
-    if not places or not theirs:
-        return bool(places)
-    return wording.sentence_at(text, places[0][0])[1] < theirs[0][0] and not re.search(
-        r"\d", text[slice(*wording.clause_at(text, places[0][0]))]
-    )
+    chosen = [(place in places) != opposite for place, opposite in verdicts.items()]
+    if len(set(chosen)) == 1:
+        return Verdict.RIGHT if chosen[0] else Verdict.WRONG
+    if places and not theirs and not chosen:
+        return Verdict.RIGHT
+    opens = places and theirs and wording.sentence_at(text, places[0][0])[1] < theirs[0][0]
+    bare = opens and not re.search(r"\d", text[slice(*wording.clause_at(text, places[0][0]))])
+    return Verdict.LIKELY if (chosen[-1] if chosen else bare) else Verdict.DOUBTFUL
 
 
 def _is_overruled(question: str, text: str, last: Span) -> bool:

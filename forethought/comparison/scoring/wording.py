@@ -72,7 +72,7 @@ _MARKER = pattern(
     r"(?<![a-z])(?<!find the )(?<!get the )(?<!calculate the )(?<!determine the )"
     r"(?:final answer|answer)(?: is| would be|\s*[:=])[\s:]*"
     r"|(?m:^(?:#+ )?(?:(?:final )?answer|答案)\n+)"
-    r"|答案(?:是|为|\s*:)[\s:]*|(?<![回问])答\s*:\s*|^####\s*(?=[-$\d])|\n####\s*(?=[-$\d,.]+\s*$)"
+    r"|答案(?:是|为|\s*:)[\s:]*|(?<![回问])答\s*:\s*|^####\s*(?=[-$\d])|\n(?:####|A:)\s*(?=[-$\d,./]+\s*$)"
 )
 _SENTENCE_END = re.compile(
     r"(?<!\bMr)(?<!\bMs)(?<!\bDr)(?<!\bSt)(?<!\bMrs)(?<!\bvs)\.(?=\s|$)|[!?;。\n]"
