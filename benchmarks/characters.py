@@ -15,6 +15,7 @@ from langchain.agents import create_agent
 from benchmarks.stand_ins import Call, ToolDescription
 from forethought import create_rewoo
 from tests.endpoint import Endpoint, Say, completion
+from tests.mishaps import role_of
 
 ANSWER = (
     "I have looked up all that you asked for. The first search gave what the later ones needed, "
@@ -128,7 +129,7 @@ def print_table(head: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
 
 
 def is_for_planner(body: Body) -> bool:
-    return '{"steps"' in body["messages"][0]["content"]
+    return role_of(body) == "planner"
 
 
 def _parts_of(body: Body) -> dict[str, int]:

@@ -17,7 +17,6 @@ from langchain.agents.middleware import ModelCallLimitMiddleware, after_model
 from langchain_core.messages.tool import tool_call
 
 from forethought import Comparison, Limits, calculator, compare, create_search_docs
-from forethought.comparison.outcome import COLUMNS
 from forethought.engine.prompts import BY_ROLE, LANGUAGE
 from forethought.models.catalog import ModelSource
 
@@ -41,7 +40,7 @@ def parse_calls(state: AgentState[Any], _: Any) -> dict[str, Any]:
 def print_table(comparison: Comparison, groups: str = "") -> None:
     """The figures, and the right answers for each value of the tasks' column `groups`."""
     values = sorted({task.extra[groups] for task in comparison.tasks}) if groups else []
-    print("|", " | ".join([*COLUMNS, *values]), "|")
+    print("|", " | ".join([*comparison.table()[0], *values]), "|")
     for row, results in zip(comparison.rows(), comparison.by_pattern.values(), strict=True):
         marks = ([r.correct for r in results if r.task.extra[groups] == value] for value in values)
         print("|", " | ".join([*row, *(f"{m.count(True)}/{len(m)}" for m in marks)]), "|")
