@@ -2,6 +2,7 @@ import os
 from contextlib import suppress
 
 import pytest
+import trustme
 from hypothesis import settings
 
 from forethought.models import backoff
@@ -47,16 +48,28 @@ def isolated(monkeypatch, tmp_path):
     monkeypatch.setattr(tool_calling, "_FIRST_PAUSE", 0.001)
 
 
+@pytest.fixture(scope="session")
+def small_bundle(tmp_path_factory):
+    file = tmp_path_factory.mktemp("certificates") / "bundle.pem"
+    trustme.CA().cert_pem.write_to_path(file)
+    return file
+
+
 @pytest.fixture
-def endpoint():
+def one_certificate(monkeypatch, small_bundle):
+    """Each new HTTP client reads the trusted ones. The system's take a third of a test's time."""
+    monkeypatch.setenv("SSL_CERT_FILE", str(small_bundle))
+
+
+@pytest.fixture
+def endpoint(one_certificate):
     with Endpoint() as server:
         yield server
 
 
 @pytest.fixture
-def site(monkeypatch):
+def site(monkeypatch, one_certificate):
     monkeypatch.setenv("no_proxy", "*")
-    monkeypatch.delenv("SSL_CERT_FILE", raising=False)  # each client would read it
     with Site() as server:
         yield server
 

@@ -13,6 +13,7 @@ CASES = [
 ]
 
 
+@pytest.mark.usefixtures("one_certificate")
 @pytest.mark.parametrize(("pattern", "way"), CASES)
 @pytest.mark.parametrize("mishap", MISHAPS, ids=lambda mishap: mishap.name)
 def test_every_pattern_comes_through(mishap, pattern, way):

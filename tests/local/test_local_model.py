@@ -39,7 +39,10 @@ def test_the_converted_model_knows_what_the_original_knows():
 def test_a_pattern_runs_on_it_under_its_grammar(create, monkeypatch):
     monkeypatch.setattr("forethought.local.server._REPLY_TOKENS", 120)
     name = f"local:{TINY}" if create is create_react else f"local:{fetch.find_gguf(TINY)}"
-    graph = create(name, [calculator], limits=Limits(max_model_calls=3, max_repairs=0))
+    # Reading the agent's built-in examples would take most of this file's time.
+    examples = {"agent": [{"input": "Hello", "output": "Final Answer: Hello."}]}
+    limits = Limits(max_model_calls=3, max_repairs=0)
+    graph = create(name, [calculator], limits=limits, examples=examples)
     result = run(graph, "What is 17 times 3?")
     usage = result["report"]["usage"]
     assert answer(result) and usage["input_tokens"] > 100 and usage["cost_usd"] == 0
@@ -143,10 +146,10 @@ def test_llama_cpp_takes_every_grammar():
     excerpt = excerpt_rule('["Tern, Ada", "燕\\n鸥"]', without="Ada")
     outline = partial(grammars.outline_grammar, most_steps=150)
     starts = [
-        (grammars.agent_grammar(specs, ["other"], held, thinks=False, answer=figure), "FA"),
-        (grammars.agent_grammar(specs, [], held, thinks=True, answer=None), "T"),
+        (grammars.agent_grammar(specs, ["other"], held, thoughts=False, answer=figure), "FA"),
+        (grammars.agent_grammar(specs, [], held, thoughts=True, answer=None), "T"),
         (grammars.plan_grammar(specs, ["other"], may_keep=True), "{"),
-        (grammars.goals_grammar(["分析员"], optional_worker=True, may_keep=False), "{"),
+        (grammars.goals_grammar(["分析员"], may_omit=True, may_keep=False), "{"),
         (grammars.sentences_grammar(may_keep=False), "{"),
         (grammars.lines_grammar(3), "-"),
         (grammars.numbers_grammar(3, 2), "123"),
@@ -156,7 +159,7 @@ def test_llama_cpp_takes_every_grammar():
         (grammars.goal_grammar(NUMBER), "-0123456789C"),
         (grammars.goal_grammar(excerpt), "T,燕n鸥C"),
         (grammars.BLANK_FORM, "{"),
-        (grammars.schema_grammar({"type": "array", "items": {"type": "integer"}}), "["),
+        (local.schema_grammar({"type": "array", "items": {"type": "integer"}}), "["),
     ]
     for grammar, first in starts:
         assert model.invoke("Hi", max_tokens=2, extra_body={"grammar": grammar}).text[0] in first

@@ -167,12 +167,11 @@ def test_parsing_time_is_linear(prefix):
     """A ratio of CPU times, with wide room: 16 times the text would take 256 times if quadratic."""
 
     def seconds(text):
-        return min(
-            timeit.repeat(lambda: parse_every_way(text), timer=time.thread_time, number=1, repeat=2)
-        )
+        return timeit.timeit(lambda: parse_every_way(text), timer=time.thread_time, number=1)
 
     for fragment in FRAGMENTS:
         small, large = (
             f'{prefix}{fragment * (size // len(fragment))}"}}]}}' for size in (4000, 64000)
         )
-        assert seconds(large) < 64 * max(seconds(small), 0.002), fragment
+        most = 64 * max(min(seconds(small), seconds(small)), 0.002)
+        assert seconds(large) < most or seconds(large) < most, fragment  # once may be noise
