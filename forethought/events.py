@@ -1,6 +1,6 @@
 """The events of `stream_mode="custom"`: plain dictionaries, told apart by `type`."""
 
-from typing import Any, Literal
+from typing import Any, Literal, NotRequired
 
 from typing_extensions import TypedDict
 
@@ -27,13 +27,14 @@ class PlanMade(TypedDict):
 
 
 class StepStarted(TypedDict):
-    """A step began. `id` is `E3`, `E3[0]` for an item, or `E3/E1` inside a step's agent."""
+    """A step began. `id` is `E3`, `E3[0]` for an item, or `E3/E1` for a call inside a step."""
 
     type: Literal["step_started"]
     id: str
     goal: str | None
     tool: str | None
     args: dict[str, Any] | None
+    code: NotRequired[str]
 
 
 class StepFinished(TypedDict):

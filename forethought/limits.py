@@ -34,7 +34,11 @@ class Limits(_Checked):
         >>> create_react("local", limits=Limits(max_tool_calls=10, max_seconds=60))
     """
 
-    max_iterations: int = Field(default=12, ge=1, description="Rounds of tool calls in one agent.")
+    max_iterations: int = Field(
+        default=12,
+        ge=1,
+        description="Rounds of one agent's calls, or of a plan that asks for more.",
+    )
     max_plan_steps: int = Field(default=50, ge=1, description="Steps in a plan.")
     max_replans: int = Field(default=2, ge=0, description="New plans after failures.")
     max_repairs: int = Field(default=2, ge=0, description="Re-asks of one unusable reply.")
@@ -52,6 +56,15 @@ class Limits(_Checked):
     max_observation_chars: int = Field(
         default=8000, ge=1, description="Characters of one tool result that a model is shown."
     )
+    max_evidence_chars: int | None = Field(
+        default=None,
+        ge=1,
+        description="Characters of all the results in one request: 2.5 observations by default.",
+    )
+    code_timeout: float = Field(
+        default=10, gt=0, description="Seconds that a code step computes, its calls not counted."
+    )
+    code_memory_mb: int = Field(default=256, ge=1, description="Memory of a code step.")
     max_total_tokens: int | None = Field(
         default=None, ge=1, description="Input and output tokens together."
     )
@@ -59,6 +72,11 @@ class Limits(_Checked):
     max_seconds: float | None = Field(
         default=None, gt=0, description="Running time; pauses do not count."
     )
+
+    @property
+    def evidence_chars(self) -> int:
+        """`max_evidence_chars`, or its default."""
+        return self.max_evidence_chars or max(self.max_observation_chars * 5 // 2, 2000)
 
 
 class Price(_Checked):

@@ -54,6 +54,9 @@ class Step(TypedDict, total=False):
     for_each: Any
     tool: str
     args: dict[str, Any]
+    code: str
+    inputs: dict[str, Any]
+    again: bool
     needs: list[str]
 
 
@@ -63,6 +66,10 @@ class Plan(TypedDict):
     version: int
     steps: list[Step]
     answer: NotRequired[str]
+    more: NotRequired[bool]
+    """Once these steps have run, the replanner plans on."""
+    reply: NotRequired[str]
+    """The answer, where nothing is left to do."""
 
 
 class StepReport(TypedDict):
@@ -82,6 +89,9 @@ class StepReport(TypedDict):
     steps: list[dict[str, Any]]
     items: NotRequired[list[dict[str, Any]]]
     worker: NotRequired[str]
+    code: NotRequired[str]
+    item: NotRequired[str]
+    reused: NotRequired[str]
 
 
 class RoleUsage(TypedDict):
@@ -115,7 +125,7 @@ class Report(TypedDict):
 
 
 class Record(TypedDict, total=False):
-    """A step in the making. Its `id` is `E3`, or `E3[0]` for an item of a `for_each`."""
+    """A step in the making: `E3`, `E3[0]` for an item, or `E3/E1` for a program's call."""
 
     id: Required[str]
     status: Required[Status | Literal["waiting", "delegated"]]
@@ -130,6 +140,17 @@ class Record(TypedDict, total=False):
     attempts: int
     plan_round: int
     worker: str
+    code: str
+    item: str
+    """The item of a `for_each`, shortened."""
+    asked: str
+    """Identifies what a program asked for, whatever a person changed it to."""
+    reused: str
+    """The earlier call whose result it was given, in place of being made again."""
+    declined: bool
+    """It failed by its own choice, as a check does that does not hold."""
+    call_id: str
+    """Of an agent's call: the id that its messages have."""
     steps: list[StepReport]
     summary: str
     """Shown to models in place of a long result."""
@@ -165,6 +186,10 @@ class TurnMark(TypedDict):
     """How many items of a list are stored in one nested graph. Without it, all are."""
     plan: NotRequired[str]
     """Identifies the plan that was checked, so that an edit is noticed."""
+    now: NotRequired[str]
+    """When it began, in ISO form."""
+    reader: NotRequired[bool]
+    """A result has been shortened, so `read_result` is among the tools."""
     unanswered: NotRequired[bool]
     """It ended in a fixed text, as no model could write an answer."""
 
@@ -312,6 +337,8 @@ class Aim(TypedDict):
 class StepAgentState(AgentState, Nested):
     job: Record
     aim: Aim | None
+    given: list[str]
+    """The steps of the plan whose results it was shown, and can refer to."""
     alone: bool
     """No other agent shares the budget."""
 
@@ -346,6 +373,7 @@ class RunState(TypedDict, total=False):
     wave: list[str]
     job: Record
     aim: Aim | None
+    given: list[str]
     alone: bool
     report: Report
     """Written under the graph's `report_key`."""

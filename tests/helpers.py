@@ -65,6 +65,10 @@ def goal(number, text, **extra):
     return {"id": f"E{number}", "goal": text, **extra}
 
 
+def code(number, text, **extra):
+    return {"id": f"E{number}", "code": text, **extra}
+
+
 def plan(*steps, **extra):
     return {"steps": list(steps), **extra}
 

@@ -10,9 +10,11 @@ from typing import Any
 
 from forethought.cli.output import say
 from forethought.errors import ConfigurationError, ForethoughtError
+from forethought.plan.kinds.code import with_own_inputs
 from forethought.runtime.files import write_whole
 from forethought.text.decoding import decode
 from forethought.text.sloppy_json import unfence
+from forethought.text.values import as_text
 
 
 def plan_input(file: str | None, pairs: Sequence[str]) -> dict[str, Any]:
@@ -37,7 +39,11 @@ def plan_input(file: str | None, pairs: Sequence[str]) -> dict[str, Any]:
         raise ConfigurationError(f'{file} must hold an object with "version" and "steps".')
     # A plan that was saved and never edited still has the first run's values.
     written = json.dumps(plan, ensure_ascii=False)
+    steps = plan.get("steps") if isinstance(plan.get("steps"), list) else []
+    programs = [as_text(step.get("code")) for step in steps or () if isinstance(step, dict)]
     for name in inputs:
+        if any(with_own_inputs(code, {name: None}) for code in programs):
+            continue
         if not re.search(rf"\{{ ?input(?:\W{{1,3}}{re.escape(name)}(?!\w)| ?\}})", written):
             say(f"--input {name} is not used: {file} has no {{{{input.{name}}}}}.")
     return {"saved_plan": plan, "plan_inputs": inputs}

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from typing import Any
 
 from langgraph.types import interrupt
@@ -22,12 +22,12 @@ from forethought.tools.call import argument_error
 _DECISIONS = ["approve", "edit", "reject"]
 
 
-def decided_by_person(review: Callable[[NodeRun], Update]) -> Logic:
+def decided_by_person(review: Callable[[NodeRun], Awaitable[Update]]) -> Logic:
     """The logic of a node that pauses in `review`. Unusable decisions are asked for again."""
 
     async def ask_person(run: NodeRun) -> Update:
         try:
-            return {"objection": None, **review(run)}
+            return {"objection": None, **await review(run)}
         except Unreadable as problem:
             # Raising would leave the bad value stored as the answer to this pause.
             return {"objection": {"problem": str(problem)}}

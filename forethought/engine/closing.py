@@ -9,12 +9,14 @@ from langchain_core.messages import AIMessage
 from forethought.engine import prompts
 from forethought.engine.node_run import NodeRun, repair_parts
 from forethought.engine.prompts import LANGUAGE, LANGUAGE_REMINDER
+from forethought.engine.reading import ask_and_read
 from forethought.engine.report import NO_CLOSING_CALL, end_turn
 from forethought.models.answer_stream import AnswerStream
 from forethought.models.call import Request
 from forethought.models.prompt import Part, fixed
 from forethought.models.protocols import read_answer
 from forethought.models.reply import Reply
+from forethought.plan.progress import results_of
 from forethought.runtime.budget import Stop
 from forethought.state import StopReason, Update
 from forethought.text import Unreadable
@@ -45,7 +47,7 @@ async def close_turn(
     stream = None if run.quiet else AnswerStream(labelled=bool(read_labelled))
     request = Request("solver", [*parts, *repair_parts(repair)], closing=True, stream=stream)
     try:
-        reply = await run.ask(request)
+        reply = await ask_and_read(run, request, results_of(run.state))
     except Stop as stop:
         return end_turn(run, None, stopped or stop.reason)
     try:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,7 +11,9 @@ from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMe
 
 from forethought.engine import prompts
 from forethought.errors import ConfigurationError
+from forethought.limits import Limits
 from forethought.models.prompt import Part, fixed, flexible
+from forethought.text.excerpts import LEAST_CHARS, shares
 from forethought.text.shorten import shorten
 from forethought.text.values import as_text, plain
 from forethought.tools.outcome import attached
@@ -30,21 +32,33 @@ class Conversation:
     request: BaseMessage
     since: list[Part]
     """What has followed the request."""
+    time: str
+    """The note that tells the time, if one does."""
+    shortened: list[str]
+    """The names of this turn's results that are not shown whole."""
 
     @property
     def past(self) -> list[Part]:
         """For a role that chats: earlier messages, each recent answer after what was found."""
-        recent, parts = _with_digests(self.before), []
-        for part in self.before:
-            parts += [flexible(_found(m)) for m in part.messages if id(m) in recent]
-            parts.append(part)
-        return parts
+        recent, time = _with_digests(self.before), None
+        parts: list[Part] = []
+        for part in reversed(self.before):
+            first = part.messages[0]
+            if first.type == "human" and time:  # as it was sent then, for the prompt cache
+                part, time = flexible(first, time), None
+            time = _notes(first).get("time") or time
+            parts += [part, *(flexible(_found(m)) for m in part.messages if id(m) in recent)]
+        return parts[::-1]
+
+    def asked(self) -> Part:
+        """For a role that chats: the request, and the time."""
+        return fixed(self.request, *filter(None, [self.time]))
 
     def labelled_request(self) -> Part:
         content = self.request.content
         if isinstance(content, str):
-            return fixed(f"Request: {content}")
-        return fixed("Request:", self.request)
+            return fixed(f"Request: {content}", *filter(None, [self.time]))
+        return fixed("Request:", *self.asked().messages)
 
     def transcript(self) -> list[Part]:
         """Earlier messages as quoted text, for a role that does not chat."""
@@ -59,14 +73,53 @@ def request_mark(messages: Sequence[BaseMessage]) -> str:
     return hashlib.sha256(ascii((request.id, request.content)).encode()).hexdigest()[:32]
 
 
-def read_conversation(messages: Sequence[BaseMessage], result_chars: int) -> Conversation:
-    index = _request_index(messages)
+def read_conversation(
+    messages: Sequence[BaseMessage], limits: Limits, time: str, names: Mapping[str, str]
+) -> Conversation:
+    """`names` has, by call id, the name of each result that an agent can refer to."""
+    index, results = _request_index(messages), _Results(limits, names)
     return Conversation(
         system=[str(message.text) for message in messages if message.type == "system"],
-        before=list(_mended(messages[:index], result_chars)),
+        before=list(_mended(messages[:index], _Results(limits, {}))),
         request=HumanMessage(plain(messages[index].content)),
-        since=list(_mended(messages[index + 1 :], result_chars)),
+        since=list(_mended(messages[index + 1 :], results)),
+        time=time,
+        shortened=results.shortened,
     )
+
+
+class _Results:
+    """Shortens the results of one reply's calls, which share `Limits.evidence_chars`."""
+
+    def __init__(self, limits: Limits, names: Mapping[str, str]) -> None:
+        self._limits, self._names = limits, names
+        self.shortened: list[str] = []
+
+    def for_model(self, results: list[ToolMessage]) -> list[ToolMessage]:
+        most = self._limits.max_observation_chars
+        sizes = [min(len(result.text), most) for result in results]
+        given = shares(sizes, self._limits.evidence_chars)
+        return [
+            self._within(result, most if share == size else min(max(share, LEAST_CHARS), most))
+            for result, size, share in zip(results, sizes, given, strict=True)
+        ]
+
+    def _within(self, result: ToolMessage, limit: int) -> ToolMessage:
+        shown, media = result.content, attached(result.artifact)
+        if isinstance(shown, list):
+            shown = [_short_block(block, limit) for block in shown]
+        elif len(shown) > limit:
+            summary, is_crowded = (
+                _notes(result).get("summary"),
+                limit < self._limits.max_observation_chars,
+            )
+            shown = summary if summary and not is_crowded else shorten(summary or shown, limit)
+            if name := self._names.get(result.tool_call_id):
+                shown += prompts.SHORTENED.format(name=name)
+                self.shortened.append(name)
+        if media and isinstance(shown, str):
+            shown = [{"type": "text", "text": shown}, *media]
+        return result if shown is result.content else result.model_copy(update={"content": shown})
 
 
 def _request_index(messages: Sequence[BaseMessage]) -> int:
@@ -78,7 +131,7 @@ def _request_index(messages: Sequence[BaseMessage]) -> int:
     )
 
 
-def _mended(messages: Sequence[BaseMessage], result_chars: int) -> Iterator[Part]:
+def _mended(messages: Sequence[BaseMessage], shown: _Results) -> Iterator[Part]:
     """Providers refuse a call without its result, and a result without its call."""
     results: dict[str, ToolMessage] = {}
     parts: list[Part] = []
@@ -86,14 +139,14 @@ def _mended(messages: Sequence[BaseMessage], result_chars: int) -> Iterator[Part
         if isinstance(message, ToolMessage):
             results[message.tool_call_id] = message
         elif isinstance(message, AIMessage):
-            parts.append(_with_results(message, results, result_chars, len(parts)))
+            parts.append(_with_results(message, results, shown, len(parts)))
         elif message.type != "system":
             parts.append(flexible(message))
     return (part for part in reversed(parts) if part.messages)
 
 
 def _with_results(
-    message: AIMessage, results: dict[str, ToolMessage], result_chars: int, number: int
+    message: AIMessage, results: dict[str, ToolMessage], shown: _Results, number: int
 ) -> Part:
     calls: list[dict[str, Any]] = []
     answers: list[ToolMessage] = []
@@ -106,10 +159,9 @@ def _with_results(
         calls.append({**call, "id": call_id})
         used.add(call_id)
         answers.append(
-            _for_model(found, result_chars)
-            if found
-            else ToolMessage(prompts.NO_RESULT, tool_call_id=call_id, status="error")
+            found or ToolMessage(prompts.NO_RESULT, tool_call_id=call_id, status="error")
         )
+    answers = shown.for_model(answers) if answers else answers
     if not calls and not message.content:
         return Part(())
     sound = not message.invalid_tool_calls and "tool_calls" not in message.additional_kwargs
@@ -118,17 +170,6 @@ def _with_results(
     extras = {k: v for k, v in message.additional_kwargs.items() if k != "tool_calls"}
     changes = {"tool_calls": calls, "invalid_tool_calls": [], "additional_kwargs": extras}
     return flexible(message.model_copy(update=changes), *answers)
-
-
-def _for_model(result: ToolMessage, limit: int) -> ToolMessage:
-    shown, media = result.content, attached(result.artifact)
-    if isinstance(shown, list):
-        shown = [_short_block(block, limit) for block in shown]
-    elif len(shown) > limit:
-        shown = _notes(result).get("summary") or shorten(shown, limit)
-    if media and isinstance(shown, str):
-        shown = [{"type": "text", "text": shown}, *media]
-    return result if shown is result.content else result.model_copy(update={"content": shown})
 
 
 def _short_block(block: Any, limit: int) -> Any:

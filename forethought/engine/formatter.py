@@ -14,12 +14,10 @@ from forethought.engine.report import NO_CLOSING_CALL
 from forethought.models.answer_format import AnswerFormat
 from forethought.models.call import Request
 from forethought.models.prompt import fixed, flexible
-from forethought.plan.records import title
 from forethought.profiles.shapes import Json
 from forethought.runtime.budget import Stop, usage_of
 from forethought.state import Report, StopReason, Update
 from forethought.text import CutOff, Unreadable
-from forethought.text.shorten import shorten
 from forethought.text.sloppy_json import read_whole, unfence
 from forethought.text.values import as_text
 
@@ -64,12 +62,11 @@ async def format_answer(run: NodeRun) -> Update:
 
 
 async def _request(run: NodeRun, form: AnswerFormat, report: Report, answer: str) -> Request:
-    limit = run.limits.max_observation_chars
     done = [step for step in report["steps"] if step["status"] == "done"]
     with_tools = [step for step in done if step["tool"] or step["steps"]]
     parts = [
         await run.system("formatter", prompts.AS_JSON.format(schema=as_text(form.schema))),
-        *(flexible(f"{title(step)}\n= {shorten(step['result'], limit)}") for step in with_tools),
+        *map(flexible, run.accountant().of_calls(with_tools)),
         run.conversation.labelled_request(),
         flexible(f"Answer: {answer}"),
         fixed(prompts.AS_JSON_NOW),

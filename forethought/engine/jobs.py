@@ -1,4 +1,4 @@
-"""Do one job: a plan's step, one item of a `for_each`, or one call of an agent."""
+"""Do one job: a plan's step, one item of a `for_each`, or one call of an agent or a program."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from contextlib import suppress
 from functools import partial
 
 from forethought.engine.node_run import NodeRun
+from forethought.events import StepStarted
 from forethought.models.call import Request
 from forethought.models.prompt import fixed, flexible
 from forethought.models.protocols import read_answer
@@ -54,7 +55,7 @@ async def perform(
     if not (tool or work):
         return {job["id"]: {**job, "status": "delegated"}}
     in_slot = partial(_in_slot, job=job, work=work or partial(_call, call_id=call_id))
-    if tool and run.setup.summarizes:
+    if tool and run.setup.summarizes and "/" not in job["id"]:
         # A task of its own, so that a crash during the summary does not repeat the call.
         records = await gather(run, [await launch(run, job["id"], in_slot, partial(halts, run))])
     else:
@@ -103,15 +104,18 @@ async def _may_start(run: NodeRun, *, begun: bool) -> bool:
 
 
 def halts(run: NodeRun, record: Record) -> bool:
-    """Whether no new step may start after this."""
-    return "stop_reason" in record or (bool(run.setup.replan) and record["status"] == "failed")
+    """Whether no new step may start after this. A program may yet catch a call that failed."""
+    has_failed = record["status"] == "failed" and "/" not in record["id"]
+    return "stop_reason" in record or (bool(run.setup.replan) and has_failed)
 
 
 def announce(run: NodeRun, job: Record) -> None:
     """Emit the event that says that `job` has started."""
     goal, tool, args = job.get("goal"), job.get("tool"), job.get("args")
-    name = run.scope + job["id"]
-    run.emit({"type": "step_started", "id": name, "goal": goal, "tool": tool, "args": args})
+    event = StepStarted(
+        type="step_started", id=run.scope + job["id"], goal=goal, tool=tool, args=args
+    )
+    run.emit({**event, "code": job["code"]} if "code" in job else event)
 
 
 def conclude(run: NodeRun, record: Record) -> Records:
@@ -202,6 +206,8 @@ def _as_record(job: Record, outcome: Outcome, call_id: str | None) -> Record:
 async def _summarize(run: NodeRun, record: Record) -> None:
     """Add a summary to the record of a long result, if there is a summarizer and it succeeds."""
     if not (run.setup.summarizes and record.get("tool")) or record.get("blocks"):
+        return
+    if "/" in record["id"]:  # only its program reads it
         return
     limit = run.limits.max_observation_chars
     if len(as_text(record.get("result"))) <= limit:

@@ -13,6 +13,7 @@ from langgraph.errors import ParentCommand
 from langgraph.runtime import get_runtime
 from langgraph.types import Overwrite
 
+from forethought.engine.clock import read_clock
 from forethought.engine.conversation import request_mark
 from forethought.engine.edits import accept_edited_plan
 from forethought.engine.node_run import NodeRun
@@ -109,8 +110,10 @@ class Node(RunnableLambda[Any, dict[str, Any]]):
         run = self._nested_run(state) if self._nested else self._own_run(mode, state)
         if not self._nested:
             _outermost.set(run)
+        if not (self._nested or "now" in state["turn"]):  # it was stored without one
+            run.keep(turn={**state["turn"], "now": self._now()})
         if self.setup.planning and not self._nested:
-            accept_edited_plan(run)
+            await accept_edited_plan(run)
         try:
             update = await self._logic(run)
         except Stop as stop:
@@ -162,9 +165,15 @@ class Node(RunnableLambda[Any, dict[str, Any]]):
         key = hashlib.sha256(place.encode()).hexdigest()[:32]
         outputs = ("report", *[STRUCTURED] * bool(self.setup.answer_format)) if turn else ()
         opened = TurnMark(version=STATE_VERSION, key=key, request=request, open=True, batch=BATCH)
+        opened["now"] = self._now()
         if turn and turn["open"]:
             opened["dropped"] = digest(list(state["records"].values()))
         return {**blank_turn(), **cast(Update, dict.fromkeys(outputs)), "turn": opened}
+
+    def _now(self) -> str:
+        """A graph that works for another keeps its caller's time, unless it has one of its own."""
+        given, call = self.setup.options.get("now"), current_call.get()
+        return call.run.state["turn"]["now"] if call and not given else read_clock(given)
 
     def _own_run(self, mode: Mode, state: RunState) -> NodeRun:
         runtime: Any = get_runtime()

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from functools import cached_property
 from typing import Any, TypeVar, Unpack
 
 from langchain_core.messages import AIMessage, BaseMessage, SystemMessage
 
 from forethought.engine import prompts
+from forethought.engine.clock import time_note
 from forethought.engine.conversation import Conversation, read_conversation
 from forethought.engine.policies import Planning
 from forethought.engine.setup import Setup, unknown_price
@@ -20,13 +22,14 @@ from forethought.models.catalog import Model
 from forethought.models.prompt import Part, fixed, flexible
 from forethought.models.reply import Reply
 from forethought.parsing.text_protocol import answer_start
+from forethought.plan.accounts import Accountant
 from forethought.plan.steps import with_order_as_needs
 from forethought.profiles.default import Example, Profile
 from forethought.runtime.budget import Budget
 from forethought.runtime.modes import signal
 from forethought.runtime.run import Run
 from forethought.settings import Settings
-from forethought.state import Plan, Record, Repair, Update
+from forethought.state import Plan, Record, Records, Repair, Update
 from forethought.text import CutOff, Unreadable
 from forethought.text.language import is_chinese
 from forethought.text.shorten import shorten
@@ -37,6 +40,7 @@ from forethought.tools.toolbox import Toolbox
 T = TypeVar("T")
 
 _REPEATED_CHARS = 4000
+_PAST_THE_PLAN = 1000
 
 
 @dataclass(kw_only=True)
@@ -47,8 +51,10 @@ class NodeRun(Run):
     """This graph works for another, so its messages are no answer to the user."""
     wave_budgets: dict[tuple[str, ...], Budget] = field(default_factory=dict)
     """What the subagents of one wave draw on together."""
-    finished_items: Mapping[str, Record] = field(default_factory=dict)
-    """By call, what a replanned `for_each` had done. A new step does not make it again."""
+    finished_calls: Mapping[str, Record] = field(default_factory=dict)
+    """By their marks, the calls that replaced steps had made. A new step makes none again."""
+    plan_records: Mapping[str, Record] = field(default_factory=dict)
+    """For the agents of steps: the plan's records as the latest wave began."""
     kept: Update = field(default_factory=Update)
     """Goes into the node's update, however the node ends."""
 
@@ -59,7 +65,20 @@ class NodeRun(Run):
 
     @property
     def toolbox(self) -> Toolbox:
-        return self.setup.toolbox
+        has_reader = self.state["turn"].get("reader")
+        return self.setup.toolbox_with_reader if has_reader else self.setup.toolbox
+
+    def offer_reader(self) -> None:
+        """Make `read_result` one of this turn's tools."""
+        if not self.state["turn"].get("reader"):
+            self.keep(turn={**self.state["turn"], "reader": True})
+
+    @property
+    def now(self) -> datetime:
+        return datetime.fromisoformat(self.state["turn"]["now"])
+
+    def accountant(self, *, for_planner: bool = False) -> Accountant:
+        return Accountant(self.limits, self.state["records"], self.toolbox.read_only, for_planner)
 
     @property
     def planning(self) -> Planning:
@@ -85,7 +104,20 @@ class NodeRun(Run):
 
     @cached_property
     def conversation(self) -> Conversation:
-        return read_conversation(self.state["messages"], self.limits.max_observation_chars)
+        # The agent of a step has the time in its brief.
+        is_told = self.setup.options.get("now") is not False and self.setup.acting.ending != "step"
+        time = time_note(self.now) if is_told and "now" in self.state["turn"] else ""
+        can_refer = self.profile(self.setup.acting.role).reads_results
+        names = {r["call_id"]: n for n, r in self.own_results().items()} if can_refer else {}
+        return read_conversation(self.state["messages"], self.limits, time, names)
+
+    def own_results(self) -> Records:
+        """An agent's finished calls, by the names under which it can refer to their results."""
+        taken, named = self.state.get("given", ()), {}
+        for name, record in self.state["records"].items():
+            if record["status"] == "done" and "call_id" in record:
+                named[f"E{int(name[1:]) + _PAST_THE_PLAN}" if name in taken else name] = record
+        return named
 
     def transcript(self) -> list[Part]:
         dropped = self.state["turn"].get("dropped")
@@ -116,7 +148,12 @@ class NodeRun(Run):
     async def ask(self, request: Request) -> Reply:
         return await call_model(self, await self.model(request.role), request)
 
-    async def ask_until_usable(self, request: Request, read: Callable[[Reply], T]) -> tuple[T, int]:
+    async def ask_until_usable(
+        self,
+        request: Request,
+        read: Callable[[Reply], T],
+        ask: Callable[[Request], Awaitable[Reply]] | None = None,
+    ) -> tuple[T, int]:
         """Ask until `read` takes the reply, in one node. Gives the number of attempts too.
 
         After `max_repairs` it raises `Unreadable`. Uncaught, that is a `bad_model_output`.
@@ -124,7 +161,7 @@ class NodeRun(Run):
         repair: Repair | None = None
         while True:
             parts = [*request.parts, *repair_parts(repair)]
-            reply = await self.ask(replace(request, parts=parts))
+            reply = await (ask or self.ask)(replace(request, parts=parts))
             try:
                 return read(reply), repair["count"] + 1 if repair else 1
             except Unreadable as error:
@@ -154,7 +191,9 @@ class NodeRun(Run):
         """
         steady, varying = ("", tools) if self.state["shown_tools"] else (tools, "")
         parts = [
-            self.setup.prompts.get(role, purpose or prompts.BY_ROLE[role]),
+            self.setup.prompts.get(
+                role, purpose or self.profile(role).purpose or prompts.BY_ROLE[role]
+            ),
             steady,
             *sections,
         ]

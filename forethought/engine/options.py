@@ -12,6 +12,7 @@ from langgraph.store.base import BaseStore
 from langgraph.types import Checkpointer
 from typing_extensions import TypedDict
 
+from forethought.engine.clock import Now
 from forethought.engine.prompts import BY_ROLE
 from forethought.errors import ConfigurationError
 from forethought.limits import Limits, Price
@@ -42,6 +43,11 @@ class Options(TypedDict, total=False):
     """
     profile: ProfileName | Mapping[str, ProfileName] | None
     """How models are asked, or how each role's is. Only `local` is `"small"` by default."""
+    now: Now
+    """The time that models and programs are told: a `datetime`, or a function that gives one.
+
+    By default it is the clock's, as a turn begins. With `False`, models are told none.
+    """
     protocol: Literal["native", "text"] | None
     """How an agent asks for tools. By default native, and text for a model known to lack it."""
     max_tools: int | None

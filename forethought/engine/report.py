@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, cast
 
 from langchain_core.messages import AIMessage
 
@@ -11,7 +11,15 @@ from forethought.engine import stop_messages
 from forethought.engine.conversation import NOTES
 from forethought.engine.node_run import NodeRun
 from forethought.plan.progress import steps_of
-from forethought.plan.records import digest, in_order, items_by_step, step_of, title, unstarted
+from forethought.plan.records import (
+    calls_by_step,
+    digest,
+    in_order,
+    items_by_step,
+    step_of,
+    title,
+    unstarted,
+)
 from forethought.plan.references import as_literal, map_strings
 from forethought.plan.steps import dependencies
 from forethought.runtime.budget import usage_of
@@ -33,6 +41,7 @@ NO_CLOSING_CALL = ("refused", "context_overflow")
 """After these, another call would only meet the same end."""
 
 _RESULTS_LISTED = 20
+_OPTIONAL_KEYS = ("worker", "code", "item", "reused")
 
 
 def step_report(record: Record) -> StepReport:
@@ -52,7 +61,8 @@ def step_report(record: Record) -> StepReport:
         "plan_round": record.get("plan_round", 0),
         "steps": [dict(step) for step in record.get("steps", [])],
     }
-    return {**report, "worker": record["worker"]} if "worker" in record else report
+    extras = {key: value for key, value in record.items() if key in _OPTIONAL_KEYS}
+    return cast(StepReport, {**report, **extras})
 
 
 def agent_steps(records: Mapping[str, Record]) -> list[StepReport]:
@@ -73,8 +83,9 @@ def end_turn(run: NodeRun, answer: AIMessage | None, stop_reason: StopReason) ->
     if not answer:
         turn["unanswered"] = True
     answer = answer or _honest_answer(run, stop_reason)
-    if found := digest(_left_no_message(run.state)):
-        answer.response_metadata = {**answer.response_metadata, NOTES: {"digest": found}}
+    notes = {"digest": digest(_left_no_message(run.state)), "time": run.conversation.time}
+    if notes := {key: note for key, note in notes.items() if note}:
+        answer.response_metadata = {**answer.response_metadata, NOTES: notes}
     update: Update = {
         "messages": run.outgoing([answer]),
         "turn": turn,
@@ -95,8 +106,10 @@ def _left_no_message(state: RunState) -> list[Any]:
 
 def _report(run: NodeRun, stop_reason: StopReason) -> Report:
     state, items = run.state, items_by_step(run.state["records"])
-    steps = list(map(step_report, turn_records(state)))
+    steps, calls = list(map(step_report, turn_records(state))), calls_by_step(state["records"])
     for step in steps:
+        for call in calls[step["id"]]:
+            step["steps"].append({**step_report(call), "id": call["id"].partition("/")[2]})
         if items[step["id"]]:
             step["items"] = [dict(step_report(item)) for item in items[step["id"]]]
     replans = {"replans": state["replans"]} if run.setup.replan else {}

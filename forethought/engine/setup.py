@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from langchain_core.embeddings import Embeddings
 from langchain_core.tools import BaseTool, StructuredTool
 
+from forethought.engine.clock import check_now
 from forethought.engine.options import (
     Examples,
     Fallback,
@@ -29,6 +31,7 @@ from forethought.models.catalog import ModelLike
 from forethought.state import STRUCTURED, AnyState
 from forethought.tools.functions import name_of
 from forethought.tools.ranking import Ranker
+from forethought.tools.reader import reader_tool
 from forethought.tools.toolbox import Toolbox, ToolLike
 
 
@@ -109,10 +112,8 @@ class Setup:
 
     def for_step_agent(self) -> Setup:
         """For the agent of one step, which can also give up."""
-        name = "fail_step"
-        while name in self.toolbox.by_name:
-            name += "_now"
-        toolbox = Toolbox([*self.toolbox.sources, _fail_tool(name)])
+        name = _free_name("fail_step", self.toolbox)
+        toolbox = self.toolbox.with_tool(_fail_tool(name))
         acting = Acting(role="executor", ending="step", fail_tool=name)
         return replace(self._unplanned(), toolbox=toolbox, acting=acting)
 
@@ -136,6 +137,15 @@ class Setup:
     def summarizes(self) -> bool:
         return "summarizer" in self.roles.own_models
 
+    @cached_property
+    def reader(self) -> str:
+        """The name of `read_result`, which gives way to a user's tool."""
+        return _free_name("read_result", self.toolbox)
+
+    @cached_property
+    def toolbox_with_reader(self) -> Toolbox:
+        return self.toolbox.with_tool(reader_tool(self.reader))
+
     def _unplanned(self) -> Setup:
         return replace(self, planning=None, approve_plan=False)
 
@@ -149,6 +159,7 @@ def _check(options: Options) -> None:
     check_names("option", options, Options.__annotations__)
     check_choice("protocol", options.get("protocol"), (None, "native", "text"))
     typed(options, "early_start", bool)
+    check_now(options.get("now"))
     if options.get("max_tools") is not None:
         check_count("max_tools", options["max_tools"])
     elif typed(options, "embeddings", Embeddings):
@@ -182,6 +193,10 @@ def unknown_price(name: str) -> ConfigurationError:
         f"max_cost_usd is set, but the price of {name} is unknown. Pass "
         f"prices={{{name!r}: Price(input=..., output=...)}}, in US dollars for a million tokens."
     )
+
+
+def _free_name(name: str, toolbox: Toolbox) -> str:
+    return _free_name(f"{name}_now", toolbox) if name in toolbox.by_name else name
 
 
 def _fail_tool(name: str) -> BaseTool:

@@ -72,7 +72,7 @@ class Shortlist:
 
 async def shortlist(run: NodeRun) -> Shortlist:
     setup, specs = run.setup, run.toolbox.specs
-    own = [setup.acting.fail_tool] if setup.acting.fail_tool else []
+    own = [name for name in (setup.acting.fail_tool, setup.reader) if name and name in specs]
     count, room = len(specs) - len(own), await _room(run, len(own))
     wanted = min(setup.options.get("max_tools") or count, count)
     if wanted == count and (room is None or count <= room):

@@ -6,6 +6,8 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
+from pydantic import TypeAdapter, ValidationError
+
 from forethought.parsing.calls import (
     ARGS_KEYS,
     CALL_KEYS,
@@ -27,6 +29,7 @@ from forethought.text.sloppy_json import read_value, read_values, unfence
 from forethought.text.values import as_text, parse_container
 
 _STEPS_KEYS = ("steps", "plan", "tasks", "actions", "calls", "toolcalls", "步骤", "计划")
+_PLAN_KEYS = {"steps", "keep", "reply"}
 _ID_KEYS = ("id", "stepid", "taskid", "variable", "var", "evidence", "label", "编号")
 _GOAL_KEYS = ("goal", "description", "task", "instruction", "objective", "plan", "thought", "目标")
 _NEEDS_KEYS = ("needs", "dependson", "dependencies", "deps", "after", "requires", "依赖")
@@ -36,10 +39,11 @@ _MODEL_AS_TOOL = (*NOTHING, "llm", "model")
 
 _STEP_ADVICE = (
     'Its keys are "id", "goal", "tool", "args", {other}"for_each" and "needs". Every step runs, '
-    "for every item: a plan has no conditions, filters or inner steps."
+    'for every item: conditions, filters and inner steps go in "code".'
 )
 _PLAN_ALONE = 'Write one JSON object with "steps", and no text before or after it.'
 
+_PYTHON_FENCE = re.compile(r"`{3,}+py(?:thon3?)?\s", re.IGNORECASE)
 _JSON_PLAN = re.compile(r"""\{\s*+["']?(?:steps|plan|keep)["']?\s*+:""")
 _BULLET = (
     r"^[ \t]*+(?:[-*>][ \t]++|[0-9]{1,3}[.)][ \t]++|(?:Step|步骤) ?[0-9]{1,3}[:：][ \t]*+)?[*`]*+"
@@ -76,6 +80,8 @@ class Drafts:
     steps: list[Draft]
     answer: Any = None
     keep: bool = False
+    more: bool = False
+    reply: str | None = None
     renumber: bool = False
     """The labels only tie references to steps, and make no good ids."""
 
@@ -87,7 +93,10 @@ def other_keys() -> list[str]:
 
 
 def find_drafts(text: str, specs: Specs, *, cut_off: bool = False) -> Drafts:
-    text = unfence(text).strip()
+    is_python, inside = _PYTHON_FENCE.match(text.strip()), unfence(text)
+    if is_python and inside != text and _is_program(inside.strip()):
+        return Drafts([Draft(other={"code": inside})])
+    text = inside.strip()
     if not text:
         raise Unreadable("The reply was empty.")
     if _LINE.match(text):
@@ -105,6 +114,12 @@ def find_drafts(text: str, specs: Specs, *, cut_off: bool = False) -> Drafts:
     if any(value != values[0] for value in values):
         raise Unreadable(f"The reply holds more than one plan. {_PLAN_ALONE}")
     return read_drafts(values[0], specs)
+
+
+def _is_program(text: str) -> bool:
+    """Whether a Python block is code. Models put plans of the other layouts in one too."""
+    is_data = text[:1] == "{" or re.match(r"\[\s*+[{\]]", text)
+    return bool(text) and not is_data and not ("#E" in text and _LINE.match(text))
 
 
 def _plan_among_prose(text: str) -> list[Any] | None:
@@ -134,23 +149,29 @@ def find_sentences(text: str, specs: Specs, *, cut_off: bool = False) -> Drafts:
 
 def read_drafts(data: Any, specs: Specs) -> Drafts:
     """Drafts from a plan that is already data."""
-    answer = None
+    answer = more = reply = None
     while isinstance(data, dict):
         if _is_step(data):
             data = [data]
-        elif (key := _steps_key(data)) is None and not data.keys() & {"steps", "keep"}:
+        elif (key := _steps_key(data)) is None and not data.keys() & _PLAN_KEYS:
             data = [{"id": label, **step} for label, step in data.items()]
         else:
             fields = Fields({name: value for name, value in data.items() if name != key})
             answer, keep = fields.take(("answer",)) or answer, fields.take(("keep",))
+            more, reply = fields.take(("more",)) or more, fields.take(("reply",)) or reply
             fields.pass_over(("version", "thought"))
-            fields.refuse_others("A plan", 'Beside "steps" it can have only "answer".')
-            data = parse_container(data[key]) if key else None
+            fields.refuse_others(
+                "A plan", 'Beside "steps" it has only "answer", "more" or "reply".'
+            )
+            data = parse_container(data[key]) if key else [] if reply else None
             if keep is True and not data:
                 return Drafts([], keep=True)
     if not isinstance(data, list):
         raise Unreadable('"steps" must be a list.')
-    return Drafts([_draft(step, specs) for step in data], answer)
+    if more not in (None, True) or not isinstance(reply, str | None):
+        raise Unreadable('"more" must be true or false, and "reply" must be text.')
+    steps = [_draft(step, specs) for step in data]
+    return Drafts(steps, answer, more=bool(more), reply=reply if reply and reply.strip() else None)
 
 
 def _steps_key(data: dict[str, Any]) -> str | None:
@@ -163,7 +184,7 @@ def _is_step(data: dict[str, Any]) -> bool:
     by_id = data and all(isinstance(item, dict) for item in data.values())
     if by_id and not any(fold(key) in (*CALL_KEYS, "function") for key in data):
         return False
-    return _steps_key(data) is None and not ({"steps", "keep"} & data.keys())
+    return _steps_key(data) is None and not (_PLAN_KEYS & data.keys())
 
 
 def _draft(step: Any, specs: Specs) -> Draft:
@@ -178,7 +199,7 @@ def _draft(step: Any, specs: Specs) -> Draft:
     if needs is not None and not isinstance(needs, list):
         needs = [name for name in re.split(r"[,，]", str(needs)) if name.strip()]
     draft = Draft(
-        other={key: fields.take((fold(key),)) for key in other_keys() if key in step},
+        other=_other_kinds(step, fields),
         for_each=fields.take(_EACH_KEYS),
         worker=as_text(fields.take(_WORKER_KEYS) or "") or None,
         again=isinstance(step.get("again"), bool) and fields.take(("again",)),
@@ -195,7 +216,9 @@ def _draft(step: Any, specs: Specs) -> Draft:
     draft.label = None if label is None else label_of(label)
     draft.goal = as_text(goal).strip() if goal else None
     fields.pass_over(_GOAL_KEYS if name else ("thought",))  # beside a tool, a goal is only a note
-    advice = _STEP_ADVICE.format(other="".join(f'"{key}", ' for key in other_keys()))
+    advice = _STEP_ADVICE.format(
+        other="".join(f'"{key}", ' for key in other_keys() if key in kinds())
+    )
     fields.refuse_others(f"Step {draft.label[:50]}" if draft.label else "A step", advice)
     if name not in specs and not given and (call := whole_call(name)):
         return _with_call(draft, call, specs)
@@ -207,6 +230,19 @@ def _draft(step: Any, specs: Specs) -> Draft:
         parts = given.values() if isinstance(given, dict) else [given]
         draft.goal = " ".join(filter(None, [draft.goal, *map(as_text, parts)]))
     return draft
+
+
+def _other_kinds(step: dict[str, Any], fields: Fields) -> dict[str, Any]:
+    """The step's keys of a kind that has no field in `Draft`. Others' keys are left to refuse."""
+    found = {}
+    for kind in kinds().values():
+        for key in kind.fields if step.get(kind.key) is not None else ():
+            if key in other_keys() and (value := fields.take((fold(key),))) is not None:
+                try:
+                    found[key] = TypeAdapter(kind.fields[key]).validate_python(value, strict=True)
+                except ValidationError as error:
+                    raise Unreadable(f'"{key}": {error.errors()[0]["msg"]}.') from None
+    return found
 
 
 def _call_of(fields: Fields, specs: Specs) -> tuple[str, Any] | None:

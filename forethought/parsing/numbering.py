@@ -7,11 +7,13 @@ from collections import Counter
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from functools import partial
+from typing import cast
 
 from forethought.parsing.calls import NOTHING
 from forethought.parsing.drafts import Draft, Drafts
 from forethought.parsing.spellings import Resolver, label_of, refuse_lookalikes, to_stored
 from forethought.plan.checking import check
+from forethought.plan.kind import kind_of, map_texts
 from forethought.plan.references import ITEM, as_literal, map_strings, whole_reference
 from forethought.plan.steps import PLAN_VERSION, next_number, same_work
 from forethought.plan.tool_spec import Specs, known_name
@@ -67,6 +69,10 @@ def number(drafts: Drafts, earlier: Earlier) -> Plan:
         # Anything but one reference is a guess at the answer, which is the solver's to write.
         if whole_reference(answer):
             plan["answer"] = answer
+    if drafts.more:
+        plan["more"] = True
+    if drafts.reply:
+        plan["reply"] = drafts.reply
     return plan
 
 
@@ -88,7 +94,7 @@ def _without_finished(drafts: list[Draft], earlier: Earlier) -> tuple[list[Draft
             meant[label] = restated[label] = twin
         else:
             new.append(draft)
-            meant[label] = "new"
+            meant[label] = "E0"
             effects = effects if draft.tool in earlier.read_only else {}
     return new, restated
 
@@ -123,7 +129,9 @@ def as_step(step_id: str, draft: Draft, resolve: Resolver) -> Step:
         raise Unreadable('A step that uses #item needs a "for_each".')
     step: Step = {"id": step_id}
     if draft.goal:
-        step["goal"] = _note(draft.goal, stored) if draft.tool else stored(draft.goal)
+        step["goal"] = (
+            _note(draft.goal, stored) if draft.tool or draft.other else stored(draft.goal)
+        )
     if draft.worker:
         step["worker"] = draft.worker
     if isinstance(draft.for_each, str):
@@ -132,7 +140,11 @@ def as_step(step_id: str, draft: Draft, resolve: Resolver) -> Step:
         step["for_each"] = map_strings(draft.for_each, partial(stored, in_for_each=False))
     if draft.tool:
         step["tool"], step["args"] = draft.tool, map_strings(draft.args, stored)
-    step.update(map_strings(draft.other, stored))
+    if draft.other:
+        kind, own = kind_of(draft.other), map_texts(draft.other, stored)
+        own |= kind.renamed(own, lambda label: resolve(label) or label)
+        own |= {"again": True} if draft.again and "again" in kind.fields else {}
+        step.update(cast(Step, {"id": step_id, **own}))
     if draft.needs is not None:
         step["needs"] = [resolve(label) or label for label in draft.needs]
     return step
@@ -160,7 +172,7 @@ def checked_plan(
 ) -> Plan:
     """The plan that `drafts` describe. Raises `Unreadable` with what is wrong, in words."""
     assign_workers(drafts, specs, workers)
-    return check(number(drafts, earlier), specs, max_steps)
+    return check(number(drafts, earlier), specs, max_steps, earlier.finished)
 
 
 def assign_workers(drafts: Drafts, specs: Specs, workers: Collection[str]) -> None:

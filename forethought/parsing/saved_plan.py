@@ -16,7 +16,7 @@ from forethought.parsing.numbering import Earlier, assign_workers, number
 from forethought.plan import references
 from forethought.plan.binding import NotBindable
 from forethought.plan.checking import check
-from forethought.plan.kind import AnyStep, Fill, kind_of, kinds
+from forethought.plan.kind import AnyStep, Fill, body_of, kind_of, kinds
 from forethought.plan.references import INPUT, ITEM, BadReference, Piece
 from forethought.plan.steps import PLAN_VERSION
 from forethought.plan.tool_spec import Specs
@@ -41,6 +41,8 @@ def _schema() -> type[BaseModel]:
         version=(int, Field(ge=1)),
         steps=(list[step], ...),
         answer=(str | None, None),
+        more=(bool | None, None),
+        reply=(str | None, None),
     )
 
 
@@ -56,12 +58,15 @@ def read_saved_plan(
         for step in saved["steps"]:
             _check_braces(step, ids, inputs)
         drafts = Drafts(list(map(_draft, saved["steps"])), saved.get("answer"))
+        drafts.more, drafts.reply = bool(saved.get("more")), saved.get("reply")
         assign_workers(drafts, specs, workers)
         plan = number(drafts, Earlier())
         if saved.get("answer") is not None and "answer" not in plan:
             raise Unreadable('"answer" must be one reference, such as "{{E3}}".')
         fill = partial(_fill, inputs=plain(inputs))
         plan["steps"] = [_filled(step, specs, fill) for step in plan["steps"]]
+        if "reply" in plan and plan["steps"]:  # a replanner's last word on another run's results
+            del plan["reply"]
         return check(plan, specs, max_steps)
     except Unreadable as problem:
         raise ConfigurationError(f"The saved plan cannot run. {problem}") from None
@@ -83,6 +88,8 @@ def _shape_of(given: Any) -> dict[str, Any]:
             raise Unreadable(f"Several steps have the id {step['id']}.")
         if step.get("args") and not step.get("tool"):
             raise Unreadable(f'{step["id"]} has "args" but no "tool".')
+        if (step.get("inputs") or step.get("again")) and step.get("code") is None:
+            raise Unreadable(f'{step["id"]} has "inputs" or "again", but no "code".')
     return given
 
 
@@ -94,7 +101,9 @@ def _draft(step: AnyStep) -> Draft:
 
 def _check_braces(step: AnyStep, ids: Collection[str], inputs: Collection[str]) -> None:
     """A mistyped reference would reach the tool as text."""
-    used = as_text(list(kind_of(step).work(step).values()))
+    step = {key: value for key, value in step.items() if value is not None}
+    work, verbatim = kind_of(step).work(step), kind_of(body_of(step)).verbatim
+    used = as_text([value for key, value in work.items() if key not in verbatim])
     for found in _BRACED.finditer(re.sub(references.ESCAPE, "", used)):
         name, field = found["name"], found["field"]
         if name == ITEM and step.get("for_each") is None:

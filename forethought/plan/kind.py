@@ -7,10 +7,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
 from importlib import import_module
-from typing import Any, ClassVar, Protocol
+from typing import Any, ClassVar, NamedTuple, Protocol
 
+from forethought.plan.program import Program
 from forethought.plan.references import Reference, map_strings, references_in
-from forethought.plan.tool_spec import Specs
+from forethought.plan.tool_spec import Schema, Specs
 from forethought.state import Records
 from forethought.text.values import as_text
 
@@ -21,6 +22,14 @@ AnyStep = Mapping[str, Any]
 class Fill(Protocol):
     def __call__(self, text: str, *, arithmetic: bool = False) -> Any:
         """Stored text with a saved plan's inputs filled in."""
+
+
+class Known(NamedTuple):
+    """What a step is checked against."""
+
+    specs: Specs
+    results: Mapping[str, Schema | None]
+    """By step id, the declared shape of its result."""
 
 
 class StepRun(Protocol):
@@ -39,6 +48,11 @@ class StepRun(Protocol):
     async def repeat(self, step: AnyStep, items: list[Any]) -> Records:
         """Run `step` once for each item."""
 
+    async def execute(
+        self, program: Program, variables: Mapping[str, Any], *, again: bool
+    ) -> Records:
+        """Run a program in the sandbox. With `again`, it repeats what a failed one had done."""
+
     async def compute(self, function: Callable[[], Any]) -> Records:
         """Make what `function` returns the result, and what it raises the error."""
 
@@ -50,6 +64,8 @@ class StepKind(ABC):
     """Its keys in a plan, with their types. A step that has the first is of this kind."""
     advice: ClassVar[str] = ""
     """The line that tells a planner of it."""
+    verbatim: ClassVar[tuple[str, ...]] = ()
+    """Those of its keys in which nothing is read as a reference."""
     rank: ClassVar[int] = 0
     """Of the kinds whose key a step has, the one with the lowest rank counts."""
 
@@ -65,12 +81,24 @@ class StepKind(ABC):
         """The results that `step` uses, and so waits for."""
         return references_in(self.work(step))
 
-    def problems(self, step: AnyStep, specs: Specs) -> Iterable[str]:
+    def renamed(self, step: AnyStep, rename: Callable[[str], str]) -> dict[str, Any]:
+        """The `verbatim` keys that change when the steps that it uses get other ids."""
+        return {}
+
+    def returns(self, step: AnyStep, specs: Specs) -> Schema | None:
+        """The JSON Schema of its result, if that is declared."""
+        return None
+
+    def tools(self, step: AnyStep, specs: Specs) -> list[str]:
+        """The tools that `step` can call by itself."""
+        return []
+
+    def problems(self, step: AnyStep, known: Known) -> Iterable[str]:
         """What is wrong with `step`, in words for the planner. It is asked before anything runs."""
         return ()
 
     def title(self, step: AnyStep) -> str:
-        """`step` in one line, for approval, the report and the solver."""
+        """`step` in words, for approval, the report and the solver."""
         return with_note(step, as_text(self.work(step)))
 
     def with_inputs(self, step: AnyStep, specs: Specs, fill: Fill) -> dict[str, Any]:
@@ -104,3 +132,9 @@ def kind_of(step: AnyStep) -> StepKind:
 def body_of(step: AnyStep) -> AnyStep:
     """`step` as it is run once: without its `for_each`."""
     return {key: value for key, value in step.items() if key != "for_each"}
+
+
+def map_texts(step: AnyStep, change: Callable[[str], Any]) -> dict[str, Any]:
+    """`step` with `change` made to each text that can hold references."""
+    verbatim = kind_of(body_of(step)).verbatim
+    return {k: v if k in verbatim else map_strings(v, change) for k, v in step.items()}

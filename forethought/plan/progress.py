@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
 from forethought.plan.records import is_final, step_of
 from forethought.state import Call, Record, RunState, Step, StopReason
@@ -51,3 +52,25 @@ def outcome(state: RunState) -> StopReason:
     made_up_for = all(past["made_up_for"] for past in state["replans"])
     fell_short = any(record.get("incomplete") for record in state["records"].values())
     return "done" if all_done and made_up_for and not fell_short else "incomplete"
+
+
+def results_of(state: RunState) -> dict[str, Any]:
+    """By id, the results of the plan's finished steps."""
+    return {
+        step["id"]: state["records"][step["id"]].get("result")
+        for step in with_status(state, "done")
+    }
+
+
+def wants_more(state: RunState) -> bool:
+    """Whether the plan has run, and had asked for the replanner to see its results."""
+    plan = state.get("plan")
+    return bool(plan and plan.get("more")) and not (pending(state) or was_rejected(state))
+
+
+def replaced_steps(state: RunState) -> list[str]:
+    """The ids of the steps that this turn has planned, and that its plan no longer has."""
+    planned = {step["id"] for step in steps_of(state)}
+    return [
+        name for name in state["plan_rounds"] if name not in planned and name in state["records"]
+    ]

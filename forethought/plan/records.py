@@ -1,4 +1,4 @@
-"""The records of steps, and how they are written out for a model or a person."""
+"""The records of steps."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from forethought.plan.kind import AnyStep, body_of, kind_of
+from forethought.plan.kind import AnyStep, body_of, kind_of, map_texts
 from forethought.plan.references import display, display_exactly
 from forethought.state import Record, Step
 from forethought.text.shorten import shorten
@@ -22,8 +22,8 @@ def is_final(record: Record | None) -> bool:
 
 
 def step_of(job_id: str) -> str:
-    """`E3` for the item `E3[0]`."""
-    return job_id.partition("[")[0]
+    """`E3` for the item `E3[0]`, and for the call `E3/E1`."""
+    return job_id.partition("[")[0].partition("/")[0]
 
 
 def in_order(records: Mapping[str, Record]) -> list[Record]:
@@ -31,29 +31,32 @@ def in_order(records: Mapping[str, Record]) -> list[Record]:
 
 
 def items_by_step(records: Mapping[str, Record]) -> defaultdict[str, list[Record]]:
-    items = defaultdict(list)
-    for item in in_order({key: record for key, record in records.items() if "[" in key}):
-        items[step_of(item["id"])].append(item)
-    return items
+    """The items of each `for_each`."""
+    return _by_step(records, "[")
 
 
-def shown_result(record: Record, limit: int) -> str:
-    """Only a tool's result is shortened; a model's writing is shown whole."""
-    if record.get("tool") is None:
-        return as_text(record.get("result"))
-    return record.get("summary") or shorten(record.get("result"), limit)
+def calls_by_step(records: Mapping[str, Record]) -> defaultdict[str, list[Record]]:
+    """The calls of each program."""
+    return _by_step(records, "/")
+
+
+def _by_step(records: Mapping[str, Record], mark: str) -> defaultdict[str, list[Record]]:
+    jobs = defaultdict(list)
+    for job in in_order({key: record for key, record in records.items() if mark in key}):
+        jobs[step_of(job["id"])].append(job)
+    return jobs
 
 
 def title(step: AnyStep, show: Callable[[Any], Any] = display_exactly) -> str:
-    """A planned step in one line, with references as `#E1`; or a record or an event, as it is."""
+    """A planned step in words, with references as `#E1`; or a record or an event, as it is."""
     is_planned = "status" not in step and "type" not in step
-    return kind_of(step).title(show(dict(step)) if is_planned else step)
+    return kind_of(step).title(map_texts(step, show) if is_planned else step)
 
 
 def unstarted(step: Step, plan_rounds: Mapping[str, int]) -> Record:
     """The record of a step that has not run."""
     body = body_of(step)
-    is_plain = kind_of(body).key in ("tool", "goal")
+    is_plain = kind_of(body).key in ("tool", "goal", "code")
     record: Record = {
         "id": step["id"],
         "status": "skipped",
@@ -62,25 +65,9 @@ def unstarted(step: Step, plan_rounds: Mapping[str, int]) -> Record:
         "args": display_exactly(step.get("args")),
         "plan_round": plan_rounds[step["id"]],
     }
+    if "code" in step:
+        record["code"] = step["code"]
     return {**record, "worker": step["worker"]} if "worker" in step else record
-
-
-def account(step: Mapping[str, Any], record: Record | None, items: list[Record], limit: int) -> str:
-    """One step, and what came of it."""
-    head = f"{step['id']} ({title(step, display)})"
-    if not items:
-        return f"{head}\n{_outcome(record, limit)}"
-    lines = [f"[{item['id'].partition('[')[2]} {_outcome(item, limit)}" for item in items]
-    whole = [] if record and record["status"] == "done" else [_outcome(record, limit)]
-    return "\n".join([head, *lines, *whole])
-
-
-def _outcome(record: Record | None, limit: int) -> str:
-    if record is None or not is_final(record):
-        return "NOT RUN"
-    if record["status"] == "done":
-        return f"{edit_notice(record)}= {shown_result(record, limit)}"
-    return f"{edit_notice(record)}{record['status'].upper()}: {record.get('error')}"
 
 
 def edit_notice(record: Record) -> str:

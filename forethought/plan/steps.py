@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import heapq
 from collections.abc import Callable, Collection, Iterable, Sequence
+from typing import cast
 
-from forethought.plan.kind import kind_of
-from forethought.plan.references import ITEM, Reference, join, map_strings, split
+from forethought.plan.kind import kind_of, map_texts
+from forethought.plan.references import ITEM, Reference, join, split
 from forethought.state import Plan, Step
 
 PLAN_VERSION = 1
@@ -91,5 +92,4 @@ def _with_references(step: Step, rename: Callable[[str], str]) -> Step:
             [p if isinstance(p, str) else Reference(rename(p.name), p.path) for p in pieces]
         )
 
-    changed: Step = map_strings(step, renamed)
-    return changed
+    return cast(Step, map_texts(step, renamed) | kind_of(step).renamed(step, rename))

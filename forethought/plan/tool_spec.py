@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+Schema = dict[str, Any]
 Path = tuple[str | int, ...]
 
 

@@ -66,6 +66,7 @@ class PlanFormat:
     show: Callable[[Plan], str] = lambda plan: as_text({"steps": plan["steps"]})
     keep: str = '{"keep": true}.'
     nothing: str = '{"steps": []}.'
+    stop: str = '{"steps": [], "reply": "what was done, and what was not and why"}.'
     repeats: str = ' unless a step says "again": true'
     streams: bool = True
     """Its steps can be read, and started, before the reply has ended."""
@@ -84,6 +85,13 @@ class Profile:
     """Whoever does a step is shown the plan around it."""
     brevity: ClassVar[str] = ""
     """Added where the answer must say what was left undone."""
+    reads_results: ClassVar[bool] = True
+    """It is offered `read_result`, and can pass a result on by its name."""
+
+    @property
+    def purpose(self) -> str:
+        """Takes the place of the role's built-in instructions, if it is not empty."""
+        return ""
 
     def example(self, example: Example) -> tuple[str, list[BaseMessage]]:
         """The example as a section of the system message, and as turns after that."""

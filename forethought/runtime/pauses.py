@@ -8,6 +8,7 @@ the same "approve" to the next pause. All the private keys of LangGraph's config
 from __future__ import annotations
 
 from concurrent.futures import Future
+from typing import Any
 
 from langchain_core.runnables import RunnableConfig
 from langchain_core.runnables.config import var_child_runnable_config
@@ -18,6 +19,7 @@ from forethought.runtime.modes import Mode
 
 _CHECKPOINTER, _SCRATCHPAD = "__pregel_checkpointer", "__pregel_scratchpad"
 _DURABILITY, _RESUMING, _TASK = "__pregel_durability", "__pregel_resuming", "__pregel_task_id"
+_READ = "__pregel_read"
 _RESUME, _NO_TASK = "__resume__", "00000000-0000-0000-0000-000000000000"
 
 
@@ -34,6 +36,11 @@ def is_resuming() -> bool:
     """Whether this code runs in a node that a run is being resumed at."""
     config = var_child_runnable_config.get() or {}
     return bool(config.get("configurable", {}).get(_RESUMING))
+
+
+def stored_value(key: str) -> Any:
+    """A key of the graph's state, also in a task that `Send` gave another input."""
+    return get_config()["configurable"][_READ](key, False)
 
 
 def when_stored() -> Future[None] | None:

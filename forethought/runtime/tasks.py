@@ -151,7 +151,7 @@ async def run_each(run: R, *, works: Mapping[str, Work[R]], halts: Halts) -> Rec
     records: Records = {}
     for first in range(0, len(names), size):
         batch = names[first : first + size]
-        records |= await _in_pool(run, partial(run_batch, batch=batch))
+        records |= await in_pool(run, partial(run_batch, batch=batch))
         if any(name not in records for name in batch):
             break
     return records
@@ -170,10 +170,11 @@ async def side_by_side(run: R, work: Work[R]) -> Records:
         finally:
             signal(run.parked)
 
-    return await _in_pool(run, replay_first)
+    return await in_pool(run, replay_first)
 
 
-async def _in_pool(run: R, work: Work[R]) -> Records:
+async def in_pool(run: R, work: Work[R]) -> Records:
+    """Run `work` in a nested graph, whose tasks are counted from the start."""
     stored = _Stored(run, work)
     stored.run.parked.add_done_callback(lambda _: signal(run.parked))
     token = _body.set(stored.body)

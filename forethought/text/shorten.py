@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from itertools import islice
 from typing import Any
 
@@ -9,6 +10,8 @@ from forethought.text.values import as_text, parse_container
 
 _FIELDS_KEPT = 20
 _CHARS_KEPT = 40
+_ANY_MARK = re.compile(r"\[truncated: \d+ (?:characters left out|more (?:items|fields|left out))]")
+COPIED = "it holds a copy of a shortened result. Refer to the result, which is then passed whole"
 
 
 def shorten(value: Any, limit: int) -> str:
@@ -66,3 +69,8 @@ def _prune(data: Any, size: int, depth: int = 100, fields: int = _FIELDS_KEPT) -
         left_out = len(data) - len(kept)
         return {**kept, "…": f"[truncated: {left_out} more fields]"} if left_out else kept
     return data
+
+
+def is_shortened(text: str) -> bool:
+    """Whether `text` holds one of the marks that say that something was left out."""
+    return "[truncated: " in text and bool(_ANY_MARK.search(text))

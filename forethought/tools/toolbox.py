@@ -63,11 +63,11 @@ class Tool:
 
 
 class Toolbox:
-    def __init__(self, tools: Iterable[ToolLike]) -> None:
+    def __init__(self, tools: Iterable[ToolLike | Tool]) -> None:
         if isinstance(tools, BaseTool | str) or not isinstance(tools, Iterable):
             raise ConfigurationError("tools must be a list, such as tools=[calculator].")
         self.by_name: dict[str, Tool] = {}
-        for tool in map(Tool, tools):
+        for tool in (each if isinstance(each, Tool) else Tool(each) for each in tools):
             if self.by_name.setdefault(tool.spec.name, tool) is not tool:
                 raise ConfigurationError(f"Two tools are named {tool.spec.name!r}. Rename one.")
         self.specs = {name: tool.spec for name, tool in self.by_name.items()}
@@ -76,6 +76,9 @@ class Toolbox:
         searches = (name for name, spec in self.specs.items() if _is_search(spec))
         self.search = next(searches, None)
         """A tool that worked examples can use by its real name."""
+
+    def with_tool(self, tool: ToolLike) -> Toolbox:
+        return Toolbox([*self.by_name.values(), tool])
 
 
 def _is_search(spec: ToolSpec) -> bool:

@@ -17,7 +17,7 @@ class Shout(StepKind):
     fields: ClassVar = {"shout": str}
     advice = '- A step with "shout" gives that text in capitals.'
 
-    def problems(self, step, specs):
+    def problems(self, step, known):
         return [] if step["shout"].strip() else ["there is nothing to shout."]
 
     async def run(self, step, run):

@@ -2,23 +2,38 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any
 
 from langchain_core.messages import HumanMessage
 
 from forethought.engine.node_run import NodeRun
+from forethought.plan.accounts import evidence
 from forethought.plan.progress import steps_of, with_status
-from forethought.plan.records import is_final, shown_result, step_of, title
-from forethought.plan.references import replace_shown
+from forethought.plan.records import is_final, step_of, title
+from forethought.plan.references import ITEM, replace_shown
 from forethought.plan.steps import referred_to
-from forethought.state import Record, RunState
+from forethought.state import Record, RunState, TurnMark, Update
+from forethought.text.shorten import is_shortened, shorten
 
 # Or the briefs of a long plan would grow with the square of its length.
 _STEPS_SHOWN_AROUND = 25
+_STEP_CHARS = 300
 
 
-def brief(run: NodeRun, state: RunState, job: Record) -> list[dict[str, Any]]:
-    """The request, the plan, the results that the step needs, and the step."""
+def brief(run: NodeRun, state: RunState, job: Record) -> Update:
+    """The start of the state of whoever does `job`."""
+    messages, results = _messages(run, state, job)
+    if "worker" in job or not run.profile("executor").reads_results:
+        return {"messages": messages}
+    names = (re.split(r"[.\[]", reference[1:])[0] for reference in results)
+    given = [name for name in dict.fromkeys(names) if name != ITEM]
+    turn: TurnMark = {**state["turn"], "reader": any(map(is_shortened, results.values()))}
+    return {"messages": messages, "given": given, "turn": turn}
+
+
+def _messages(run: NodeRun, state: RunState, job: Record) -> tuple[list[Any], dict[str, str]]:
+    """The request, the plan, the results that the step needs and the step; and those results."""
     steps, records = steps_of(state), state["records"]
     place = next(n for n, step in enumerate(steps) if step["id"] == step_of(job["id"]))
     step, first = steps[place], max(place - _STEPS_SHOWN_AROUND, 0)
@@ -29,25 +44,33 @@ def brief(run: NodeRun, state: RunState, job: Record) -> list[dict[str, Any]]:
         # It may lean on anything before it.
         earlier = [each["id"] for each in steps[0 if in_turn else first : place]]
         needed = [name for name in earlier if name in done]
-    limit = run.limits.max_observation_chars
-    results = {f"#{n}": shown_result(records[n], limit) for n in needed if is_final(records.get(n))}
-    results |= job.get("evidence", {})
+    wanted = {f"#{name}": records[name] for name in needed if is_final(records.get(name))}
+    for reference, text in job.get("evidence", {}).items():
+        wanted[reference] = Record(id=reference, status="done", result=text)
+    results = evidence(wanted, run.limits)
     system = [{"role": "system", "content": text} for text in run.conversation.system]
     profile = run.profile("executor")
     if "worker" in job:
         question = state["question"] if profile.sees_plan else None
-        return [*system, HumanMessage(_for_subagent(question, job, results)).model_dump()]
+        return [*system, HumanMessage(_for_subagent(question, job, results)).model_dump()], results
     goal, shown = profile.goal(job["goal"] or "", results)
     background = [*run.transcript(), run.conversation.labelled_request()]
     background = background if profile.needs_request(goal) else []
     before, after = [], f"Your step: {goal}"
     if profile.sees_plan:
         near = steps[first : place + _STEPS_SHOWN_AROUND + 1]
-        before = ["\n".join(["The plan for it:", *(f"{s['id']}: {title(s)}" for s in near)])]
+        before = [
+            "\n".join(
+                [
+                    "The plan for it:",
+                    *(f"{s['id']}: {shorten(title(s), _STEP_CHARS)}" for s in near),
+                ]
+            )
+        ]
         after = f"You do only {step['id']}; others do the rest.\n{after}"
     texts = [*before, *(f"{name} = {text}" for name, text in shown.items()), after]
     messages = [*(m for part in background for m in part.messages), *map(HumanMessage, texts)]
-    return system + [message.model_dump() for message in messages]
+    return system + [message.model_dump() for message in messages], results
 
 
 def _for_subagent(question: str | None, job: Record, results: dict[str, str]) -> str:

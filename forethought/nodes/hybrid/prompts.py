@@ -2,18 +2,16 @@
 
 from collections.abc import Mapping
 
-from forethought.nodes.planning.prompts import WRITTEN_ORDER
+from forethought.nodes.planning.prompts import ENDINGS, MORE, REFERENCES, WRITTEN_ORDER
 from forethought.parsing.drafts import find_sentences
 from forethought.profiles.default import PlanFormat
 
-HYBRID_PLAN = """\
-Reply with one JSON object, {"steps": [...]}.
-- Each step has a "goal" with one clear result. An agent with the tools works it out.
-- #E1 in a goal stands for step E1's result. For the plain text #E1, write {{'#'}}E1.
+HYBRID_PLAN = f"""\
+Reply with one JSON object, {{"steps": [...]}}.
+- A step with a "goal" has one clear result. An agent with the tools works it out.
 - A step with "tool" and "args" is just that one call.
-- "for_each": "#E1" repeats a step for each #item of a JSON list.
-- "answer": "#E3" beside "steps" gives that result as the answer.
-- If no step is needed, write {"steps": []}."""
+{REFERENCES}
+{ENDINGS}"""
 NAME_A_SUBAGENT = '- Give each step to the one whose description fits it best, as "worker": "name":'
 PLAN_IN_WORDS = """\
 Reply with one JSON object, {"steps": [...]}, in which each step is one sentence.
@@ -62,7 +60,7 @@ Request: 周岚任校长的学校比榆树小学多多少学生？
 }
 
 
-GOALS = PlanFormat("goals", f"{HYBRID_PLAN}\n{WRITTEN_ORDER}", HYBRID_PLAN_EXAMPLE)
+GOALS = PlanFormat("goals", f"{HYBRID_PLAN}\n{MORE}\n{WRITTEN_ORDER}", HYBRID_PLAN_EXAMPLE)
 SENTENCES = PlanFormat(
     "sentences", PLAN_IN_WORDS, PLAN_IN_WORDS_EXAMPLE, DIVIDE_INTO_STEPS, read=find_sentences
 )

@@ -27,11 +27,21 @@ from forethought.plan.progress import open_jobs
 from forethought.plan.records import is_final, step_of
 from forethought.plan.steps import dependencies
 from forethought.runtime.budget import SHARED_LIMITS, share_out
+from forethought.runtime.pauses import stored_value
 from forethought.state import Record, RunState, Step, StopReason, Update, add_spent, blank_turn
 from forethought.text.shorten import shorten
 
 _ENDS_THE_RUN = (*SHARED_LIMITS, "max_seconds", "refused")
-_PROGRESS = ("messages", "records", "calls", "rounds", "fingerprints", "shortfall", "shown_tools")
+_PROGRESS = (
+    "messages",
+    "records",
+    "calls",
+    "rounds",
+    "fingerprints",
+    "shortfall",
+    "shown_tools",
+    "turn",
+)
 
 
 def in_waves(waves: Runnable[Any, Any]) -> Logic:
@@ -91,7 +101,7 @@ def next_wave(state: RunState) -> list[Send] | str:
     return [
         Send(
             job.get("worker", "executor"),
-            {**shared, "job": job, "messages": brief(run, state, job)}
+            {**shared, "job": job, **brief(run, state, job)}
             | (for_subagents if "worker" in job else for_agent(job)),
         )
         for job in wave
@@ -105,6 +115,8 @@ def prepare(sent: Mapping[str, Any]) -> dict[str, Any]:
     if not progress:
         job["started"] = time.time()
     announce(outermost_run(), job)
+    # Sent along, whole results would be stored again with each of the agent's checkpoints.
+    outermost_run().plan_records = stored_value("records")
     return {**blank_turn(), **sent, **progress, "job": job}
 
 
@@ -135,4 +147,6 @@ def collect(agent: Mapping[str, Any]) -> Update:
             said if reason == "gave_up" else f"The agent stopped ({reason}): {shorten(said, 1000)}"
         )
         record |= {"status": "failed", "error": error}
+        if reason == "gave_up" and all(call["status"] == "done" for call in record["steps"]):
+            record["declined"] = True
     return {"records": conclude(outermost_run(), record), "spent": agent["spent"]}

@@ -10,26 +10,29 @@ from forethought.engine.approval import (
     review_calls,
 )
 from forethought.engine.node_run import NodeRun
-from forethought.nodes.planning.revision import adopt, checked, earlier_work
+from forethought.nodes.planning.revision import adopt, changes_of, checked, earlier_work
 from forethought.parsing.drafts import read_drafts
+from forethought.plan.kind import kind_of
 from forethought.plan.records import title
-from forethought.state import Objection, Plan, Update
+from forethought.state import Objection, Plan, Step, Update
 from forethought.text import Unreadable
 
 _LEGEND = "#E1 is the result of step E1. What is quoted, as in {{'#'}}, is plain text."
 
 
 @decided_by_person
-def approve_plan_or_calls(run: NodeRun) -> Update:
+async def approve_plan_or_calls(run: NodeRun) -> Update:
     proposal = run.state["proposal"]
-    return _review_plan(run, proposal) if proposal else {"records": review_calls(run)}
+    return await _review_plan(run, proposal) if proposal else {"records": review_calls(run)}
 
 
-def _review_plan(run: NodeRun, proposal: Plan) -> Update:
+async def _review_plan(run: NodeRun, proposal: Plan) -> Update:
     earlier = earlier_work(run)
     steps = [step for step in proposal["steps"] if step["id"] not in earlier.finished]
-    args = {"steps": steps, **({"answer": proposal["answer"]} if "answer" in proposal else {})}
-    listing = "\n".join(f"{step['id']}: {title(step)}" for step in steps)
+    args = {"steps": steps, **{k: v for k, v in proposal.items() if k in ("answer", "more")}}
+    listing = "\n".join(f"{step['id']}: {title(step)}{_reach(run, step)}" for step in steps)
+    if proposal.get("more"):
+        listing += "\nMore steps will be planned from these results, and put to you."
     if "{{'" in listing:
         listing += f"\n\n{_LEGEND}"
     (decision,) = pause(run, [("plan", args, f"The plan needs approval.\n\n{listing}")])
@@ -46,5 +49,15 @@ def _review_plan(run: NodeRun, proposal: Plan) -> Update:
         for draft in drafts.steps:
             # The person chose each step, so none is dropped as a repeat of a finished one.
             draft.loose, draft.again = False, draft.again or draft.label not in earlier.finished
-        proposal = checked(run, drafts, earlier)
+        proposal = await checked(run, drafts, earlier)
     return adopt(run, proposal)
+
+
+def _reach(run: NodeRun, step: Step) -> str:
+    """The tools that a program can call, with those marked that change things."""
+    if "code" not in step:
+        return ""
+    changing = changes_of(run, step)
+    tools = kind_of(step).tools(step, run.toolbox.specs)
+    named = [f"{name} ({'changes things' if name in changing else 'only reads'})" for name in tools]
+    return f"\n  It can call: {', '.join(named) or 'no tool'}."

@@ -1,11 +1,14 @@
-"""A goal step, done by one small model call that sees only the results it refers to."""
+"""A goal step, done by a model that sees the request and the results that it refers to."""
 
 from __future__ import annotations
 
 import re
+from collections.abc import Mapping
 from functools import partial
+from typing import Any
 
 from forethought.engine.node_run import NodeRun
+from forethought.engine.reading import ask_and_read
 from forethought.models.call import Request
 from forethought.models.prompt import fixed, flexible
 from forethought.models.protocols import read_answer
@@ -23,20 +26,24 @@ _GIVES_UP = re.compile(
 )
 
 
-async def do_goal(run: NodeRun, job: Record) -> Record:
+async def do_goal(run: NodeRun, job: Record, results: Mapping[str, Any] | None = None) -> Record:
+    """`results` are those whose excerpts are the job's evidence."""
     profile = run.profile("executor")
     goal, evidence = profile.goal(job["goal"] or "", job.get("evidence", {}))
+    background = [*run.transcript(), run.conversation.labelled_request()]
     parts = [
         await run.system("executor", prompts.GOAL_STEP, example=Example("goal")),
+        *(background if profile.needs_request(goal) else []),
         *(flexible(f"{name}:\n{text}") for name, text in evidence.items()),
         fixed(f"Your step: {goal}"),
     ]
     shape = GoalResult(job["id"], goal, "\n".join(evidence.values()))
     request = Request("executor", parts, constraint=profile.constrain(shape))
     read = partial(read_answer, specs=run.toolbox.specs)
+    ask = partial(ask_and_read, run, results=results or {})
     failed: Record = {**job, "status": "failed", "attempts": 1}
     try:
-        text, attempts = await run.ask_until_usable(request, read)
+        text, attempts = await run.ask_until_usable(request, read, ask)
     except Stop as stop:
         if stop.reason != "context_overflow":
             raise
@@ -45,5 +52,5 @@ async def do_goal(run: NodeRun, job: Record) -> Record:
         return {**failed, "error": str(error), "attempts": run.limits.max_repairs + 1}
     if signal := _GIVES_UP.match(text, len(text) - len(text.lstrip())):
         why = text[signal.end() :] or "The model could not do it."
-        return {**failed, "error": why, "attempts": attempts}
+        return {**failed, "error": why, "attempts": attempts, "declined": True}
     return {**job, "status": "done", "result": text, "attempts": attempts}

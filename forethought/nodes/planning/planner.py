@@ -29,7 +29,7 @@ from forethought.text import Unreadable
 
 async def make_plan(run: NodeRun) -> Update:
     if (saved := run.state.get("saved_plan")) is not None:
-        return propose(run, given_plan(run, saved, run.state.get("plan_inputs") or {}))
+        return propose(run, await given_plan(run, saved, run.state.get("plan_inputs") or {}))
     offered = await shortlist(run)
     request, early = await plan_request(run, "planner", offered, []), EarlyStart(run, offered.shown)
     watched = early.tools and plan_format(run, "planner").streams
@@ -40,7 +40,7 @@ async def make_plan(run: NodeRun) -> Update:
             raise Unreadable('There is no plan to keep. Write the "steps".')
         if again := offered.second_try("planner", (draft.tool for draft in drafts.steps)):
             return again
-        plan = checked(run, drafts, Earlier())
+        plan = await checked(run, drafts, Earlier())
         return {**propose(run, plan), **early.hand_over(plan)}
     except Unreadable as error:
         return send_back(run, "planner", reply, error)

@@ -3,16 +3,24 @@
 from forethought.engine.prompts import CANNOT
 from forethought.profiles.default import PlanFormat
 
-PLAN = """\
-Reply with one JSON object, {"steps": [...]}.
+REFERENCES = """\
+- #E1 stands for step E1's whole result; #E1.name and #E1.items[0] for parts of a JSON result. For \
+the plain text #E1, write {{'#'}}E1. Tools and code get results whole, but models see long ones cut.
+- "for_each": "#E1.items" repeats a step for each #item of a list."""
+ENDINGS = """\
+- A model writes the answer from the results, unless "answer": "#E3" beside "steps" names it.
+- To chat, to refuse, or to ask the user for what is missing: {"steps": [], "reply": "..."}."""
+MORE = (
+    '- If you must see a result to plan on, as when its shape is unknown, stop there and add "more"'
+    ': true beside "steps".'
+)
+PLAN = f"""\
+Reply with one JSON object, {{"steps": [...]}}.
 - A step with "tool" and "args" calls that tool.
-- #E1 stands for step E1's whole result; #E1.name and #E1.items[0] for parts of a JSON result.
-- For the plain text #E1, write {{'#'}}E1.
-- A step with only a "goal" is done by a model that reads the results it names. Use one to pick \
-one name or one number out of a text.
-- "for_each": "#E1.items" repeats a step for each #item of a list.
-- "answer": "#E3" beside "steps" gives that result as the answer.
-- If no step is needed, write {"steps": []}."""
+- A step with only a "goal" is done by a model with no tools, which sees the request and the \
+results that the goal names. Use one to extract, judge or write.
+{REFERENCES}
+{ENDINGS}"""
 ANY_ORDER = (
     '- Steps run at the same time, ordered only by references and by "needs": ["E1"], not by '
     "their place in the list."
@@ -20,9 +28,19 @@ ANY_ORDER = (
 WRITTEN_ORDER = '- Steps run in order, unless one lists what it waits for: "needs": [] or ["E1"].'
 PLAN_LANGUAGE = "Write goals and search words in the request's language."
 AFTER_FAILURE = (
-    "A step failed. Write only the steps that remain, taking another way than the one that "
-    "failed. They can refer to finished steps, which do not run again{form.repeats}. The next "
-    "free id is {next_id}. If nothing can be done, write {form.nothing}"
+    "A step failed. Write only the steps that remain, mending the cause or taking another way. "
+    "They can refer to finished steps, which do not run again{form.repeats}. The next free id is "
+    "{next_id}. If a check, a rule or a permission stopped the work, do not get around it. Then, "
+    "or if nothing can be done, write {form.stop}"
+)
+REWRITE_PROGRAM = (
+    "Rewrite an unfinished program whole. A change that it had made is not made again: the same "
+    "call gives its recorded result."
+)
+FIRST_PART = "That plan was to be continued once its results were seen."
+PLAN_ON = (
+    "Write the next steps. They can refer to finished steps, which do not run again. The next "
+    "free id is {next_id}. If the request is fulfilled or can be answered now, write {form.nothing}"
 )
 REVIEW = (
     "If the remaining steps still fit, write {form.keep} Otherwise write the steps that should "
@@ -32,7 +50,8 @@ REVIEW = (
 PLAN_REJECTED = "The user rejected that plan, and said: {message}\nWrite a new plan."
 GOAL_STEP = (
     "Reply with the step's result alone, as it goes straight into later steps: a number as bare "
-    f"digits, a name by itself, a list as JSON. If it cannot be done, reply {CANNOT} and why."
+    f"digits, a name by itself, a list as JSON, a text in full. If it cannot be done, reply "
+    f"{CANNOT} and why."
 )
 TAKING_OVER = (
     "A plan for this request broke down, and you take over. Use what it found, do not repeat a "
@@ -41,36 +60,28 @@ TAKING_OVER = (
 ALREADY_DONE = "These steps have been taken. Use their results, and repeat none.\n{results}"
 
 PLAN_EXAMPLE = {
-    "en": """\
-Request: How many pupils has the school that Ivo Brandt heads?
-{"steps": [\
-{"id": "E1", "tool": "lookup", "args": {"query": "Ivo Brandt"}}, \
-{"id": "E2", "goal": "From #E1, give the name of Ivo Brandt's school"}, \
+    "en": r"""Request: How many pupils has the school that Ivo Brandt heads?
+{"steps": [{"id": "E1", "tool": "lookup", "args": {"query": "Ivo Brandt"}},
+{"id": "E2", "goal": "From #E1, give the name of Ivo Brandt's school"},
 {"id": "E3", "tool": "lookup", "args": {"query": "#E2 pupils"}}]}
 
-Request: How much more do 8 desks weigh than a piano?
-{"steps": [\
-{"id": "E1", "tool": "lookup", "args": {"query": "desk weight"}}, \
-{"id": "E2", "goal": "From #E1, give the weight of one desk as a number"}, \
-{"id": "E3", "tool": "lookup", "args": {"query": "piano weight"}}, \
-{"id": "E4", "goal": "From #E3, give the weight of a piano as a number"}, \
-{"id": "E5", "tool": "calculator", "args": {"expression": "8 * #E2 - #E4"}}]}""",
-    "zh": """\
-Request: 周岚任校长的学校有多少学生？
-{"steps": [\
-{"id": "E1", "tool": "lookup", "args": {"query": "周岚"}}, \
-{"id": "E2", "goal": "从 #E1 中给出周岚所在学校的名称"}, \
+Request: Water the dry beds in house B, unless it is closed.
+{"steps": [{"id": "E1", "tool": "get_house", "args": {"name": "B"}},
+{"id": "E2", "code": "dry = [b['id'] for b in beds(house=E1['id']) if b['moisture'] < 20]\n"""
+    r"""if E1['closed']:\n    result = 'closed, so none was watered'\nelse:\n"""
+    r"""    result = {'watered': [water(bed=b) for b in dry]}"}]}""",
+    "zh": r"""Request: 周岚任校长的学校有多少学生？
+{"steps": [{"id": "E1", "tool": "lookup", "args": {"query": "周岚"}},
+{"id": "E2", "goal": "从 #E1 中给出周岚所在学校的名称"},
 {"id": "E3", "tool": "lookup", "args": {"query": "#E2 学生"}}]}
 
-Request: 8 张课桌比一架钢琴重多少？
-{"steps": [\
-{"id": "E1", "tool": "lookup", "args": {"query": "课桌 重量"}}, \
-{"id": "E2", "goal": "从 #E1 中给出一张课桌的重量，只要数字"}, \
-{"id": "E3", "tool": "lookup", "args": {"query": "钢琴 重量"}}, \
-{"id": "E4", "goal": "从 #E3 中给出一架钢琴的重量，只要数字"}, \
-{"id": "E5", "tool": "calculator", "args": {"expression": "8 * #E2 - #E4"}}]}""",
+Request: 给二号温室里缺水的苗床浇水，温室关闭就不浇。
+{"steps": [{"id": "E1", "tool": "get_house", "args": {"name": "二号"}},
+{"id": "E2", "code": "dry = [b['id'] for b in beds(house=E1['id']) if b['moisture'] < 20]\n"""
+    r"""if E1['closed']:\n    result = '温室已关闭，没有浇水'\nelse:\n"""
+    r"""    result = {'已浇水': [water(bed=b) for b in dry]}"}]}""",
 }
 
 
 UNORDERED_STEPS = PlanFormat("steps", f"{PLAN}\n{ANY_ORDER}", PLAN_EXAMPLE)
-ORDERED_STEPS = PlanFormat("steps", f"{PLAN}\n{WRITTEN_ORDER}", PLAN_EXAMPLE)
+ORDERED_STEPS = PlanFormat("steps", f"{PLAN}\n{MORE}\n{WRITTEN_ORDER}", PLAN_EXAMPLE)

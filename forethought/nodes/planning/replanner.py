@@ -16,13 +16,11 @@ from forethought.nodes.planning.planner import (
     send_back,
 )
 from forethought.nodes.planning.revision import checked, earlier_work, replan_reason
-from forethought.plan.progress import pending, steps_of, with_status
-from forethought.plan.records import account, is_final, items_by_step, step_of
+from forethought.plan.progress import pending, replaced_steps, steps_of, with_status
 from forethought.plan.steps import next_number, same_steps
 from forethought.state import Plan, Step, Update
 from forethought.text import Unreadable
-from forethought.text.shorten import shorten
-from forethought.text.values import as_text
+from forethought.text.shorten import is_shortened, shorten
 
 
 async def revise_plan(run: NodeRun) -> Update:
@@ -30,7 +28,8 @@ async def revise_plan(run: NodeRun) -> Update:
     failed, earlier = with_status(state, "failed"), earlier_work(run)
     if not state["repair"]:
         run.emit({"type": "replan", "reason": replan_reason(state)})
-    offered, situation = await shortlist(run), _situation(run, failed)
+    situation = _situation(run, failed)
+    offered = await shortlist(run)
     reply = await run.ask(
         await plan_request(run, "replanner", offered, situation, may_keep=not failed)
     )
@@ -40,15 +39,18 @@ async def revise_plan(run: NodeRun) -> Update:
             return _unchanged(run, failed)
         if again := offered.second_try("replanner", (draft.tool for draft in drafts.steps)):
             return again
-        plan = checked(run, drafts, earlier)
+        plan = await checked(run, drafts, earlier)
     except Unreadable as error:
         return send_back(run, "replanner", reply, error)
     new = [step for step in plan["steps"] if step["id"] not in earlier.finished]
     unfinished = [step for step in steps_of(state) if step["id"] not in earlier.finished]
+    if "reply" in plan:
+        return propose(run, plan)
     if failed and not new and "answer" not in plan:
         return {"repair": None, "stop_reason": "incomplete"}
     reordered = [step.get("needs") for step in unfinished] != [step.get("needs") for step in new]
-    if same_steps(unfinished, new) and (failed or not (reordered or "answer" in plan)):
+    ends_otherwise = "answer" in plan or (new and plan.get("more") != run.plan().get("more"))
+    if same_steps(unfinished, new) and (failed or not (reordered or ends_otherwise)):
         return _unchanged(run, failed)
     return propose(run, plan)
 
@@ -60,21 +62,18 @@ def _unchanged(run: NodeRun, failed: list[Step]) -> Update:
 
 
 def _situation(run: NodeRun, failed: list[Step]) -> list[Part]:
-    state, limit = run.state, run.limits.max_observation_chars
-    records = state["records"]
-    items, parts = items_by_step(records), [fixed("The steps so far:")]
-    for step in steps_of(state):
-        if is_final(own := records.get(step["id"])) or items[step["id"]]:
-            parts.append(flexible(account(step, own, items[step["id"]], limit)))
-    planned = {step["id"] for step in steps_of(state)}
-    for key, record in records.items():
-        current = step_of(key) in planned
-        if record["status"] == "failed" and not current:
-            tried = record.get("tool") and f"{record['tool']} {as_text(record['args'])}"
-            parts.append(flexible(f"Failed before: {tried or record['goal']}: {record['error']}"))
-        elif record["status"] == "failed" and record.get("tool"):
-            parts.append(flexible(f"{key} was called with {shorten(record['args'], limit)}"))
-    parts.append(fixed(f"Not yet run: {as_text(pending(state))}"))
+    state, accountant = run.state, run.accountant(for_planner=True)
+    begun = [step for step in steps_of(state) if accountant.has_begun(step["id"])]
+    accounts = accountant.of_plan(begun, replaced_steps(state))
+    if run.profile("replanner").reads_results and any(map(is_shortened, accounts)):
+        run.offer_reader()
+    left = pending(state)
+    task = prompts.AFTER_FAILURE if failed else prompts.REVIEW if left else prompts.PLAN_ON
     next_id = f"E{next_number(state['plan_rounds'])}"
-    task = prompts.AFTER_FAILURE if failed else prompts.REVIEW
-    return [*parts, fixed(task.format(next_id=next_id, form=plan_format(run, "replanner")))]
+    notes = [
+        f"Not yet run: {shorten(left, run.limits.evidence_chars)}" if failed or left else "",
+        prompts.FIRST_PART if run.plan().get("more") else "",
+        prompts.REWRITE_PROGRAM if any("code" in step for step in failed) else "",
+        task.format(next_id=next_id, form=plan_format(run, "replanner")),
+    ]
+    return [fixed("The steps so far:"), *map(flexible, accounts), fixed(*filter(None, notes))]

@@ -2,16 +2,23 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 from forethought.engine.edits import plan_mark
 from forethought.engine.jobs import conclude
 from forethought.engine.node_run import NodeRun
+from forethought.engine.prompts import NO_REPLANNER
 from forethought.parsing.drafts import Drafts
 from forethought.parsing.numbering import Earlier, checked_plan
-from forethought.plan.progress import pending, with_status
+from forethought.plan.kind import body_of, kind_of
+from forethought.plan.kinds.code import with_own_inputs
+from forethought.plan.progress import pending, steps_of, wants_more, with_status
 from forethought.plan.records import unstarted
 from forethought.plan.references import as_literal, map_strings
 from forethought.plan.steps import is_like
 from forethought.state import Plan, Records, Replanning, RunState, Step, Update
+from forethought.text import Unreadable
+from forethought.tools.reader import with_reference
 
 
 def earlier_work(run: NodeRun) -> Earlier:
@@ -22,18 +29,48 @@ def earlier_work(run: NodeRun) -> Earlier:
         for name, step in (finished if with_status(state, "failed") else {}).items()
         if "tool" in step and step["tool"] not in read_only
     }
+    if with_status(state, "failed"):
+        effects |= {n: s for n, s in finished.items() if "code" in s and changes_of(run, s)}
     remaining = {step["id"]: step for step in pending(state)}
     return Earlier(finished, remaining, frozenset(state["plan_rounds"]), effects, read_only)
 
 
-def checked(run: NodeRun, drafts: Drafts, earlier: Earlier) -> Plan:
+async def checked(run: NodeRun, drafts: Drafts, earlier: Earlier) -> Plan:
+    """The plan that `drafts` describe. Raises `Unreadable` with what is wrong, in words."""
+    if drafts.more and not run.setup.replan:
+        raise Unreadable(NO_REPLANNER)
+    given = {key: v for step in steps_of(run.state) for key, v in step.get("inputs", {}).items()}
+    for draft in drafts.steps:
+        if draft.tool == run.setup.reader:
+            run.offer_reader()
+            draft.args = with_reference(draft.args)
+        if "code" in draft.other:  # a rewritten program still has the saved plan's inputs
+            draft.other = with_own_inputs(draft.other["code"], given) | draft.other
     specs, most = run.toolbox.specs, run.limits.max_plan_steps
-    return checked_plan(drafts, specs, most, earlier, run.planning.subagents)
+    check = partial(checked_plan, drafts, specs, most, earlier, run.planning.subagents)
+    # The check of a program waits for the sandbox.
+    return await run.mode.call(check) if any(draft.other for draft in drafts.steps) else check()
+
+
+def changes_of(run: NodeRun, step: Step) -> list[str]:
+    """The tools that `step` can call and that are not `read_only`."""
+    toolbox = run.toolbox
+    is_agents = run.planning.goals == "agent" and kind_of(body_of(step)).key == "goal"
+    tools = toolbox.specs if is_agents else kind_of(step).tools(step, toolbox.specs)
+    return [name for name in tools if name not in toolbox.read_only]
+
+
+def _was_a_guard(run: NodeRun) -> bool:
+    """Whether the steps that failed were the plan's own checks, and have held back a change."""
+    failed, records = with_status(run.state, "failed"), run.state["records"]
+    held_back = any(changes_of(run, step) for step in (*failed, *pending(run.state)))
+    return held_back and all(records[step["id"]].get("declined") for step in failed)
 
 
 def replan_reason(state: RunState) -> str:
     failed = [state["records"][step["id"]] for step in with_status(state, "failed")]
-    return "; ".join(f"{r['id']} failed: {r['error']}" for r in failed) or "a step finished"
+    otherwise = "the plan asked for more" if wants_more(state) else "a step finished"
+    return "; ".join(f"{r['id']} failed: {r['error']}" for r in failed) or otherwise
 
 
 def give_up_on(run: NodeRun, step: Step, why: str) -> Records:
@@ -51,7 +88,7 @@ def adopt(run: NodeRun, plan: Plan) -> Update:
         failed = [step["id"] for step in with_status(state, "failed")]
         new = [step for step in plan["steps"] if step["id"] in added]
         only_restates = all(any(is_like(step, old) for old in pending(state)) for step in new)
-        made_up_for = not (failed and only_restates)
+        made_up_for = not (failed and only_restates) or ("reply" in plan and _was_a_guard(run))
         reason = replan_reason(state)
         replans.append(
             Replanning(reason=reason, failed=failed, added=added, made_up_for=made_up_for)

@@ -5,7 +5,14 @@ from __future__ import annotations
 from typing import Literal
 
 from forethought.engine.setup import Setup
-from forethought.plan.progress import outcome, pending, undecided, was_rejected, with_status
+from forethought.plan.progress import (
+    outcome,
+    pending,
+    undecided,
+    wants_more,
+    was_rejected,
+    with_status,
+)
 from forethought.state import RunState
 
 Ending = Literal["solver", "fallback"]
@@ -34,6 +41,8 @@ def after_worker(
         return "replanner"
     if undecided(state):
         return "approval"
+    if wants_more(state):
+        return "replanner"
     if not (setup.replan and pending(state)):
         return _ending(state, setup)
     return "replanner" if setup.replan == "each_step" and not was_rejected(state) else "worker"

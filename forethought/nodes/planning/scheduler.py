@@ -8,7 +8,8 @@ from functools import partial
 
 from forethought.engine.jobs import conclude, halts
 from forethought.engine.node_run import NodeRun
-from forethought.nodes.planning.step_run import finished_items, run_ready_step
+from forethought.nodes.planning.repeats import finished_calls
+from forethought.nodes.planning.step_run import run_ready_step
 from forethought.plan.records import is_final, step_of, unstarted
 from forethought.plan.steps import dependencies, in_dependency_order
 from forethought.runtime.modes import Abandoned
@@ -45,7 +46,7 @@ async def run_steps(run: NodeRun, batch: Collection[str], held: Collection[str] 
             tasks[step["id"]] = await launch(run, step["id"], work, partial(halts, run), window)
         return await gather(run, tasks.values())
 
-    run.finished_items = finished_items(run.state)
+    run.finished_calls = finished_calls(run)
     return await side_by_side(run, run_all)
 
 

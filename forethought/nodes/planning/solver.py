@@ -11,8 +11,7 @@ from forethought.engine.closing import answer_from
 from forethought.engine.node_run import NodeRun
 from forethought.engine.report import end_turn
 from forethought.models.prompt import Part, flexible
-from forethought.plan.progress import outcome, steps_of
-from forethought.plan.records import account, items_by_step
+from forethought.plan.progress import outcome, replaced_steps, steps_of
 from forethought.plan.references import BadReference, substitute
 from forethought.state import Update
 from forethought.text.values import as_text
@@ -20,6 +19,8 @@ from forethought.text.values import as_text
 
 async def write_answer(run: NodeRun) -> Update:
     reason = run.state["stop_reason"] or outcome(run.state)
+    if (plan := run.state["plan"]) and "reply" in plan and not run.state["stop_reason"]:
+        return end_turn(run, AIMessage(plan["reply"]), reason)
     if reason == "done" and (ready := _ready_answer(run)):
         return end_turn(run, AIMessage(ready), reason)
     if (
@@ -50,14 +51,5 @@ def _ready_answer(run: NodeRun) -> str | None:
 
 
 def results_so_far(run: NodeRun) -> list[Part]:
-    state, limit = run.state, run.limits.max_observation_chars
-    records, planned = state["records"], {step["id"]: step for step in steps_of(state)}
-    items, parts = items_by_step(records), []
-    for name in state["plan_rounds"]:
-        record = records.get(name)
-        # Of replaced steps, only what they found or failed at is worth telling.
-        if name in planned:
-            parts.append(flexible(account(planned[name], record, items[name], limit)))
-        elif record and (record["status"] == "failed" or items[name]):
-            parts.append(flexible(f"Replanned: {account(record, record, items[name], limit)}"))
-    return parts
+    accounts = run.accountant().of_plan(steps_of(run.state), replaced_steps(run.state))
+    return list(map(flexible, accounts))

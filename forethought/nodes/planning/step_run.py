@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import json
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -13,14 +12,21 @@ from langgraph.errors import GraphBubbleUp
 from forethought.engine.jobs import announce, conclude, halts, perform
 from forethought.engine.node_run import NodeRun
 from forethought.nodes.planning.executor import do_goal
+from forethought.nodes.planning.program_run import run_program
+from forethought.nodes.planning.repeats import call_mark
+from forethought.plan.accounts import evidence
 from forethought.plan.kind import AnyStep, kind_of
-from forethought.plan.records import is_final, shown_result
+from forethought.plan.program import Program
+from forethought.plan.records import is_final
 from forethought.plan.references import ITEM, BadReference, Reference, look_up
 from forethought.plan.tool_spec import Specs
 from forethought.runtime.faults import describe
 from forethought.runtime.tasks import run_each
-from forethought.state import Record, Records, RunState
+from forethought.state import Record, Records
+from forethought.text.shorten import shorten
 from forethought.text.values import plain
+
+_ITEM_CHARS = 200
 
 
 async def run_ready_step(run: NodeRun, *, step: AnyStep, job: Record, inputs: Records) -> Records:
@@ -41,15 +47,24 @@ class _StepRun:
     async def call(self, args: dict[str, Any]) -> Records:
         run, job = self._run, self._job
         job["args"] = args
-        is_new = run.finished_items and not is_final(run.state["records"].get(job["id"]))
-        if is_new and job["plan_round"] and (twin := run.finished_items.get(_call_of(job))):
-            return conclude(run, {**job, "status": "done", "result": twin["result"]})
+        is_new = run.finished_calls and not is_final(run.state["records"].get(job["id"]))
+        if is_new and job["plan_round"] and (twin := run.finished_calls.get(call_mark(run, job))):
+            job |= {"status": "done", "result": twin["result"], "reused": twin["id"]}
+            return conclude(run, job)
         return await perform(run, job)
 
     async def ask(self, wanted: Sequence[Reference]) -> Records:
-        job: Record = {**self._job, "evidence": {str(each): self._shown(each) for each in wanted}}
+        shown = evidence({str(each): self._part(each) for each in wanted}, self._run.limits)
+        job: Record = {**self._job, "evidence": shown}
         by_agent = self._run.planning.goals == "agent"
-        return await perform(self._run, job, work=None if by_agent else do_goal)
+        return await perform(
+            self._run, job, work=None if by_agent else partial(do_goal, results=self.results)
+        )
+
+    async def execute(
+        self, program: Program, variables: Mapping[str, Any], *, again: bool
+    ) -> Records:
+        return await run_program(self._run, self._job, program, variables, again=again)
 
     async def compute(self, function: Callable[[], Any]) -> Records:
         async def work(run: NodeRun, job: Record) -> Record:
@@ -70,29 +85,18 @@ class _StepRun:
         works = {}
         for number, item in enumerate(items):
             job: Record = {**base, "id": f"{step['id']}[{number}]"}
+            job["item"] = shorten(item, _ITEM_CHARS)
             value: Record = {"id": ITEM, "status": "done", "tool": "", "result": item}
             inputs = {**self._inputs, ITEM: value}
             works[job["id"]] = partial(run_ready_step, step=step, job=job, inputs=inputs)
         records = await run_each(run, works=works, halts=partial(halts, run))
         return records | _sum_up(run, base, list(records.values()), len(items), started)
 
-    def _shown(self, reference: Reference) -> str:
+    def _part(self, reference: Reference) -> Record:
         record = self._inputs[reference.name]
-        if reference.path:
-            record = {**record, "result": look_up(reference, self.results), "summary": ""}
-        return shown_result(record, self._run.limits.max_observation_chars)
-
-
-def finished_items(state: RunState) -> Records:
-    """By call, the items that a `for_each` had done before it failed and was replanned."""
-    failed = {name for past in state["replans"] for name in past["failed"]}
-    items = (item for key, item in state["records"].items() if key.rpartition("[")[0] in failed)
-    done = [item for item in items if item["status"] == "done" and item["tool"]]
-    return {_call_of(item): item for item in reversed(done)}
-
-
-def _call_of(job: Record) -> str:
-    return json.dumps([job["tool"], job["args"]], sort_keys=True)
+        if not reference.path:
+            return record
+        return {**record, "result": look_up(reference, self.results), "summary": ""}
 
 
 def _sum_up(run: NodeRun, base: Record, items: list[Record], count: int, started: float) -> Records:
@@ -109,4 +113,6 @@ def _sum_up(run: NodeRun, base: Record, items: list[Record], count: int, started
     worst = next((item for item in bad if item["status"] == "rejected"), bad[0])
     done = sum(item["status"] == "done" for item in items)
     error = f"{done} of {count} items were done. {worst['id']}: {worst.get('error')}"
+    if all(item.get("declined") for item in bad):
+        record["declined"] = True
     return conclude(run, {**record, "status": worst["status"], "error": error})

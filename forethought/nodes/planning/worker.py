@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from forethought.engine.node_run import NodeRun
 from forethought.nodes.planning.scheduler import run_steps
-from forethought.plan.progress import pending, was_rejected, with_status
+from forethought.plan.progress import pending, wants_more, was_rejected, with_status
 from forethought.plan.records import is_final, step_of
 from forethought.plan.steps import dependencies
 from forethought.runtime.head_start import HeadStart
@@ -56,4 +56,8 @@ def verdict(run: NodeRun, records: Records) -> Update:
             reason = "rejected"
         elif sum(bool(past["failed"]) for past in after["replans"]) >= run.limits.max_replans:
             reason = "max_replans"
+    elif (
+        not reason and wants_more(after) and len(after["replans"]) + 1 >= run.limits.max_iterations
+    ):
+        reason = "max_iterations"
     return {"records": records, "stop_reason": reason}

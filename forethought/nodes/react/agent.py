@@ -32,6 +32,8 @@ from forethought.text.values import as_text
 async def choose_move(run: NodeRun) -> Update:
     if reason := run.state["stop_reason"]:
         return await _close(run, reason)
+    if run.conversation.shortened:
+        run.offer_reader()
     offered = await shortlist(run)
     request, native = await _request(run, offered, closing=None)
     try:
@@ -87,7 +89,7 @@ async def _request(
     has_native_tools = (await run.model(role)).has_native_tools
     native = protocol == "native" if (protocol := protocol_of(run)) else has_native_tools
     briefing = run.briefing()
-    history = [*conversation.past, fixed(conversation.request), *briefing, *conversation.since]
+    history = [*conversation.past, conversation.asked(), *briefing, *conversation.since]
     if not native:
         history = list(map(as_text_protocol, history))
     parts = [await _system(run, role, offered, native), *history]

@@ -15,7 +15,7 @@ from forethought.state import Update
 
 
 @decided_by_person
-def approve_calls(run: NodeRun) -> Update:
+async def approve_calls(run: NodeRun) -> Update:
     if calls_in_message(run) != run.state["calls"]:
         # A decision is about the old calls. Left unread, a subgraph's next pause would take it.
         with suppress(GraphInterrupt):

@@ -10,7 +10,7 @@ from forethought.models.call import Request
 from forethought.models.prompt import fixed, flexible
 from forethought.models.protocols import read_answer
 from forethought.nodes.react import prompts
-from forethought.plan.records import account, in_order
+from forethought.plan.records import in_order
 from forethought.runtime.budget import Stop
 from forethought.state import Update
 from forethought.text import Unreadable
@@ -18,13 +18,13 @@ from forethought.text import Unreadable
 
 async def reflect(run: NodeRun) -> Update:
     """Add a reviewer's note for the agent. Failing to get one ends nothing but a spent budget."""
-    limit, earlier = run.limits.max_observation_chars, run.state["details"].get("reflections", [])
+    earlier = run.state["details"].get("reflections", [])
     parts = [
         await run.system("reflector", LANGUAGE, purpose=prompts.REVIEW_PROGRESS),
         *run.transcript(),
         run.conversation.labelled_request(),
         fixed("The agent's steps so far:"),
-        *(flexible(account(each, each, [], limit)) for each in in_order(run.state["records"])),
+        *map(flexible, run.accountant().of_calls(in_order(run.state["records"]))),
         *(flexible(f"Your last note: {each['note']}") for each in earlier[-1:]),
         fixed(prompts.WRITE_NOTE),
     ]

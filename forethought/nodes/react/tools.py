@@ -8,16 +8,18 @@ from functools import partial
 from langchain_core.messages import AIMessage, ToolMessage
 
 from forethought.engine.conversation import NOTES
-from forethought.engine.jobs import halts, perform
+from forethought.engine.jobs import conclude, halts, perform
 from forethought.engine.node_run import NodeRun
 from forethought.engine.report import end_turn
 from forethought.nodes.react.edits import calls_in_message
 from forethought.nodes.react.loops import is_stuck, with_round
+from forethought.nodes.react.references import with_results
 from forethought.plan.records import edit_notice, in_order, is_final
+from forethought.plan.references import BadReference
 from forethought.runtime.tasks import run_each, side_by_side
 from forethought.state import Call, Record, Records, StopReason, Update
+from forethought.text import Unreadable
 from forethought.text.values import as_text
-from forethought.tools.arguments import fit
 
 
 async def run_calls(run: NodeRun) -> Update:
@@ -40,7 +42,7 @@ async def run_calls(run: NodeRun) -> Update:
     for call in unanswered if reason else ():
         if not is_final(new.get(call["id"])):
             error = f"Not done: the run ended ({reason})."
-            new[call["id"]] = {**_job(run, call), "status": "skipped", "error": error}
+            new[call["id"]] = {**_job(call), "status": "skipped", "error": error}
     results = [tool_message(c, new[c["id"]]) for c in unanswered if is_final(new.get(c["id"]))]
     update: Update = {"records": new, "messages": run.outgoing(results), "stop_reason": reason}
     records = {**run.state["records"], **new}
@@ -72,22 +74,24 @@ def tool_message(call: Call, record: Record) -> ToolMessage:
 
 
 async def _perform_all(run: NodeRun, calls: list[Call]) -> Records:
-    works = {c["id"]: partial(perform, job=_job(run, c), call_id=c["call_id"]) for c in calls}
+    works = {call["id"]: partial(_perform, call=call) for call in calls}
     if len(calls) > 1 or run.setup.summarizes:
         return await side_by_side(run, partial(run_each, works=works, halts=partial(halts, run)))
     return await works[calls[0]["id"]](run) if calls else {}
 
 
-def _job(run: NodeRun, call: Call) -> Record:
-    spec = run.toolbox.specs.get(call["tool"])
-    args = fit(call["args"], spec and spec.parameters)
-    return {
-        "id": call["id"],
-        "status": "waiting",
-        "goal": call["goal"],
-        "tool": call["tool"],
-        "args": args,
-    }
+async def _perform(run: NodeRun, *, call: Call) -> Records:
+    job = _job(call)
+    try:
+        job["args"] = with_results(run, call["tool"], call["args"])
+    except (Unreadable, BadReference) as error:
+        return conclude(run, {**job, "status": "failed", "error": str(error)})
+    return await perform(run, job, call["call_id"])
+
+
+def _job(call: Call) -> Record:
+    job = Record(id=call["id"], status="waiting", call_id=call["call_id"], goal=call["goal"])
+    return {**job, "tool": call["tool"], "args": call["args"]}
 
 
 def _end_round(run: NodeRun, update: Update, this_round: list[Record], records: Records) -> Update:

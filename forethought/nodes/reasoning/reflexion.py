@@ -26,7 +26,7 @@ from forethought.models.reply import Reply
 from forethought.nodes.reasoning import lessons, prompts
 from forethought.nodes.reasoning.checks import Check, CheckFailed
 from forethought.nodes.reasoning.steps import whole_text
-from forethought.plan.records import account, in_order
+from forethought.plan.records import in_order
 from forethought.profiles.shapes import Verdict
 from forethought.state import Record, RunState, Update, blank_turn
 from forethought.text import Unreadable
@@ -165,8 +165,7 @@ def _last_attempt(run: NodeRun) -> Record:
 
 
 def _calls_shown(run: NodeRun, job: Record) -> list[Part]:
-    steps: list[Any] = job["steps"]
-    return [flexible(account(step, step, [], run.limits.max_observation_chars)) for step in steps]
+    return list(map(flexible, run.accountant().of_calls(job["steps"])))
 
 
 def _attempt_shown(run: NodeRun, job: Record) -> list[Part]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import Any, ClassVar
 
-from forethought.plan.kind import AnyStep, Fill, StepKind, StepRun, body_of, kind_of
+from forethought.plan.kind import AnyStep, Fill, Known, StepKind, StepRun, body_of, kind_of
 from forethought.plan.references import (
     ITEM,
     BadReference,
@@ -17,7 +17,7 @@ from forethought.plan.references import (
     substitute,
     whole_reference,
 )
-from forethought.plan.tool_spec import Specs
+from forethought.plan.tool_spec import Schema, Specs
 from forethought.state import Records
 from forethought.text.shorten import shorten
 from forethought.text.values import as_text
@@ -33,13 +33,22 @@ class ForEach(StepKind):
     def references(self, step: AnyStep) -> Iterable[Reference]:
         return [*references_in(step["for_each"]), *_inner(step).references(step)]
 
-    def problems(self, step: AnyStep, specs: Specs) -> Iterable[str]:
+    def returns(self, step: AnyStep, specs: Specs) -> Schema | None:
+        each = _inner(step).returns(step, specs)
+        return each and {"type": "array", "items": each, "$defs": each.get("$defs", {})}
+
+    def tools(self, step: AnyStep, specs: Specs) -> list[str]:
+        return _inner(step).tools(step, specs)
+
+    def problems(self, step: AnyStep, known: Known) -> Iterable[str]:
         if not isinstance(step["for_each"], list) and not whole_reference(step["for_each"]):
             yield '"for_each" must be a list, or one reference to a list, such as "#E1.items".'
         inner = _inner(step)  # a goal step is shown its item anyway
-        if inner.key != "goal" and all(each.name != ITEM for each in inner.references(step)):
-            yield 'a step with "for_each" must use #item in its arguments.'
-        yield from inner.problems(step, specs)
+        if inner.key not in ("goal", "code") and all(
+            each.name != ITEM for each in inner.references(step)
+        ):
+            yield 'a step with "for_each" must use #item.'
+        yield from inner.problems(step, known)
 
     def title(self, step: AnyStep) -> str:
         return f"{_inner(step).title(step)}, for each #item of {as_text(step['for_each'])}"

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any, ClassVar
 
 from forethought.plan.binding import bind
-from forethought.plan.kind import AnyStep, Fill, StepKind, StepRun, with_note
+from forethought.plan.kind import AnyStep, Fill, Known, StepKind, StepRun, with_note
 from forethought.plan.references import (
     BadReference,
     Reference,
@@ -16,8 +16,9 @@ from forethought.plan.references import (
     references_in,
     substitute,
 )
-from forethought.plan.tool_spec import Path, Specs, ToolSpec, unknown_tool
+from forethought.plan.tool_spec import Path, Schema, Specs, ToolSpec, unknown_tool
 from forethought.state import Records
+from forethought.text.shorten import COPIED, is_shortened
 from forethought.text.values import as_text
 
 
@@ -27,10 +28,16 @@ class ToolStep(StepKind):
     def references(self, step: AnyStep) -> Iterable[Reference]:
         return references_in(step["args"])
 
-    def problems(self, step: AnyStep, specs: Specs) -> Iterable[str]:
-        if step["tool"] not in specs:
-            return [unknown_tool(step["tool"], specs)]
-        return _argument_problems(step["args"], specs[step["tool"]])
+    def returns(self, step: AnyStep, specs: Specs) -> Schema | None:
+        return specs[step["tool"]].returns if step["tool"] in specs else None
+
+    def tools(self, step: AnyStep, specs: Specs) -> list[str]:
+        return [step["tool"]]
+
+    def problems(self, step: AnyStep, known: Known) -> Iterable[str]:
+        if step["tool"] not in known.specs:
+            return [unknown_tool(step["tool"], known.specs)]
+        return _argument_problems(step["args"], known.specs[step["tool"]])
 
     def title(self, step: AnyStep) -> str:
         return with_note(step, f"{step['tool']} {as_text(step.get('args'))}")
@@ -74,6 +81,8 @@ def _argument_problems(args: dict[str, Any], spec: ToolSpec) -> Iterator[str]:
             return value
         return substitute(value, {})
 
+    if not spec.read_only and is_shortened(as_text(args)):
+        yield f"{spec.name}: {COPIED}."
     try:
         bind(args, spec.binds, lambda _: {})
     except BadReference as error:

@@ -79,6 +79,7 @@ OUTLINE = PlanFormat(
     show=lambda plan: "\n".join(f"{step['id']}: {title(step)}" for step in plan["steps"]),
     keep=KEEP,
     nothing=NO_STEPS,
+    stop=NO_STEPS,
     repeats="",
     streams=False,
 )

@@ -25,6 +25,13 @@ from forethought.profiles.small.findings import findings
 from forethought.state import Aim, Record
 
 _STANDS_ALONE = re.compile(r"[?？]\Z|\d *[-+*/] *\d")  # a question, or a sum
+_PURPOSES = {
+    "planner": (
+        "Plan the steps that answer the request. Never guess a result: look up each name, price or "
+        "number that the request does not give, each in a step of its own, and only then calculate."
+    ),
+    "solver": "Answer the user's request briefly, from the results. Invent nothing.",
+}
 _DIALOGUES = {
     "agent": dialogues.AGENT,
     "step agent": dialogues.STEP_AGENT,
@@ -41,6 +48,11 @@ class Small(Profile):
     protocol = "text"
     sees_plan = False  # it does whatever it is shown, other steps too
     brevity = " Write two sentences at most."  # or it retells every step
+    reads_results = False
+
+    @property
+    def purpose(self) -> str:
+        return _PURPOSES.get(self.role, "")
 
     def example(self, example: Example) -> tuple[str, list[BaseMessage]]:
         if not (dialogue := _DIALOGUES.get(example.topic)):
@@ -84,4 +96,4 @@ class Small(Profile):
         return constraints.aim_of(self.run.state, job)
 
     def findings(self) -> list[Part] | None:
-        return findings(self.run.state, self.run.limits.max_observation_chars)
+        return findings(self.run.state, self.run.limits)
