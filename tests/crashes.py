@@ -17,10 +17,29 @@ from langgraph.checkpoint.sqlite.aio import AsyncSqliteSaver
 
 from forethought import PATTERNS, call_key
 from forethought.testing import ScriptedModel, tool_call
-from tests.helpers import MAIN, asks_for_a_plan, goal, has_called, own_step, plan, question, step
+from tests.helpers import (
+    MAIN,
+    asks_for_a_plan,
+    code,
+    goal,
+    has_called,
+    own_step,
+    plan,
+    question,
+    step,
+)
 
 SETTLED_SECONDS = 0.1
 """A call that ended this long before the kill must not run again."""
+
+# Were the noise another on a replay, so would the calls be.
+PROGRAM = """
+import random, time
+total, noise = int(E2), f"{random.random()} {time.time()}"
+for name in "pqr":
+    total = work(name, [total], noise)
+result = work("v", parallel([work(name, [total], noise) for name in "stu"]), noise)
+"""
 
 _processes = multiprocessing.get_context("forkserver")
 _processes.set_forkserver_preload([__name__])
@@ -50,6 +69,12 @@ class Scenario:
         if self.items:
             inputs = [self.expected["E1"]]
             self.expected["E99"] = [value_of(item, inputs) for item in self.items]
+        if self.pattern != "react":
+            self.pauses |= {name: dice.random() * 0.12 for name in "pqrstuv"}
+            total = self.expected["E2"]
+            for name in "pqr":
+                total = value_of(name, [total])
+            self.expected["E98"] = value_of("v", [value_of(name, [total]) for name in "stu"])
 
     def reply(self, request):
         if request.tools and self.pattern == "react":
@@ -61,13 +86,15 @@ class Scenario:
             )
         if not asks_for_a_plan(request):
             return "end"
+        program = code(98, PROGRAM, needs=[])
         if self.pattern == "hybrid":
-            return plan(*(goal(name[1:], name, needs=needs) for name, needs in self.inputs.items()))
+            goals = [goal(name[1:], name, needs=needs) for name, needs in self.inputs.items()]
+            return plan(*goals, program)
         steps = [
             step(name[1:], "work", needs=[], name=name, inputs=[f"#{each}" for each in needs])
             for name, needs in self.inputs.items()
         ]
-        return plan(*steps, step(99, "work", [], self.items, name="#item", inputs=["#E1"]))
+        return plan(*steps, program, step(99, "work", [], self.items, name="#item", inputs=["#E1"]))
 
     def _values(self, name):
         return [self.expected[each] for each in self.inputs[name]]
@@ -90,7 +117,7 @@ class Verdict:
 def kill_and_resume(seed, database, folder):
     """`database` is a SQLite file's path or a PostgreSQL connection string."""
     scenario, log = Scenario(seed), Path(folder) / f"{seed}.log"
-    delay = random.Random(seed).random() * (1.2 if scenario.pattern == "hybrid" else 0.7)
+    delay = random.Random(seed).random() * {"hybrid": 2, "react": 0.7}.get(scenario.pattern, 1.3)
     first = _start(seed, database, log)
     while not log.exists() and first.is_alive():
         time.sleep(0.002)
@@ -139,7 +166,7 @@ def _live(seed, database, log):
         with log.open("ab", buffering=0) as file:
             file.write(json.dumps({**entry, "at": time.time()}).encode() + b"\n")
 
-    def work(name: str, inputs: list[int]):
+    def work(name: str, inputs: list[int], noise: str = ""):
         note(start=name, key=call_key())
         time.sleep(scenario.pauses[name])
         note(end=name)

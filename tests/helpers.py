@@ -219,3 +219,8 @@ def asks_for_goals(system):
 
 def asks_for_a_plan(request):
     return role_in(request.messages[0].text) in ("planner", "replanner")
+
+
+def is_cheap(model):
+    """At most four calls, and 30,000 characters in all."""
+    return len(model.requests) <= 4 and sum(len(r.text) for r in model.requests) <= 30_000

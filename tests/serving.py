@@ -17,7 +17,7 @@ import httpx
 from serve.processes import CannotServe
 from serve.stores import find_postgres, find_redis
 from tests.endpoint import Endpoint, Say, text_of
-from tests.helpers import goal, plan, step
+from tests.helpers import code, goal, plan, step
 from tests.mishaps import role_of, wants_goals
 
 ROOT = Path(__file__).parent.parent
@@ -26,6 +26,7 @@ MODEL = 'model = "openai:usual"\n'
 TOOLS = f'tools = ["{Path(__file__).with_name("served_tools.py")}:TOOLS"]\n'
 ANSWER = "All done."
 
+_programs = set()
 _errands = {}
 
 
@@ -41,9 +42,10 @@ def what_is_missing():
     return None
 
 
-def errand(*calls):
+def errand(*calls, as_code=False):
     """A name for a task whose plan is these (tool, text) calls, one after the other."""
     name = f"errand-{uuid.uuid4().hex}"
+    _programs.update([name] * as_code)
     _errands[name] = [(tool, {"errand": name, "text": text}) for tool, text in calls]
     return name
 
@@ -51,6 +53,8 @@ def errand(*calls):
 def script(body):
     name = re.findall(r"errand-[0-9a-f]{32}", text_of(body))[-1]
     calls = _errands[name]
+    if name in _programs and role_of(body) == "planner":
+        return plan(code(1, "\n".join(f"{tool}(**{args!r})" for tool, args in calls)))
     if wants_goals(body):
         return plan(goal(1, f"Do {name}"))
     if role_of(body) == "planner":

@@ -2,16 +2,21 @@
 
 from pathlib import Path
 
+import pytest
+
 from examples import (
+    csv_totals,
     failing_test,
     own_pattern,
+    refund,
     research_report,
     sales_report,
+    stale_tickets,
     support_app,
     what_to_wear,
 )
 from forethought.testing import ScriptedModel, tool_call
-from tests.helpers import answer, goal, plan, reason, results, step
+from tests.helpers import answer, code, goal, is_cheap, plan, reason, results, step
 from tests.tools.builtin.test_weather import forecast, geocoder
 from tests.website import Site
 
@@ -63,3 +68,40 @@ def test_own_pattern():
     model = ScriptedModel([plan(step(1, "search_docs", query="Gull Island")), "YES", "Wren"])
     assert own_pattern.main(model)["report"]["details"] == {"enough": True}
     assert len(Path(own_pattern.__file__).read_text(encoding="utf-8").splitlines()) < 50
+
+
+@pytest.mark.parametrize(("number", "refunded"), [(51, [51]), (52, [])])
+def test_refund(number, refunded):
+    decides = "refund(E1['number']) if E1['eligible_for_refund'] else 'not eligible'"
+    model = ScriptedModel([plan(step(1, "get_order", number=number), code(2, decides)), "the end"])
+    assert refund.main(model, number) == refunded and is_cheap(model)
+
+
+def test_stale_tickets():
+    program = """
+from datetime import date
+page, old = 1, []
+while page:
+    found = list_open_tickets(page=page)
+    for ticket in found["tickets"]:
+        if (date.today() - date.fromisoformat(ticket["opened"])).days > 30:
+            old.append(ticket["id"])
+    page = found["next_page"]
+result = [close_ticket(id=each) for each in old]
+"""
+    model = ScriptedModel([plan(code(1, program)), "Five are closed."])
+    assert stale_tickets.main(model, ask=lambda _: "y") == [1, 4, 7, 12, 14] and is_cheap(model)
+
+
+def test_csv_totals():
+    program = (
+        "result = {}\nfor row in E1:\n"
+        "    result[row['region']] = result.get(row['region'], 0) + row['amount']"
+    )
+    looks = plan(step(1, "read_rows", path="sales.csv"), more=True)
+    model = ScriptedModel([looks, plan(code(2, program)), "the end"])
+    totals = results(csv_totals.main(model))["E2"]
+    assert totals == {
+        r: sum(n for at, n in csv_totals.SALES if at == r) for r in csv_totals.REGIONS
+    }
+    assert str(totals["West"]) in model.requests[-1].text and is_cheap(model)

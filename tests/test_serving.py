@@ -169,9 +169,12 @@ def test_the_stores_need_passwords_and_the_secrets_are_private(server):
     assert {stat.S_IMODE(file.stat().st_mode) & 0o077 for file in state.iterdir()} == {0}
 
 
-@pytest.mark.parametrize("pattern", MAIN)
-def test_approval_over_the_api(server, pattern):
-    name, thread = errand(("look", "first"), ("send", "letter")), Thread(server, pattern)
+@pytest.mark.parametrize(
+    ("pattern", "as_code"), [*((name, False) for name in MAIN), ("hybrid", True)]
+)
+def test_approval_over_the_api(server, pattern, as_code):
+    name = errand(("look", "first"), ("send", "letter"), as_code=as_code)
+    thread = Thread(server, pattern)
     assert thread.ask(name)["status"] == "interrupted"
     if pattern != "react":
         assert (thread.paused_on(), server.texts(name)) == (("plan", None), [])
@@ -382,7 +385,7 @@ def test_the_other_instance_finishes_a_killed_ones_runs(folder):
     work = [("note", "first"), ("note", "second"), ("hold", "held"), ("note", "last")]
 
     def plain(pattern):
-        name = errand(*work)
+        name = errand(*work, as_code=pattern == "plan_execute")
         return name, Thread(server, pattern).start(input=asking(name))
 
     def from_a_checkpoint(pattern):

@@ -11,7 +11,7 @@ import pytest
 from langgraph_sdk import get_sync_client
 
 from tests.endpoint import Endpoint, Say, text_of
-from tests.helpers import TRAITS, WITHOUT_TOOLS, goal, plan, step
+from tests.helpers import TRAITS, WITHOUT_TOOLS, code, goal, plan, step
 from tests.mishaps import competent, role_of, wants_goals
 from tests.servers import free_port, serving
 
@@ -79,3 +79,13 @@ def test_schemas_drawing_and_a_streamed_run(studio, pattern):
     assert endpoint.requests[-1]["model"] == "chosen" and "Be brief." in text_of(
         endpoint.requests[-1]
     )
+
+
+def test_a_code_step_makes_no_blocking_call_on_the_servers_loop(studio):
+    client, endpoint = studio
+    program = plan(code(1, "[calculator(f'{n} * 7') for n in (2, 3)]"), answer="#E1")
+    endpoint.script = lambda body: program
+    final = client.runs.wait(
+        None, "plan_execute", input=QUESTION, context={"model": "openai:chosen"}
+    )
+    assert json.loads(final["messages"][-1]["content"]) == [14, 21]

@@ -23,6 +23,7 @@ from tests.helpers import (
     answer,
     code,
     goal,
+    is_cheap,
     plan,
     question,
     reason,
@@ -55,10 +56,6 @@ def writer():
 
     written = []
     return write, written
-
-
-def is_cheap(model):
-    return len(model.requests) <= 4 and sum(len(r.text) for r in model.requests) <= 30_000
 
 
 @pytest.mark.parametrize("protocol", ["native", "text"])
