@@ -1,6 +1,6 @@
 """The events of `stream_mode="custom"`: plain dictionaries, told apart by `type`."""
 
-from typing import Any, Literal, NotRequired
+from typing import Any, Literal
 
 from typing_extensions import TypedDict
 
@@ -34,7 +34,6 @@ class StepStarted(TypedDict):
     goal: str | None
     tool: str | None
     args: dict[str, Any] | None
-    code: NotRequired[str]
 
 
 class StepFinished(TypedDict):

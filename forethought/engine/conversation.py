@@ -14,7 +14,7 @@ from forethought.errors import ConfigurationError
 from forethought.limits import Limits
 from forethought.models.prompt import Part, fixed, flexible
 from forethought.text.excerpts import LEAST_CHARS, shares
-from forethought.text.shorten import shorten
+from forethought.text.shorten import shorten, with_name
 from forethought.text.values import as_text, plain
 from forethought.tools.outcome import attached
 
@@ -115,7 +115,7 @@ class _Results:
             )
             shown = summary if summary and not is_crowded else shorten(summary or shown, limit)
             if name := self._names.get(result.tool_call_id):
-                shown += prompts.SHORTENED.format(name=name)
+                shown = with_name(shown, name)
                 self.shortened.append(name)
         if media and isinstance(shown, str):
             shown = [{"type": "text", "text": shown}, *media]

@@ -8,7 +8,6 @@ from contextlib import suppress
 from functools import partial
 
 from forethought.engine.node_run import NodeRun
-from forethought.events import StepStarted
 from forethought.models.call import Request
 from forethought.models.prompt import fixed, flexible
 from forethought.models.protocols import read_answer
@@ -110,12 +109,10 @@ def halts(run: NodeRun, record: Record) -> bool:
 
 
 def announce(run: NodeRun, job: Record) -> None:
-    """Emit the event that says that `job` has started."""
-    goal, tool, args = job.get("goal"), job.get("tool"), job.get("args")
-    event = StepStarted(
-        type="step_started", id=run.scope + job["id"], goal=goal, tool=tool, args=args
-    )
-    run.emit({**event, "code": job["code"]} if "code" in job else event)
+    """Emit the event that says that `job` has started. A program's goal is its code."""
+    goal = title(job) if "code" in job else job.get("goal")
+    name, tool, args = run.scope + job["id"], job.get("tool"), job.get("args")
+    run.emit({"type": "step_started", "id": name, "goal": goal, "tool": tool, "args": args})
 
 
 def conclude(run: NodeRun, record: Record) -> Records:

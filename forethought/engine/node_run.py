@@ -35,6 +35,7 @@ from forethought.text.language import is_chinese
 from forethought.text.shorten import shorten
 from forethought.text.thinking import without_thinking
 from forethought.text.values import as_text, plain
+from forethought.tools.current_call import current_call
 from forethought.tools.toolbox import Toolbox
 
 T = TypeVar("T")
@@ -104,8 +105,9 @@ class NodeRun(Run):
 
     @cached_property
     def conversation(self) -> Conversation:
-        # The agent of a step has the time in its brief.
-        is_told = self.setup.options.get("now") is not False and self.setup.acting.ending != "step"
+        call = current_call.get()
+        has_it_in_its_brief = self.setup.acting.ending == "step" or (call and call.is_subagent)
+        is_told = self.setup.options.get("now") is not False and not has_it_in_its_brief
         time = time_note(self.now) if is_told and "now" in self.state["turn"] else ""
         can_refer = self.profile(self.setup.acting.role).reads_results
         names = {r["call_id"]: n for n, r in self.own_results().items()} if can_refer else {}

@@ -50,7 +50,6 @@ AS_JSON = (
 )
 AS_JSON_NOW = "Give that answer as JSON."
 DROPPED_TURN = "(the last request was left unfinished, but this was already done:\n{steps})"
-SHORTENED = "\n[#{name} is shortened here.]"
 MAY_READ = (
     "If you need what was cut from a result, reply with only "
     '{{"tool": "{name}", "args": {{"id": "E1", "search": "words"}}}}, or with an "offset" to page.'

@@ -12,7 +12,6 @@ from forethought.plan.steps import referred_to
 from forethought.state import Record, Records, Step
 from forethought.text.excerpts import LEAST_CHARS, Excerpt, Section, shares
 from forethought.text.shorten import shorten
-from forethought.text.values import as_text
 
 _ERROR_CHARS, _NOTICE_CHARS = 2500, 1000
 _SHARE_OF_USED_RESULTS = 4
@@ -81,15 +80,14 @@ class Accountant:
         return Section(parts, rank=int(is_done))
 
     def _job(self, job: Record, most: int | None) -> Section:
-        """An item with its input, or a program's call with its arguments."""
+        """An item after its input, or a program's call with its arguments."""
         name, cap = job["id"], most or self.limits.max_observation_chars
-        if "/" in name or self._shows_arguments(job):
-            given = title(job) if "/" in name else f"called with {as_text(job['args'])}"
+        if "/" in name:
+            head = Excerpt(title(job), cap, f"{name} ")
         else:
-            given = job.get("item", "")
-        label = name if "/" in name else name[name.index("[") :]
+            given = job["args"] if self._shows_arguments(job) else job.get("item", "")
+            head = Excerpt(given, cap, after=f" {name[name.index('[') :]}")
         rank = 0 if job["status"] == "failed" else 2 if self._is_read(job) else 1
-        head = Excerpt(given, cap, f"{label} " if given else label)
         return Section([head, self._outcome(job, most)], " ", rank)
 
     def _outcome(self, record: Record | None, most: int | None) -> Excerpt:

@@ -117,7 +117,9 @@ class Budget:
             total = budget.total
             if not total.get("estimated"):
                 continue
-            tokens = estimate * total["read"] / total["estimated"]
+            # A few short requests say little about how much lower a long one will turn out.
+            ratio, tried = total["read"] / total["estimated"], min(estimate, total["estimated"])
+            tokens = tried * ratio + (estimate - tried) * max(ratio, 1)
             for name in _SIZE_LIMITS:
                 limit, used = getattr(limits, name), total[SHARED_LIMITS[name]]
                 ahead = tokens * used / total["tokens"] * (1 if closing else 2)

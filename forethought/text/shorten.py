@@ -10,7 +10,9 @@ from forethought.text.values import as_text, parse_container
 
 _FIELDS_KEPT = 20
 _CHARS_KEPT = 40
-_ANY_MARK = re.compile(r"\[truncated: \d+ (?:characters left out|more (?:items|fields|left out))]")
+_ANY_MARK = re.compile(
+    r"\[truncated: \d+ (?:characters left out|more (?:items|fields|left out))(?: of #E\d+)?]"
+)
 COPIED = "it holds a copy of a shortened result. Refer to the result, which is then passed whole"
 
 
@@ -74,3 +76,9 @@ def _prune(data: Any, size: int, depth: int = 100, fields: int = _FIELDS_KEPT) -
 def is_shortened(text: str) -> bool:
     """Whether `text` holds one of the marks that say that something was left out."""
     return "[truncated: " in text and bool(_ANY_MARK.search(text))
+
+
+def with_name(text: str, name: str) -> str:
+    """A shortened text that names the whole: inside a mark, so that JSON stays JSON."""
+    named, count = _ANY_MARK.subn(lambda mark: f"{mark[0][:-1]} of #{name}]", text, 1)
+    return named if count else f"{text}\n[The whole of this is #{name}.]"

@@ -132,7 +132,9 @@ def test_the_solver_sees_each_item_with_its_input():
     run(create_rewoo(model, [skus, product]))
     lines = model.requests[-1].text.splitlines()
     for n in range(100):
-        assert any(f"] S{n} = " in line and f'"stock": {n * 7}' in line for line in lines)
+        assert any(
+            line.startswith(f"S{n} [{n}] = ") and f'"stock": {n * 7}' in line for line in lines
+        )
     assert is_cheap(model)
 
 
@@ -188,6 +190,12 @@ def test_an_agent_hands_on_a_whole_result_and_approval_shows_it():
         ("Save it", "contract", "Copy:\n#E1", [f"Copy:\n{CONTRACT}"]),
         ("Save it", "contract", "#E2 #E1E1E1 {{name}}", ["#E2 #E1E1E1 {{name}}"]),
         ("Save it", "contract", "{{'#'}}E1 {{E1}}", [f"#E1 {CONTRACT}"]),
+        (
+            "Save it",
+            "contract",
+            "{{input.a}} {{ E2 }} #E2 #E1",
+            ["{{input.a}} {{ E2 }} #E2 " + CONTRACT],
+        ),
         ("Save it", "seat", "#E1.row", ["B"]),
         ("Save it", "seat", "seat #E1", ["seat #E1"]),
         ("Book seat #E1", "seat", "#E1", ["#E1"]),
@@ -235,4 +243,4 @@ def test_the_agent_of_a_step_reads_and_hands_on_the_plans_results_and_its_own(wa
     while "__interrupt__" in result:
         result = run(graph, Command(resume={"decisions": [{"type": "approve"}]}), THREAD, way)
     assert written == [CONTRACT, "14"] and results(result)["E2"] == "saved"
-    assert "#E1001 is shortened" in model.requests[2].text and "4,200" in model.requests[3].text
+    assert "of #E1001]" in model.requests[2].text and "4,200" in model.requests[3].text

@@ -103,7 +103,7 @@ def test_no_steps(local):
 def test_an_agent_sees_the_request_only_if_its_step_does_not_stand_alone(local):
     steps = "Route: Ada > ship\nE1: Ada > which ship?\nE2: Write about #E1"
     model = local(steps, "Final Answer: Tern", "Final Answer: An ode.", "An ode.")
-    run(create_hybrid("local", [search]), "An ode to Ada's ship, please.")
+    run(create_hybrid("local", [search], now=False), "An ode to Ada's ship, please.")
     first, second = (request.messages[-1].text for request in model.requests[1:3])
     assert first == "Your step: Ada > which ship?"
     assert second == "Request: An ode to Ada's ship, please.\n\nYour step: Write about Tern"

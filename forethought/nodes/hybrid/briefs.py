@@ -52,7 +52,8 @@ def _messages(run: NodeRun, state: RunState, job: Record) -> tuple[list[Any], di
     profile = run.profile("executor")
     if "worker" in job:
         question = state["question"] if profile.sees_plan else None
-        return [*system, HumanMessage(_for_subagent(question, job, results)).model_dump()], results
+        task = _for_subagent(question, run.conversation.time, job, results)
+        return [*system, HumanMessage(task).model_dump()], results
     goal, shown = profile.goal(job["goal"] or "", results)
     background = [*run.transcript(), run.conversation.labelled_request()]
     background = background if profile.needs_request(goal) else []
@@ -73,10 +74,10 @@ def _messages(run: NodeRun, state: RunState, job: Record) -> tuple[list[Any], di
     return system + [message.model_dump() for message in messages], results
 
 
-def _for_subagent(question: str | None, job: Record, results: dict[str, str]) -> str:
+def _for_subagent(question: str | None, time: str, job: Record, results: dict[str, str]) -> str:
     """One message, with no #E1 in it: a subagent that plans has an E1 of its own."""
     names = {reference: f"[input {number}]" for number, reference in enumerate(results, 1)}
     task = replace_shown(job["goal"] or "", names)
     inputs = [f"{names[reference]} = {text}" for reference, text in results.items()]
     background = [f"(Others do the rest of this request: {question})"] if question else []
-    return "\n\n".join([*background, *inputs, f"Your step: {task}"])
+    return "\n\n".join([*background, *filter(None, [time]), *inputs, f"Your step: {task}"])

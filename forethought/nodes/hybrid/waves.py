@@ -40,7 +40,6 @@ _PROGRESS = (
     "fingerprints",
     "shortfall",
     "shown_tools",
-    "turn",
 )
 
 
@@ -129,6 +128,7 @@ def collect(agent: Mapping[str, Any]) -> Update:
     record["seconds"] = round(time.time() - job["started"], 6)
     if reason in SHARED_LIMITS and not agent["alone"]:
         progress = {key: agent[key] for key in _PROGRESS}
+        progress["turn"] = {**agent["turn"], "open": True}
         progress["messages"] = progress["messages"][:-1]  # the fixed text that says why it stopped
         progress["records"] = {k: r for k, r in agent["records"].items() if "stop_reason" not in r}
         return {"records": {job["id"]: {**record, "progress": progress}}, "spent": agent["spent"]}

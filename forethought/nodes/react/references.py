@@ -17,6 +17,8 @@ from forethought.tools.arguments import fit
 from forethought.tools.reader import with_reference
 
 _NAMED = re.compile(r"(?:#|\{\{)(E[0-9]{1,6})(?![0-9A-Za-z])")
+_ESCAPE = "{{'#'}}E"
+_OPENING = re.compile(rf"{_NAMED.pattern}|\{{\{{(?!'#'\}}\}}E)\s*#?\w*|#item")
 _AMBIGUOUS = (
     "#{name} could be that result or plain text. Write {{{{{name}}}}} for the result, or "
     "{{{{'#'}}}}{name} for the text."
@@ -35,7 +37,7 @@ def with_results(run: NodeRun, tool: str, args: dict[str, Any]) -> dict[str, Any
     if not spec.read_only and is_shortened(written):
         raise Unreadable(f"{tool} was not called: {COPIED}.")
     is_reader = tool == run.setup.reader
-    if not (is_reader or _NAMED.search(written) or "{{'#'}}E" in written):
+    if not (is_reader or _NAMED.search(written) or _ESCAPE in written):
         return dict(fit(args, spec.parameters))
     outer = outermost_run().plan_records
     records = {name: outer[name] for name in run.state.get("given", ())} | run.own_results()
@@ -43,12 +45,12 @@ def with_results(run: NodeRun, tool: str, args: dict[str, Any]) -> dict[str, Any
 
     def stored(text: str) -> str:
         meant = {name for name in _NAMED.findall(text) if is_reader or is_meant(name, text)}
-        if not (meant or "{{'#'}}E" in text):
+        if not (meant or (told and _ESCAPE in text)):
             return as_literal(text)
         if missing := sorted(meant - records.keys()):
             raise Unreadable(_UNKNOWN.format(name=missing[0]))
-        plain_text = _NAMED.sub(lambda at: at[0] if at[1] in meant else as_literal(at[0]), text)
-        return to_stored(plain_text, {n: n for n in meant}.get, in_for_each=False, loose=False)
+        quoted = _OPENING.sub(lambda at: at[0] if at[1] in meant else as_literal(at[0]), text)
+        return to_stored(quoted, {name: name for name in meant}.get, in_for_each=False, loose=False)
 
     def is_meant(name: str, text: str) -> bool:
         is_whole = whole_reference(f"{{{{{text[1:]}}}}}" if text[:1] == "#" else text)
