@@ -22,6 +22,7 @@ NOTES = "forethought"
 """Our key in a message's `response_metadata`."""
 
 _DIGESTS_SHOWN = 3
+_NAME_CHARS = len(" of #E1000")
 _PAST_RESULT_CHARS = 400
 
 
@@ -109,11 +110,12 @@ class _Results:
         if isinstance(shown, list):
             shown = [_short_block(block, limit) for block in shown]
         elif len(shown) > limit:
+            room = max(limit - _NAME_CHARS, limit // 2)
             summary, is_crowded = (
                 _notes(result).get("summary"),
                 limit < self._limits.max_observation_chars,
             )
-            shown = summary if summary and not is_crowded else shorten(summary or shown, limit)
+            shown = summary if summary and not is_crowded else shorten(summary or shown, room)
             if name := self._names.get(result.tool_call_id):
                 shown = with_name(shown, name)
                 self.shortened.append(name)
