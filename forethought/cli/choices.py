@@ -18,6 +18,8 @@ from langchain_core.tools import BaseTool
 from langgraph.types import Checkpointer
 
 import forethought
+from forethought.cli.tuning import Tuning
+from forethought.comparison.contenders import has_fallback
 from forethought.errors import ConfigurationError
 from forethought.graphs import pattern_named
 from forethought.graphs.blueprint import Graph
@@ -28,7 +30,7 @@ from forethought.tools.toolbox import Toolbox
 
 _PASSWORD = re.compile(r":.*(?=@)|(?<=[?&])(?:ssl)?password=[^&]*", re.IGNORECASE)
 _SQLITE_URL = re.compile(r"(sqlite(?:\+\w+)?:///)(?!file:|:memory:)([^?]+)(.*)")
-CHOICES_VERSION = 1
+CHOICES_VERSION = 2  # the first had no `tuning`
 
 
 def _unset() -> dict[str, Any]:
@@ -42,7 +44,7 @@ def _unset() -> dict[str, Any]:
 
 @dataclass(frozen=True)
 class Choices:
-    """The tools, pattern, model and approvals that the flags choose. A thread stores them."""
+    """The tools, pattern, model and options that the flags choose. A thread stores them."""
 
     builtin: dict[str, Any] = field(default_factory=_unset)
     """The values of the built-in tools' flags, such as `{"docs": "notes"}`."""
@@ -54,6 +56,7 @@ class Choices:
     model: str | None = None
     approve: bool = False
     approve_tool: list[str] = field(default_factory=list)
+    tuning: Tuning = field(default_factory=Tuning)
 
     def to_json(self) -> str:
         """The options as a flat object, with no password: it goes into checkpoints and traces."""
@@ -66,21 +69,26 @@ class Choices:
         stored = json.loads(text)
         if stored.pop("version") > CHOICES_VERSION:
             raise ConfigurationError("This thread was stored by a newer Forethought. Upgrade.")
+        stored["tuning"] = Tuning(**stored.get("tuning", {}))
         own = {each.name: stored.pop(each.name) for each in fields(cls) if each.name in stored}
         return cls(builtin=stored, **own)
 
-    def build(self, model: str, checkpointer: Checkpointer) -> Graph:
-        pattern, toolbox = pattern_named(self.pattern), self.toolbox()
+    def build(self, model: str, toolbox: Toolbox, checkpointer: Checkpointer) -> Graph:
+        pattern = pattern_named(self.pattern)
         gated = set(self.approve_tool)
         # A plan of tool steps shows its calls. An agent's calls are in no plan.
         if self.approve and pattern not in ("rewoo", "plan_execute"):
             gated |= set(toolbox.specs) - toolbox.read_only
+        options = self.tuning.options()
+        if has_fallback(pattern):  # a thread keeps it through a turn with another pattern
+            options["fallback"] = self.tuning.fallback
         return PATTERNS[pattern](
             model,
             toolbox.sources,
             approve_plan=self.approve,
             approve_tools=sorted(gated),
             checkpointer=checkpointer,
+            **options,
         )
 
     def changed_by(self, args: argparse.Namespace, folder: Path | None = None) -> Self:
@@ -96,6 +104,7 @@ class Choices:
                 flags.setdefault(f"write_{place}", False)
         flags |= {f"{name}_folder": str(folder) for name in ("tools", "mcp") if name in flags}
         flags["builtin"] = self.builtin | {name: flags[name] for name in _unset() if name in flags}
+        flags["tuning"] = self.tuning.changed_by(args)
         return replace(self, **{f.name: flags[f.name] for f in fields(self) if f.name in flags})
 
     def own_tools(self) -> Toolbox:

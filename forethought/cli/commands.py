@@ -6,7 +6,8 @@ import argparse
 import asyncio
 import shlex
 import time
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -19,6 +20,7 @@ from forethought.cli.output import Exit, own_stdout, print_answer, print_json, s
 from forethought.cli.questions import answer_to, read_line
 from forethought.cli.view import View
 from forethought.comparison.attempt import finished_trial
+from forethought.comparison.contenders import require_fallback
 from forethought.comparison.page.writing import run_page
 from forethought.comparison.recorder import Recorder
 from forethought.errors import ConfigurationError, ForethoughtError
@@ -60,12 +62,16 @@ async def _execute(args: argparse.Namespace, out: TextIO) -> Exit:
         model, why = default_model() if choices.model is None else (choices.model, why)
         if not (stored or args.pattern or saved or save_to) and ModelSource(model, {}).is_local:
             choices = replace(choices, pattern=_BEST_ON_LOCAL)
-        graph = choices.build(model, saver)
+        if getattr(args, "fallback", None) and choices.tuning.fallback:
+            require_fallback([pattern_named(choices.pattern)])
+        toolbox = choices.toolbox()
+        graph = choices.build(model, toolbox, saver)
         report_to = getattr(args, "report", None)
         page = _RunReport(report_to, question, choices.pattern) if report_to else None
-        await Awaiting().call(lambda: open_model(model, why))
+        await Awaiting().call(lambda: open_models(model, why, choices.tuning.models))
         config = threads.config_for(args.thread, replace(choices, model=model))
         talk = _Talk(graph, config, args.thread, out, getattr(args, "json", False), save_to)
+        talk.writers = toolbox.specs.keys() - toolbox.read_only
         if page:
             talk.page, config["callbacks"] = page, [page.recorder]
         if args.command == "chat":
@@ -73,7 +79,13 @@ async def _execute(args: argparse.Namespace, out: TextIO) -> Exit:
         return await (talk.ask(question, **saved) if args.command == "run" else talk.resume())
 
 
-def open_model(model: str, why: str) -> None:
+def open_models(model: str, why: str, by_role: Mapping[str, str]) -> None:
+    _open_model(model, why)
+    for role, name in by_role.items():
+        _open_model(name, f"for the {role}")
+
+
+def _open_model(model: str, why: str) -> None:
     """Open the model and say which it is, so that a download ends before the live view starts."""
     source, line = ModelSource(model, {}), f"Model: {model} ({why})."
     if source.is_local:
@@ -92,6 +104,10 @@ class _Talk:
     as_json: bool
     save_to: str | None
     page: _RunReport | None = None
+    writers: set[str] = field(default_factory=set)
+    """The tools that may change something."""
+    writers_called: set[str] = field(default_factory=set)
+    """Those of them that this turn has called."""
 
     async def chat(self) -> Exit:
         say("Ctrl-D or /exit ends the conversation.")
@@ -111,6 +127,7 @@ class _Talk:
         return status
 
     async def ask(self, question: str, **more: Any) -> Exit:
+        self.writers_called.clear()
         return await self._finish(await self._advance({"messages": [("user", question)], **more}))
 
     async def resume(self) -> Exit:
@@ -127,10 +144,11 @@ class _Talk:
             with View() as view:
                 async for event in self.graph.astream(value, self.config, stream_mode="custom"):
                     view.show(event)
+                    self._note_call(event)
         except BaseException as error:
             if self.page and isinstance(error, ForethoughtError):
                 self.page.write("error", error=str(error))
-            if self.thread:
+            if self.thread or self.writers_called:
                 say(self._how_to_go_on())
             raise
         return await self.graph.aget_state(self.config)
@@ -161,10 +179,17 @@ class _Talk:
             plan_files.save_plan(report["plan"], self.save_to)
         return Exit.DONE if reason == "done" else Exit.PARTIAL
 
+    def _note_call(self, event: Any) -> None:
+        match event:
+            case {"type": "step_started", "tool": str(tool)} if tool in self.writers:
+                self.writers_called.add(tool)
+
     def _how_to_go_on(self) -> str:
+        called = ", ".join(sorted(self.writers_called))
+        done = f"Any change made by {called} is not undone. " * bool(called)
         if self.thread is None:
-            return "Nothing was kept; with --thread NAME a run can be resumed."
-        return f"To go on: forethought resume {shlex.quote(self.thread)}"
+            return f"{done}This turn cannot be resumed; with --thread NAME it could be."
+        return f"{done}To go on: forethought resume {shlex.quote(self.thread)}"
 
 
 class _RunReport:

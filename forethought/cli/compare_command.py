@@ -15,7 +15,7 @@ from rich.cells import cell_len
 from rich.console import Console
 
 from forethought.cli.choices import Choices, load
-from forethought.cli.commands import open_model
+from forethought.cli.commands import open_models
 from forethought.cli.copies import Copies, check_of
 from forethought.cli.output import Exit, one_line, own_stdout, print_json, say
 from forethought.comparison import Comparison, Progress, Task, compare, read_tasks
@@ -37,7 +37,7 @@ def execute(args: argparse.Namespace) -> Exit:
         model, why = default_model() if args.model is None else (args.model, "from --model")
         prices = dict(_price(text, model) for text in args.price or ())
         folder = args.out or f"{Path(args.tasks).stem}-comparison"
-        open_model(model, why)
+        open_models(model, why, choices.tuning.models)
         try:
             with _showing_progress() as show:
                 comparison = compare(
@@ -54,6 +54,8 @@ def execute(args: argparse.Namespace) -> Exit:
                     fresh=args.fresh,
                     progress=show,
                     prices=prices,
+                    fallback=choices.tuning.fallback,
+                    **choices.tuning.options(),
                 )
         except KeyboardInterrupt:
             again = "The same command without --fresh" if args.fresh else "The same command"

@@ -97,6 +97,7 @@ def _parser() -> argparse.ArgumentParser:
             help="ask before each call of TOOL",
         )
     for command in (run, chat, compare):
+        _add_option_flags(command)
         add_tool_flags(command)
     resume.add_argument("--database", metavar="URL", help="the thread's, with its password")
     run.add_argument("--plan", metavar="FILE", help="run this saved plan, with no planner call")
@@ -108,6 +109,34 @@ def _parser() -> argparse.ArgumentParser:
     for command in (run, resume):
         command.add_argument("--json", action="store_true", help="print the answer and the report")
     return parser
+
+
+def _add_option_flags(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument_group("the pattern's options").add_argument
+    add("--system-prompt", type=as_utf8, metavar="TEXT", help="instructions for every role")
+    add(
+        "--limit",
+        metavar="NAME=VALUE",
+        action="append",
+        help="a limit of one turn, such as max_seconds=60 or max_tool_calls=10",
+    )
+    add(
+        "--role-model",
+        metavar="ROLE=M",
+        action="append",
+        help=f"another model for one role, such as planner={EXAMPLE}",
+    )
+    add(
+        "--profile",
+        metavar="[ROLE=]NAME",
+        action="append",
+        help="how models are asked: default or small (default: small only for local)",
+    )
+    add(
+        "--fallback",
+        choices=("react", "none"),
+        help="have an agent carry on where a pattern's plan cannot",
+    )
 
 
 def add_tool_flags(command: argparse.ArgumentParser) -> None:

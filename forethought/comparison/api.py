@@ -18,6 +18,7 @@ from forethought.comparison.contenders import (
     named_contenders,
     own_contenders,
     pattern_names,
+    require_fallback,
 )
 from forethought.comparison.environment import Environment, OpenEnvironment
 from forethought.comparison.identity import digest, fingerprint
@@ -30,7 +31,7 @@ from forethought.comparison.runner import CostLimit, Runner
 from forethought.comparison.scoring.grader import Grader, Judge, Scorer
 from forethought.comparison.store import REPORT, TABLE, ResultStore, csv_of
 from forethought.comparison.task import Task
-from forethought.engine.options import Options
+from forethought.engine.options import Fallback, Options
 from forethought.errors import ConfigurationError
 from forethought.limits import Price
 from forethought.models.catalog import ModelLike, ModelSource
@@ -48,6 +49,7 @@ def compare(
     tools: Iterable[ToolLike] = (),
     graphs: Mapping[str, Runnable[Any, Any] | GraphFactory] | None = None,
     environment: Environment | None = None,
+    fallback: Fallback = None,
     scorer: Scorer | None = None,
     judge: ModelLike | None = None,
     repeat: int = 1,
@@ -70,6 +72,7 @@ def compare(
         environment: For tasks that change things. `environment(task)` is a context manager, entered
             anew for each run, that yields `(tools, check)`. `check(answer)` looks at the answer and
             at what the run left behind, and gives True, False or None.
+        fallback: For those of the named patterns that have the option.
         scorer: `scorer(task, answer)` gives True, False or None, in place of the built-in rule.
         judge: A model that grades free text, and the numbers that the rule is unsure of.
         repeat: Runs of each task with each pattern.
@@ -98,10 +101,15 @@ def compare(
         raise ConfigurationError("There is nothing to compare. Name a pattern, or give graphs.")
     if not names and (unused := sorted({*options} - {"limits", "prices"})):
         raise ConfigurationError(f"{unused[0]} is for named patterns, and none is named.")
+    if fallback:
+        require_fallback(names)
     sources = []
     if names:
         model = default_model()[0] if model is None else model
-        contenders = [*named_contenders(names, model, shared.sources, options), *contenders]
+        contenders = [
+            *named_contenders(names, model, shared.sources, options, fallback),
+            *contenders,
+        ]
         by_role = (options.get("models") or {}).values()
         sources = [ModelSource(each, prices) for each in (model, *by_role)]
         sources[0].open()  # a missing key is better heard of now

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -40,15 +41,32 @@ def pattern_names(given: str | Iterable[str]) -> list[str]:
     return list(dict.fromkeys(pattern_named(name) for name in written if name.strip()))
 
 
+def has_fallback(pattern: str) -> bool:
+    return "fallback" in inspect.signature(PATTERNS[pattern]).parameters
+
+
+def require_fallback(names: Sequence[str]) -> None:
+    """Refuse a `fallback` that none of these patterns would use."""
+    if not any(map(has_fallback, names)):
+        raise ConfigurationError(
+            f"fallback is only for {', '.join(filter(has_fallback, PATTERNS))}. Choose one of them."
+        )
+
+
 def named_contenders(
-    names: Sequence[str], model: ModelLike, tools: list[BaseTool], options: Mapping[str, Any]
+    names: Sequence[str],
+    model: ModelLike,
+    tools: list[BaseTool],
+    options: Mapping[str, Any],
+    fallback: str | None,
 ) -> list[Contender]:
     for name in ("approve_plan", "approve_tools", "checkpointer"):
         if options.get(name):
             raise ConfigurationError(f"A comparison runs unattended, so it takes no {name}.")
 
     def contender(name: str) -> Contender:
-        build = partial(PATTERNS[name], model, **options)
+        own = {"fallback": fallback} if fallback and has_fallback(name) else {}
+        build = partial(PATTERNS[name], model, **options, **own)
         graph = build(tools)
         return Contender(
             name, lambda more: build([*tools, *more]) if more else graph, fingerprint(graph)

@@ -129,14 +129,15 @@ def test_a_file_of_tools_is_not_taken_for_a_module_of_its_name(tmp_path, monkeyp
         Choices(tools=["json.py:loads"], tools_folder=str(tmp_path)).toolbox()
 
 
-def test_a_threads_options_are_stored_as_in_version_1():
+def test_a_threads_options_of_version_1_are_kept_whole():
     stored = {
         **{"version": 1, "docs": "/notes", "database": None, "write_database": False},
         **{"files": "/out", "write_files": True, "web": True, "weather": False},
         **{"mcp": None, "mcp_folder": ".", "tools": ["mine:ALL"], "tools_folder": "/code"},
         **{"pattern": "rewoo", "model": "local", "approve": False, "approve_tool": []},
     }
-    assert json.loads(Choices.from_json(json.dumps(stored)).to_json()) == stored
+    again = json.loads(Choices.from_json(json.dumps(stored)).to_json())
+    assert not any(again.pop("tuning").values()) and again == stored | {"version": 2}
     assert stored.keys() <= json.loads(Choices().to_json()).keys()
 
 
