@@ -17,11 +17,12 @@ from rich.console import Console
 from forethought.cli.choices import Choices, load
 from forethought.cli.commands import open_models
 from forethought.cli.copies import Copies, check_of
-from forethought.cli.output import Exit, one_line, own_stdout, print_json, say
+from forethought.cli.output import Exit, one_line, own_stdout, print_answer, print_json, say
 from forethought.comparison import Comparison, Progress, Task, compare, read_tasks
 from forethought.comparison.contenders import DEFAULT_PATTERNS, pattern_names
 from forethought.comparison.environment import Environment
 from forethought.comparison.reading.layout import Layout
+from forethought.comparison.reading.preview import preview, require_answers_found
 from forethought.errors import ConfigurationError
 from forethought.limits import Price
 from forethought.models.providers import default_model
@@ -31,9 +32,14 @@ def execute(args: argparse.Namespace) -> Exit:
     with own_stdout() as out:
         layout = {each.name: getattr(args, each.name) for each in fields(Layout)}
         tasks = read_tasks(args.tasks, **layout)
+        if args.preview:
+            print_answer(preview(tasks, whole=True), out)
+            return Exit.DONE
         patterns = pattern_names(DEFAULT_PATTERNS if args.patterns is None else args.patterns)
         choices = Choices().changed_by(args)
         tools, environment = _tools_and_environment(choices, args.environment, tasks)
+        if not environment:
+            require_answers_found(tasks)  # before a model is fetched
         model, why = default_model() if args.model is None else (args.model, "from --model")
         prices = dict(_price(text, model) for text in args.price or ())
         folder = args.out or f"{Path(args.tasks).stem}-comparison"

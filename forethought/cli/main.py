@@ -176,9 +176,18 @@ def _add_compare_flags(command: argparse.ArgumentParser) -> None:
     add("--out", metavar="DIR", help="for the results and the report (default: TASKS-comparison)")
     add("--fresh", action="store_true", help="reuse no saved result")
     add("--json", action="store_true", help="print the figures as JSON")
-    add = command.add_argument_group("for a task file that is ambiguous").add_argument
+    add("--preview", action="store_true", help="show the first task, and run nothing")
+    add = command.add_argument_group("how the task file is read").add_argument
+    add(
+        "--question-template",
+        type=lambda text: as_utf8(text).replace("\\n", "\n"),
+        metavar="TEXT",
+        help="make each question of several columns, such as '{context}\\n{question}'",
+    )
+    add("--option-columns", type=as_utf8, metavar="A,B", help="a multiple choice's, or none")
+    add("--answer-as", metavar="HOW", help="an answer's option: letter, text, from-0 or from-1")
     add("--question-column", type=as_utf8, metavar="NAME", help="a header, or a position from 1")
-    add("--answer-column", type=as_utf8, metavar="NAME", help="a header, or a position from 1")
+    add("--answer-column", type=as_utf8, metavar="NAME", help="the same, or none")
     add("--sheet", type=as_utf8, metavar="NAME", help="a workbook's sheet, or a JSON object's list")
     add("--delimiter", type=as_utf8, metavar="C", help="one character, tab or none")
     add("--encoding", metavar="NAME", help="such as gb18030 or cp1252")

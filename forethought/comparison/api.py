@@ -25,6 +25,7 @@ from forethought.comparison.identity import digest, fingerprint
 from forethought.comparison.outcome import DOING_NOTHING, Comparison
 from forethought.comparison.page.writing import comparison_page
 from forethought.comparison.progress import Progress, counted, print_progress
+from forethought.comparison.reading.preview import preview, require_answers_found
 from forethought.comparison.reading.tasks import TaskSource, read_tasks
 from forethought.comparison.result import Result
 from forethought.comparison.runner import CostLimit, Runner
@@ -94,6 +95,8 @@ def compare(
     _check_numbers(repeat, concurrency, max_cost_usd)
     check_prices(prices)
     task_list = read_tasks(tasks)
+    if not (scorer or environment):
+        require_answers_found(task_list)
     names = pattern_names(DEFAULT_PATTERNS if patterns is None and not graphs else patterns or ())
     shared = Toolbox(tools)
     contenders = own_contenders(graphs or {}, names, shared.sources, options.get("limits"))
@@ -244,4 +247,5 @@ def _announcement(
         hint = "; --answer-column names a column of them" * (bare == len(tasks))
         parts.append(f"No expected answer, so only cost and time: {counted(bare, 'task')}{hint}.")
     parts.append(f"Results go to {store.folder}." if store.folder else "Nothing is saved.")
+    parts.append(preview(tasks))
     return " ".join(parts)

@@ -4,7 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
+
+
+class Origin(NamedTuple):
+    """What reading a task's row left open."""
+
+    unused: tuple[str, ...] = ()
+    """The columns that have a value, and are not in the question."""
+    likely_answers: tuple[str, ...] = ()
+    """Those of them whose names suggest the answer that was not found."""
+    doubt: str = ""
+    """Why its answer may be misread."""
 
 
 @dataclass(frozen=True)
@@ -17,12 +28,14 @@ class Task:
             task gives only cost and time.
         id: Its name in the report. `read_tasks` numbers a task that has none.
         extra: The task's other columns, for a scorer of your own.
+        origin: Set by `read_tasks`, for what `compare` says before it starts.
     """
 
     question: str
     expected: str | tuple[str, ...] | None = None
     id: str = ""
     extra: Mapping[str, Any] = field(default_factory=dict, compare=False)
+    origin: Origin | None = field(default=None, compare=False, repr=False, kw_only=True)
 
     @property
     def accepted(self) -> tuple[str, ...]:

@@ -98,3 +98,14 @@ def test_run_writes_a_report_even_of_a_failure(cli, endpoint, tmp_path):
     assert cli("run", "--report", "run.html", "hi")[0] == 1
     page = (tmp_path / "run.html").read_text(encoding="utf-8")
     assert "6 * 7" in page and "broken" in page
+
+
+def test_a_template_is_previewed_and_then_asked(cli, endpoint, tmp_path):
+    (tmp_path / "sums.csv").write_text("Body,Question,Kind,Answer\n7 less 2.,Left?,sum,5\n")
+    endpoint.script = lambda body: Say("5")
+    flags = ("sums.csv", "--patterns", "direct", "--question-template", r"{Body}\n{Question}")
+    status, out, _ = cli("compare", *flags, "--preview")
+    assert status == 0 and "7 less 2.\nLeft?" in out and not endpoint.requests
+    status, _, err = cli("compare", *flags)
+    assert status == 0 and "does not get: 'Kind'" in err
+    assert "7 less 2.\nLeft?" in endpoint.requests[0]["messages"][-1]["content"]

@@ -101,7 +101,6 @@ def test_the_shapes_of_json(read, value):
         ("prompt,kind,grade\nName it,Question,A\n", [("Name it", None)]),
         ("question,answer,type\nGroup,A,text\nAge,4,number\n", [("Group", "A"), ("Age", "4")]),
         ("Task:,Ferries\nQuestion,Answer\n问题,答案\nWhy?,1\n", [("Why?", "1")]),
-        ("Question,A,B,Correct\nCapital?,Riga,Oslo,B\n", [("Capital?", "B")]),
         ("Question,Correct value,Result\nHow many?,5,Pass\n", [("How many?", "5")]),
         ("[Draft] tasks\nquestion,answer\nWhy?,007\n", [("Why?", "007")]),
         ('```json\n{"q": "Why\xa0not?"}\n```\n', [("Why not?", None)]),

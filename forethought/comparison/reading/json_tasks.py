@@ -133,7 +133,7 @@ def _raw_tasks(items: Sequence[tuple[str, Any]], layout: Layout) -> list[RawTask
 def _raw_task(place: str, item: Any) -> RawTask:
     if isinstance(item, Task):
         own = {"question": item.question, "answer": item.expected, "id": item.id}
-        return RawTask(place, tuple(own), list(own.values()), item.extra)
+        return RawTask(place, tuple(own), list(own.values()), item.extra, item.origin)
     if isinstance(item, str):
         item = {"question": item}
     elif isinstance(item, list | tuple) and len(item) in (1, 2):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from forethought.tabular import BadTable
@@ -19,6 +20,9 @@ class Layout:
     encoding: str | None = None
     decimal: str | None = None
     """The decimal mark in expected answers: `.` or `,`."""
+    question_template: str | None = None
+    option_columns: str | Sequence[str | int] | None = None
+    answer_as: str | None = None
 
 
 class BadTasks(BadTable):

@@ -8,10 +8,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import chain, islice
+from string import ascii_uppercase
 from typing import Any
 
 from forethought.comparison.reading.layout import BadTasks, Layout
 from forethought.comparison.reading.sizes import check_padding, check_task_count
+from forethought.comparison.task import Origin
 
 HEADER_ROWS = 50
 """How far down the header is looked for."""
@@ -23,7 +25,7 @@ _WORDINGS = {
     "question": (
         r"(user|test|task|the)?(question|input|prompt|query)s?(text)?"
         r"|(用户|测试)?(问题|題目|题目|問題|提问|输入|提示词)(内容|描述)?|frage|pregunta",
-        r"q|(task|problem|instruction|request)s?(text|description)?|text|任务|题干|问",
+        r"q|(task|problem|instruction|request)s?(text|description)?|text|(question)?stem|任务|题干|问",
     ),
     "answer": (
         r"(expected|correct|right|gold|golden|reference|final|true|target|ideal|groundtruth)?"
@@ -31,7 +33,7 @@ _WORDINGS = {
         r"|correct(option|choice|value)|正确选项"
         r"|(标准|参考|正确|预期|期望|標準|參考|正確)?答案|(预期|期望)(输出|结果|回答)"
         r"|antwort|respuesta|réponse",
-        r"a|ans|gold|target|reference(output)?|ideal|solution|答",
+        r"a|ans|(answer|correct)(index|idx|letter|label)|gold(label)?|target|reference(output)?|ideal|solution|答",
         r"label|correct|outputs?|result|response|回答|输出|结果",
     ),
     "id": (r"(task|question|case|test)?id|编号|序号|题号", r"no|nr|number"),
@@ -49,6 +51,8 @@ class RawTask:
     names: tuple[str, ...]
     values: Sequence[Any]
     extra: Mapping[str, Any] = field(default_factory=dict)
+    origin: Origin | None = None
+    """Set if it was given as a `Task` that has been read before."""
 
 
 def find_header(rows: Sequence[Row], layout: Layout) -> tuple[int, int]:
@@ -103,7 +107,9 @@ def raw_tasks_of(rows: Sequence[Row], layout: Layout) -> Iterator[RawTask]:
     if not rows:
         return
     likeness, index = find_header(rows, layout)
-    if likeness:
+    if implied := _implied_header(rows, layout):
+        header, body = implied, rows
+    elif likeness:
         header, body = tuple(rows[index][1]), rows[index + 1 :]
     elif by_position(layout):
         header, body = ("",) * max(len(cells) for _, cells in rows), rows
@@ -115,10 +121,10 @@ def raw_tasks_of(rows: Sequence[Row], layout: Layout) -> Iterator[RawTask]:
             "--question-column, or, if there is no header, --question-column 1 --answer-column 2."
         )
     check_padding([len(cells) for _, cells in body], len(header))
-    folded = [_fold(name) for name in header if name]
+    folded = [fold(name) for name in header if name]
     for number, cells in body:
         filled = [cell for cell in cells if cell]
-        if len(filled) == len(folded) and [_fold(cell[:200]) for cell in filled] == folded:
+        if len(filled) == len(folded) and [fold(cell[:200]) for cell in filled] == folded:
             continue  # files that were joined repeat their header
         if any(cells[len(header) :]):
             raise BadTasks(
@@ -128,8 +134,24 @@ def raw_tasks_of(rows: Sequence[Row], layout: Layout) -> Iterator[RawTask]:
         yield RawTask(f"row {number}", header, [*cells, *[""] * len(header)][: len(header)])
 
 
+def _implied_header(rows: Sequence[Row], layout: Layout) -> tuple[str, ...] | None:
+    """The header of a table that has none, where each row is a question, options and a letter."""
+    width = len(rows[0][1])
+    given = (_chosen("question", layout), _chosen("answer", layout))
+    if given not in ((None, None), ("1", None), ("1", str(width))) or not 4 <= width <= 28:
+        return None
+    letters, used = list(ascii_uppercase[: width - 2]), {cells[-1] for _, cells in rows}
+    if any(len(cells) != width for _, cells in rows) or not used <= set(letters):
+        return None
+    # The first column could be ids, and the second the questions.
+    sentences = sum(" " in cells[0] or not cells[0].isascii() for _, cells in rows)
+    is_sure = given[0] or (letters[-1] in used and 2 * sentences > len(rows))
+    is_header = _is_header_wording(rows[0][1][0])
+    return ("question", *letters, "answer") if is_sure and not is_header else None
+
+
 @lru_cache(maxsize=4096)
-def _fold(header: str) -> str:
+def fold(header: str) -> str:
     return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", header).casefold())
 
 
@@ -137,7 +159,7 @@ def _fold(header: str) -> str:
 def _rank(header: str, kind: str) -> int | None:
     """Rank how surely a header, such as `问题 / Question`, names this kind. Lower is surer."""
     text = unicodedata.normalize("NFKC", header[:100])
-    whole, bare = _fold(text), _fold(_REMARK.sub("", text))
+    whole, bare = fold(text), fold(_REMARK.sub("", text))
     scripts = re.findall(r"[a-z]+|[^a-z]+", bare)
     for level, wording in enumerate(_WORDINGS[kind]):
         if re.fullmatch(wording, whole):
@@ -147,15 +169,23 @@ def _rank(header: str, kind: str) -> int | None:
     return None
 
 
+def columns_named(header: Sequence[str], path: str) -> tuple[list[int], list[str]]:
+    """The columns that a header or a position means, and the keys after it in `column.key`."""
+    exact = [place for place, name in enumerate(header) if name.strip() == path]
+    if path.isdecimal():
+        return [int(path) - 1] if 0 < int(path) <= len(header) else exact, []
+    alike = [p for p, name in enumerate(header) if fold(name) and fold(name) == fold(path)]
+    if exact or alike or "." not in path:
+        return exact or alike, []
+    top, *keys = path.split(".")
+    return columns_named(header, top)[0], keys
+
+
 def candidates(header: Sequence[str], kind: str, layout: Layout) -> list[int]:
     """The positions of the columns that are likeliest to be of this kind."""
     chosen = _chosen(kind, layout)
     if chosen is not None:
-        exact = [place for place, name in enumerate(header) if name.strip() == chosen]
-        alike = [p for p, name in enumerate(header) if _fold(name) and _fold(name) == _fold(chosen)]
-        if chosen.isdecimal():
-            return [int(chosen) - 1] if 0 < int(chosen) <= len(header) else exact
-        return exact or alike
+        return columns_named(header, chosen)[0]
     other = {"question": "answer", "answer": "question"}.get(kind)
     taken = set(candidates(header, other, layout) if other and _chosen(other, layout) else ())
     ranks = {
@@ -163,7 +193,7 @@ def candidates(header: Sequence[str], kind: str, layout: Layout) -> list[int]:
         for place, name in enumerate(header)
         if place not in taken and (rank := _rank(name, kind)) is not None
     }
-    names = [_fold(name[:100]) for name in header]
+    names = [fold(name[:100]) for name in header]
     if "b" in names:  # A is then one of several options
         ranks = {place: rank for place, rank in ranks.items() if names[place] != "a"}
     surest = min(ranks.values(), default=None)
@@ -219,7 +249,8 @@ def by_position(layout: Layout) -> bool:
 
 
 def listed(header: Sequence[str]) -> str:
-    return ", ".join(repr(name[:40]) for name in header[:12] if name) or "nothing"
+    more = f" and {len(header) - 12} more" * (len(header) > 12)
+    return (", ".join(repr(name[:40]) for name in header[:12] if name) or "nothing") + more
 
 
 def _chosen(kind: str, layout: Layout) -> str | None:

@@ -5,11 +5,14 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cache
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from forethought.comparison.reading.answer_keys import READINGS
 from forethought.comparison.reading.delimited import delimited_rows
+from forethought.comparison.reading.drafts import drafts_of, task_of
+from forethought.comparison.reading.fields import placeholders
 from forethought.comparison.reading.json_tasks import (
     looks_like_json,
     raw_tasks_of_items,
@@ -19,15 +22,12 @@ from forethought.comparison.reading.layout import BadTasks, Layout
 from forethought.comparison.reading.sizes import MAX_BYTES, check_task_count
 from forethought.comparison.reading.tables import (
     RawTask,
-    find_column,
+    candidates,
     find_header,
-    listed,
     raw_tasks_of,
 )
 from forethought.comparison.reading.values import (
-    NO_VALUE,
-    as_cell,
-    check_decimal_marks,
+    decimal_mark,
     with_decimal_point,
 )
 from forethought.comparison.task import Task
@@ -50,18 +50,25 @@ def read_tasks(
     delimiter: str | None = None,
     encoding: str | None = None,
     decimal: str | None = None,
+    question_template: str | None = None,
+    option_columns: str | Sequence[str | int] | None = None,
+    answer_as: str | None = None,
 ) -> list[Task]:
     """Read tasks from a file or a list. The options are for a file that is ambiguous.
 
     Args:
         source: The path of a JSON Lines, JSON, CSV, TSV or xlsx file; or a list of `Task`s,
             questions, (question, answer) pairs or dictionaries; or a data frame.
-        question_column: A header, or a position from 1.
-        answer_column: The same, for the expected answers.
+        question_column: A header, a position from 1, or a path such as `"question.text"`.
+        answer_column: The same, for the expected answers; or `"none"`.
         sheet: A workbook's sheet, or the key of a JSON object's list.
         delimiter: One character, `"tab"` or `"none"`.
         encoding: A codec, such as `"gb18030"`. By default it is detected.
         decimal: The decimal mark in expected answers: `"."` or `","`.
+        question_template: Makes the question of several columns: `"{Body} {Question}"`.
+        option_columns: The columns of a multiple choice, or the one that holds all its options,
+            or `"none"`. By default they are detected.
+        answer_as: How an answer names its option: `"letter"`, `"text"`, `"from-0"` or `"from-1"`.
 
     Returns:
         The tasks, in order. One with no id gets its number.
@@ -69,9 +76,12 @@ def read_tasks(
     Raises:
         ConfigurationError: With the place of the fault, and the option that would settle it.
     """
-    layout = Layout(question_column, answer_column, sheet, delimiter, encoding, decimal)
-    if decimal not in (None, ".", ","):
-        raise ConfigurationError(f"--decimal takes . or , and not {decimal!r}.")
+    layout = _checked(
+        Layout(
+            *(question_column, answer_column, sheet, delimiter, encoding, decimal),
+            *(question_template, option_columns, answer_as),
+        )
+    )
     name = "the tasks"
     try:
         if isinstance(source, str | os.PathLike):
@@ -85,6 +95,25 @@ def read_tasks(
         return _tasks(raw_tasks_of_items(list(items), layout), layout)
     except (BadTable, NotPlain) as error:
         raise ConfigurationError(f"Cannot use {name}: {error}") from error
+
+
+def _checked(layout: Layout) -> Layout:
+    if layout.decimal not in (None, ".", ","):
+        raise ConfigurationError(f"--decimal takes . or , and not {layout.decimal!r}.")
+    if layout.answer_as not in (None, *READINGS):
+        raise ConfigurationError(
+            f"--answer-as takes one of {', '.join(READINGS)}, and not {layout.answer_as!r}."
+        )
+    if layout.question_template is None:
+        return layout
+    if layout.question_column is not None:
+        raise ConfigurationError("Give --question-column or --question-template, not both.")
+    if not (paths := placeholders(layout.question_template)):
+        raise ConfigurationError(
+            "--question-template needs a column in braces, as in '{context} {question}'."
+        )
+    # The header, the sheet and the list of tasks are found by one of the template's columns.
+    return replace(layout, question_column=paths[[*candidates(paths, "question", Layout()), 0][0]])
 
 
 def _read(name: str) -> bytes:
@@ -128,59 +157,14 @@ def _text(data: bytes, encoding: str | None) -> str:
 
 
 def _tasks(raw_tasks: Sequence[RawTask], layout: Layout) -> list[Task]:
-    @cache
-    def columns(names: tuple[str, ...]) -> list[int | None]:
-        return [find_column(names, kind, layout) for kind in ("question", "answer", "id")]
-
-    found = {r.place: task for r in raw_tasks if (task := _task(r, *columns(r.names)))}
-    if not found:
+    if not (drafts := drafts_of(raw_tasks, layout)):
         raise BadTasks("it holds no tasks.")
-    check_task_count(len(found))
-    if layout.answer_column is not None and all(columns(r.names)[1] is None for r in raw_tasks):
-        raise BadTasks(
-            f"there is no column {layout.answer_column!r}. --answer-column takes a position or "
-            f"one of {listed(raw_tasks[0].names)}."
-        )
-    if layout.decimal is None:
-        check_decimal_marks({p: t.accepted[0] for p, t in found.items() if t.accepted})
-    tasks = []
-    for number, task in enumerate(found.values(), 1):
-        accepted = tuple(with_decimal_point(each, layout.decimal) for each in task.accepted)
-        expected = accepted[0] if len(accepted) == 1 else accepted or None
-        tasks.append(Task(task.question, expected, task.id or str(number), task.extra))
-    return tasks
-
-
-def _task(raw: RawTask, asks: int | None, answers: int | None, names: int | None) -> Task | None:
-    """Make a task, or None if it has neither a question nor an answer, like a row of notes."""
-    question, answer, name = (
-        None if at is None else raw.values[at] for at in (asks, answers, names)
-    )
-    if asks is None and any(map(as_cell, raw.values)):
-        raise BadTasks(
-            f"{raw.place} has no question among {listed(raw.names)}. "
-            "Name it with --question-column."
-        )
-    given = answer if isinstance(answer, list | tuple) else [answer]
-    for kind, values in (("question", [question]), ("answer", given)):
-        if any(isinstance(value, Mapping | list | tuple) for value in values):
-            raise BadTasks(
-                f"the {kind} in {raw.place} is a structure, not text. "
-                f"Choose another column with --{kind}-column."
-            )
-        if NO_VALUE in values:
-            raise BadTasks(
-                f"the {kind} in {raw.place} is a formula with an error or no saved value. "
-                "Open the workbook, mend it if need be, and save it."
-            )
-    accepted = tuple(filter(None, map(as_cell, given)))
-    if not as_cell(question):
-        if accepted:
-            raise BadTasks(
-                f"{raw.place} has an answer but no question. Fill it in, delete the row, or "
-                "choose another column with --question-column."
-            )
-        return None
-    others = enumerate(zip(raw.names, raw.values, strict=True))
-    extra = {key: value for at, (key, value) in others if at not in (asks, answers, names)}
-    return Task(as_cell(question), accepted, as_cell(name), {**extra, **raw.extra})
+    check_task_count(len(drafts))
+    answers = {d.raw.place: d.accepted[0] for d in drafts if d.accepted and not d.raw.origin}
+    mark, doubts = (layout.decimal, {}) if layout.decimal else decimal_mark(answers)
+    for number, draft in enumerate(drafts, 1):
+        if not draft.raw.origin:  # else its decimal mark was settled when it was first read
+            draft.accepted = tuple(with_decimal_point(each, mark) for each in draft.accepted)
+        draft.doubt = draft.doubt or doubts.get(draft.raw.place, "")
+        draft.name = draft.name or str(number)
+    return [task_of(draft, layout) for draft in drafts]

@@ -16,11 +16,14 @@ from forethought.text.values import as_text, plain
 NO_VALUE = "#VALUE!"
 """Stands for a spreadsheet's error, or a formula that was never computed."""
 
-_AMOUNT = re.compile(r"(\D{0,4}?)(\d[\d.,]*\d)(\s*[^\d.,]{0,12})")
+# Not in brackets: (3,4] is an interval, and (1,2) a point.
+_AMOUNT = re.compile(r"([^\d(\[{]{0,4}?)(\d[\d.,]*\d)(\s*[^\d.,]{0,12})")
 _DECIMAL_COMMA = re.compile(r"(\d+|\d{1,3}(\.\d{3})+),(\d\d?|\d{4,})|\d{1,3}(\.\d{3})+,\d+|0,\d+")
 _CONTINENTAL = re.compile(r"(\d+|\d{1,3}(\.\d{3})+)(,\d+)?")
 _DOTTED_THOUSANDS = re.compile(r"[1-9]\d{0,2}(\.\d{3}){2,}")
+_DECIMAL_POINT = re.compile(r"\d+\.(\d\d?|\d{4,})|0\.\d+|\d{1,3}(,\d{3})+(\.\d+|,\d{3})")
 _EITHER_WAY = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
+_STRAY_SHARE = 0.01
 
 
 def as_cell(value: Any) -> str:
@@ -34,19 +37,34 @@ def as_cell(value: Any) -> str:
     return unicodedata.normalize("NFC", text).strip().strip("\ufeff\u200b")
 
 
-def check_decimal_marks(answers: Mapping[str, str]) -> None:
-    """`1,200` is 1200, unless another answer, by place, shows that commas are decimal marks."""
+def decimal_mark(answers: Mapping[str, str]) -> tuple[str | None, dict[str, str]]:
+    """`.` if most answers that show a mark have a point; and by place, the doubtful answers.
+
+    `1,200` is in doubt beside `12,5`. That raises `BadTasks`, unless the latter is a stray.
+    """
     amounts = {
         place: found[2] for place, text in answers.items() if (found := _AMOUNT.fullmatch(text))
     }
-    signs = (_DECIMAL_COMMA, _DOTTED_THOUSANDS)
-    sure = next((p for p, digits in amounts.items() for s in signs if s.fullmatch(digits)), None)
-    unsure = next((p for p, digits in amounts.items() if _EITHER_WAY.fullmatch(digits)), None)
-    if sure and unsure:
+
+    def places(*forms: re.Pattern[str]) -> list[str]:
+        return [p for p, digits in amounts.items() if any(f.fullmatch(digits) for f in forms)]
+
+    commas, unsure = places(_DECIMAL_COMMA, _DOTTED_THOUSANDS), places(_EITHER_WAY)
+    mark = "." if len(places(_DECIMAL_POINT)) > len(commas) else None
+    if not (commas and unsure):
+        return mark, {}
+    doubts = {
+        place: f"{commas[0]} has {answers[commas[0]]}, so {answers[place]} in {place} can be read "
+        "two ways"
+        for place in unsure
+    }
+    continental = len(commas) + sum("." in amounts[place] for place in unsure)
+    if mark is None and continental >= _STRAY_SHARE * len(answers):
         raise BadTasks(
-            f"{sure} has {answers[sure]}, so {answers[unsure]} in {unsure} can "
-            "be read two ways. Name the decimal mark with --decimal ',' or --decimal '.'."
+            f"{doubts[unsure[0]]}. Name the decimal mark with --decimal ',' or --decimal '.'."
         )
+    taken = "the point is taken as the decimal mark (--decimal)"
+    return mark, {place: f"{doubt}; {taken}" for place, doubt in doubts.items()}
 
 
 def with_decimal_point(answer: str, mark: str | None) -> str:
