@@ -123,6 +123,35 @@ def test_a_heading_loses_only_its_closing_marks(found):
     assert found("a.md", "# Tips ##\n## Using C#\nTea.", "tea") == ["Tips > Using C#: Tea."]
 
 
+def math(tag, *children):
+    inside = (c if c.startswith("<") else f"<m:r><m:t>{c}</m:t></m:r>" for c in children)
+    space = 'xmlns:m="http://schemas.openxmlformats.org/officeDocument/2006/math"'
+    return f"<m:{tag} {space}>{''.join(inside)}</m:{tag}>"
+
+
+SQUARE = math("sSup", math("e", "v"), math("sup", "2"))
+HALF = math("f", math("num", "1"), math("den", "2"))
+SIGMA = (math("naryPr", '<m:chr m:val="∑"/>'), math("sub", "i=1"), math("sup", "n"))
+
+
+@pytest.mark.parametrize(
+    ("parts", "text"),
+    [
+        (("E=", HALF, SQUARE, "m"), "E=(1/2)v^2 m"),
+        (("3", HALF), "3(1/2)"),
+        ((math("f", math("num", "a+b"), math("den", "2c")),), "(a+b)/(2c)"),
+        ((math("rad", math("deg"), math("e", SQUARE, "+1")),), "√(v^2+1)"),
+        ((math("nary", *SIGMA, math("e", "i")),), "∑_(i=1)^n i"),
+        ((math("d", math("e", "x&lt;1")), f"<w:del>{HALF}</w:del>"), "(x<1)"),
+    ],
+)  # fmt: skip
+def test_a_word_equation_is_kept_as_text(found, parts, text):
+    equation = math("oMath", *parts)
+    for written in (equation, math("oMathPara", equation)):
+        data = docx(paragraph("The fee is ", written, " a day."))
+        assert found("a.docx", data, "fee") == [f"The fee is [equation: {text}] a day."]
+
+
 def test_word_headings_tables_split_runs_and_tracked_changes(found):
     removed = "<w:del><w:r><w:delText>北京</w:delText></w:r></w:del>"
     data = docx(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from io import BytesIO
 from zipfile import ZipFile
 
@@ -10,6 +11,7 @@ from forethought.tools.builtin.documents.passages import Block
 
 _MAX_XML_BYTES = 50_000_000
 _COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
+_EQUATION = re.compile(rb"[<:]oMath[ >]")
 _STYLES = "p[style-name='Title'] => h1:fresh"
 
 
@@ -21,10 +23,10 @@ def word_blocks(data: bytes) -> list[Block]:
         raise ValueError("it needs a password, or is in Word's old .doc format")
     try:
         with ZipFile(BytesIO(data)) as archive:
-            size = sum(part.file_size for part in archive.infolist() if ".xml" in part.filename)
+            size = sum(part.file_size for part in archive.infolist() if _is_xml(part.filename))
         if size <= _MAX_XML_BYTES:
             html = mammoth.convert_to_html(
-                BytesIO(data),
+                _with_equations(data),
                 style_map=_STYLES,
                 include_embedded_style_map=False,
                 convert_image=lambda image: [],
@@ -36,3 +38,21 @@ def word_blocks(data: bytes) -> list[Block]:
     if not (blocks := html_blocks(html)):
         raise ValueError("it has no text")
     return blocks
+
+
+def _is_xml(name: str) -> bool:
+    return name.endswith((".xml", ".rels"))
+
+
+def _with_equations(data: bytes) -> BytesIO:
+    """The document, or if it has equations a copy of its XML that has them as text."""
+    from forethought.tools.builtin.documents.equations import with_equations_as_text
+
+    with ZipFile(BytesIO(data)) as old:
+        parts = {name: old.read(name) for name in old.namelist() if _is_xml(name)}
+    if not any(map(_EQUATION.search, parts.values())):
+        return BytesIO(data)
+    with ZipFile(copy := BytesIO(), "w") as new:
+        for name, part in parts.items():
+            new.writestr(name, with_equations_as_text(part) if _EQUATION.search(part) else part)
+    return copy
