@@ -234,6 +234,35 @@ def test_a_program_keeps_its_state_is_restarted_and_is_stopped(tmp_path, monkeyp
     assert not is_running(pid)
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_workspaces_folder_and_env_file(encoding, tmp_path, monkeypatch):
+    (tmp_path / ".vscode").mkdir()
+    lines = 'A=1\r\n# keys\r\nexport B="two ${A}"\r\nC=3 # old\r\n'
+    (tmp_path / ".env").write_bytes(lines.encode(encoding))
+    entry = {"command": "x", "args": ["${workspaceFolder}${/}a"], "envFile": ".env"}
+    file = tmp_path / ".vscode" / "mcp.json"
+    file.write_text(json.dumps({"inputs": [], "servers": {"a": {**entry, "env": {"C": "4"}}}}))
+    program = read_config(file)["a"]
+    assert program.args == [str(tmp_path / "a")]
+    assert program.env == {"A": "1", "B": "two ${A}", "C": "4"}
+    # A file in the home folder is the user's own, and must not hand a server all of that folder.
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path))
+    file.write_text(json.dumps({"servers": {"a": {**entry, "envFile": None}}}))
+    assert read_config(file, tmp_path / ".vscode")["a"].args == [str(file.with_name("a"))]
+
+
+def test_lists_of_tools_are_obeyed(remote):
+    def names(**lists):
+        with load({**remote, **lists}) as tools:
+            return {tool.name for tool in tools}
+
+    every = names(tools=["*"], disabledTools=[])
+    assert names(disabledTools=["note"], excludeTools=["d?e"]) == every - {"note", "die"} != every
+    assert names(includeTools=["note", "fleet"], excludeTools=["note"]) == {"fleet"}
+    assert names(enabledTools=[]) == set()
+
+
 def test_what_is_left_open_is_closed_at_exit(remote, monkeypatch):
     at_exit = []
     monkeypatch.setattr(atexit, "register", at_exit.append)
@@ -284,6 +313,9 @@ def test_a_file_as_editors_write_it(encoding, tmp_path, monkeypatch):
         ('{"url": "http://localhost", "headers": {"K": "a\\nb"}}', "header 'K'"),
         ('{"command": "x", "args": "-y z"}', '"args" must be a list'),
         ('{"command": "x", "env": {"K": "${NONE}"}}', "variable NONE, which is not set"),
+        ('{"command": "x", "args": ["${input:api-key}"]}', r"Write \$\{env:API_KEY\}"),
+        ('{"command": "x", "envFile": "none.env"}', "none.env, cannot be read"),
+        ('{"command": "x", "disabledTools": "die"}', '"disabledTools" must be a list'),
         ('{"command": "x", "cwd": "nowhere"}', "nowhere, is no folder"),
         ('{"command": "x", "disabled": "false"}', "true or false"),
         ('{"command": "C:\\Users"}', "line 1.*Windows path"),

@@ -60,7 +60,8 @@ class Server:
 
     def list_tools(self) -> Future[list[types.Tool]]:
         async def listed() -> list[types.Tool]:
-            return (await self._connected()).tools
+            tools = (await self._connected()).tools
+            return [tool for tool in tools if self._entry.offers(tool.name)]
 
         return self._submit(listed())
 
