@@ -3,6 +3,7 @@
 import os
 import shutil
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import replace
 
 import pytest
@@ -14,6 +15,7 @@ from forethought.cli.main import main
 from forethought.comparison.page.writing import comparison_page
 from forethought.testing import ScriptedModel, tool_call
 from tests.comparing import adder
+from tests.comparison.test_environment import RISE, THANKS, eager, shop
 from tests.helpers import plan, step
 
 MARKUP = '</script><!--<img src=x onerror="document.title=1">$data &amp; 茶'
@@ -127,3 +129,23 @@ def test_one_run_has_the_same_view(visit, endpoint, monkeypatch, tmp_path):
     assert field(page, "Answer") == ["1 + 100 = 101."] and page.locator(".node").count() == 1
     labels = ["model planner", "E1 calculator", "model solver"]
     assert page.locator(".label").all_inner_texts() == labels
+
+
+def test_wrong_changes_unsure_answers_and_doing_nothing_are_shown(visit, tmp_path):
+    def script(request):
+        return "It is 3 or 4." if "Count." in request.text else eager(request)
+
+    @contextmanager
+    def environment(task):
+        with shop(task) as (tools, check):
+            yield tools, lambda answer: None if task.expected else check(answer)
+
+    tasks, model = [RISE, THANKS, Task("Count.", "3")], ScriptedModel(script)
+    options = {"environment": environment, "out": tmp_path, "progress": None}
+    page = visit(compare(tasks, "react,direct", model=model, **options).report)
+    assert page.locator(".summary th").all_inner_texts()[3:5] == ["Unsure", "Wrong changes"]
+    assert page.locator(".summary tr").last.inner_text().startswith("(doing nothing)\t1/3")
+    assert page.locator(".chart .baseline").text_content() == "doing nothing: 33%"
+    for choice, question in (("Wrong changes", THANKS.question), ("Unsure", "Count.")):
+        page.get_by_label("Show", exact=True).select_option(choice)
+        assert question in page.locator(".grid tbody tr").inner_text()

@@ -219,6 +219,7 @@ def test_most_right_answers_are_sure():
         ("How much is the tax?", "The tax is $15 on a $75 bill, for a total of $90.", [15, 75, 90]),
         ("How many does she have?", "She had 20 and ate 5. She has 15.", [20, 5, 15]),
         ("Ann has 2 brothers. How old is she?", "Ann is 12 and her brother is 24.", [12, 24]),
+        ("One seats 340, one 215. And the first?", "It seats 340, the other 215.", [340, 215]),
         (WHO, "Tomas Wren or Priya Anand", ["Tomas Wren", "Priya Anand"]),
         ("Is it open?", "Yes. No.", ["yes", "no"]),
     ],

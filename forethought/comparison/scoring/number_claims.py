@@ -41,6 +41,7 @@ _RESTATED = pattern(
 )
 _JOINER = pattern(rf"(?:(?:{LABEL}) ?(?:[,;、/~|\n和到至]|\band\b|\bto\b)(?: and)?)? ?[$€£¥]?")
 _ALTERNATIVE = pattern(f"{OR}|{HEDGE.pattern}")
+_FEW_GIVEN = 12  # among more of the question's numbers, some two fit any value by chance
 
 Numbers = Sequence[Number]
 
@@ -54,11 +55,9 @@ def number_verdict(context: Context, is_expected: Callable[[Number], bool]) -> V
     pool = [number for number in pool if not _is_working(context, number)]
     if not pool or context.is_denied([n for n in context.numbers if n.value == hits[-1].value][-1]):
         return Verdict.DOUBTFUL
-    new = [number for number in pool if not context.is_background(number)]
-    # The result may happen to be one of the question's numbers, which the answer then ends in.
-    candidates = new or [n for n in pool if n in hits or n.value not in context.given] or pool
+    candidates = [number for number in pool if not context.is_background(number)] or pool
     if all(number in hits for number in candidates):
-        return Verdict.RIGHT if new or pool[-1] in hits else Verdict.LIKELY
+        return Verdict.RIGHT
     if _are_alternatives(context, candidates):
         return Verdict.DOUBTFUL
     if _ends_the_working(context, candidates):
@@ -154,7 +153,8 @@ def _is_borne_out(context: Context, number: Number, candidates: Numbers) -> bool
 def _follows(context: Context, number: Number, candidates: Numbers) -> tuple[bool, bool]:
     """Whether it is the difference of two other numbers, and whether their sum or product."""
     value = number.value
-    known = ({n.value for n in candidates} | context.given) - {value, 0}
+    given = context.given if len(context.given) <= _FEW_GIVEN else set()
+    known = ({n.value for n in candidates} | given) - {value, 0}
     is_total = any({value - part, value / part} & known - {part} for part in known)
     return any(value + part in known for part in known), is_total
 
