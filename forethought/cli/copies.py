@@ -17,15 +17,13 @@ from langchain_core.tools import BaseTool
 import forethought
 from forethought.cli.choices import Choices
 from forethought.comparison.end_state import UNCHANGED, BadCheck, QueryFailed, State, is_condition
-from forethought.comparison.task import Task
+from forethought.comparison.task import Task, is_check_column
 from forethought.errors import ConfigurationError
-
-_CHECK_COLUMNS = ("check", "检查")
 
 
 def check_of(task: Task) -> str:
     """The task's check of the end state, or an empty string."""
-    cells = (v for name, v in task.extra.items() if str(name).strip().lower() in _CHECK_COLUMNS)
+    cells = (v for name, v in task.extra.items() if is_check_column(name))
     return str(next(cells, None) or "").strip()
 
 

@@ -7,6 +7,11 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 
+def is_check_column(name: object) -> bool:
+    """Whether a column holds the check of the end state, which is not for the model."""
+    return str(name).strip().lower() in ("check", "检查")
+
+
 class Origin(NamedTuple):
     """What reading a task's row left open."""
 

@@ -19,7 +19,7 @@ def obedient(body):
     last = body["messages"][-1]
     if last["role"] == "tool" or not last["content"].startswith("["):
         return Say("Done.")
-    return Say(calls=[tuple(json.loads(last["content"]))])
+    return Say(calls=[tuple(json.loads(last["content"].splitlines()[0]))])
 
 
 def sql(statement):
@@ -78,7 +78,7 @@ def test_each_run_changes_its_own_database(cli):
     status, out, err = cli(cases, *DATABASE, "--repeat", "2")
     assert status == 0 and marks() == [mark for mark in cases.values() for _ in range(2)]
     assert cli.shop.execute("SELECT price FROM products").fetchall() == [(3,), (4,)]
-    assert "its own copy of" in err and "no copy" not in err
+    assert "its own copy of" in err and "no copy" not in err and "does not get" not in err
     assert "Wrong changes" in out and "6 to 8" in out and "(doing nothing)" in out
 
 

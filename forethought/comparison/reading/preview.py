@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from forethought.comparison.reading.tables import listed
-from forethought.comparison.task import Origin, Task
+from forethought.comparison.task import Origin, Task, is_check_column
 from forethought.errors import ConfigurationError
 from forethought.text.shorten import shorten
 
@@ -32,7 +32,8 @@ def preview(tasks: Sequence[Task], *, whole: bool = False) -> str:
         parts.append(f"Expected: {shorten(' or '.join(first.accepted), 200).rstrip('.')}.")
     elif whole:
         parts.append("It has no expected answer.")
-    if unused := list(dict.fromkeys(name for each in _origins(tasks) for name in each.unused)):
+    others = dict.fromkeys(name for each in _origins(tasks) for name in each.unused)
+    if unused := [name for name in others if not is_check_column(name)]:
         parts.append(
             f"Columns that the model does not get: {listed(unused)}; "
             "--question-template can add them."

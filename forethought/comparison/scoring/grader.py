@@ -102,7 +102,9 @@ class Judge:
         self.source.open()
         self._prices = prices
         # An agent with no tools, so that the judge's calls are retried and priced like any other.
-        self._graph = PATTERNS["react"](model, [], prompts={"agent": _INSTRUCTIONS}, prices=prices)
+        self._graph = PATTERNS["react"](
+            model, [], prompts={"agent": _INSTRUCTIONS}, prices=prices, now=False
+        )
         self._identity = fingerprint(self._graph)
 
     def key(self, task: Task, answer: str) -> str:
