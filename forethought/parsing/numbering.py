@@ -168,20 +168,20 @@ def _source(text: str, resolve: Resolver, *, loose: bool = True) -> str:
 
 
 def checked_plan(
-    drafts: Drafts, specs: Specs, max_steps: int, earlier: Earlier, workers: Collection[str] = ()
+    drafts: Drafts, specs: Specs, max_steps: int, earlier: Earlier, subagents: Collection[str] = ()
 ) -> Plan:
     """The plan that `drafts` describe. Raises `Unreadable` with what is wrong, in words."""
-    assign_workers(drafts, specs, workers)
+    assign_subagents(drafts, specs, subagents)
     return check(number(drafts, earlier), specs, max_steps, earlier.finished)
 
 
-def assign_workers(drafts: Drafts, specs: Specs, workers: Collection[str]) -> None:
+def assign_subagents(drafts: Drafts, specs: Specs, subagents: Collection[str]) -> None:
     """Spell each step's worker as it is named. A model may have called one as if it were a tool."""
     for draft in drafts.steps:
         if (
             draft.loose
             and draft.tool not in specs
-            and known_name(draft.tool or "", workers) in workers
+            and known_name(draft.tool or "", subagents) in subagents
         ):
             given = " ".join(map(as_text, draft.args.values()))
             draft.goal = " ".join(filter(None, [draft.goal, given])) or None
@@ -190,11 +190,11 @@ def assign_workers(drafts: Drafts, specs: Specs, workers: Collection[str]) -> No
             draft.worker = None
         if draft.worker is None:
             continue
-        draft.worker = known_name(draft.worker, workers)
-        if draft.worker not in workers:
+        draft.worker = known_name(draft.worker, subagents)
+        if draft.worker not in subagents:
             raise Unreadable(
                 f"Unknown worker {draft.worker[:100]!r}. The workers are: "
-                f"{', '.join(workers) or 'none'}."
+                f"{', '.join(subagents) or 'none'}."
             )
         if draft.tool:
             raise Unreadable('A step for a "worker" has a "goal", and no "tool".')

@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 
 from forethought.errors import ConfigurationError
 from forethought.parsing.drafts import Draft, Drafts, other_keys
-from forethought.parsing.numbering import Earlier, assign_workers, number
+from forethought.parsing.numbering import Earlier, assign_subagents, number
 from forethought.plan import references
 from forethought.plan.binding import NotBindable
 from forethought.plan.checking import check
@@ -47,7 +47,7 @@ def _schema() -> type[BaseModel]:
 
 
 def read_saved_plan(
-    given: Any, inputs: Any, specs: Specs, max_steps: int, workers: Collection[str]
+    given: Any, inputs: Any, specs: Specs, max_steps: int, subagents: Collection[str]
 ) -> Plan:
     """The plan with its inputs filled in, checked against today's tools."""
     if not isinstance(inputs, Mapping):
@@ -59,7 +59,7 @@ def read_saved_plan(
             _check_braces(step, ids, inputs)
         drafts = Drafts(list(map(_draft, saved["steps"])), saved.get("answer"))
         drafts.more, drafts.reply = bool(saved.get("more")), saved.get("reply")
-        assign_workers(drafts, specs, workers)
+        assign_subagents(drafts, specs, subagents)
         plan = number(drafts, Earlier())
         if saved.get("answer") is not None and "answer" not in plan:
             raise Unreadable('"answer" must be one reference, such as "{{E3}}".')
