@@ -65,6 +65,8 @@ class Request:
     """The reply's required form, for a server that can enforce it."""
     closing: bool = False
     """The turn's last call, for which every other has left room."""
+    followed: bool = True
+    """Whether a closing call is still to come, for which one of `max_model_calls` is kept."""
     sample: int | None = None
     """Its number among requests that are alike and must be answered differently."""
     stream: AnswerStream | None = None
@@ -88,7 +90,8 @@ async def call_model(run: Run, model: Model, request: Request) -> Reply:
 
 async def _call(run: Run, model: Model, request: Request) -> Reply:
     request, limit = _fit_budget(run, request)
-    await run.admit(lambda: run.budget.take_model_call(request.role, closing=request.closing))
+    place = {"closing": request.closing, "followed": request.followed}
+    await run.admit(lambda: run.budget.take_model_call(request.role, **place))
     failures, halvings, attempts, first_refusal = 0, 0, 0, 0.0
     while True:
         while delay := model.backoff.delay():  # another call may lengthen it meanwhile

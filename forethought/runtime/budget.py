@@ -95,12 +95,13 @@ class Budget:
             self._check_time()
             self.add({"tool_calls": 1})
 
-    def take_model_call(self, role: str, *, closing: bool) -> None:
-        """Any call but the closing one must leave room for that one."""
+    def take_model_call(self, role: str, *, closing: bool, followed: bool = True) -> None:
+        """A call must leave room for the closing one, unless it is that or is not `followed`."""
         with self._lock:
             for depth, (budget, limits) in enumerate(self._limited()):
                 last = closing and depth == 0
-                if budget.total.get("model_calls", 0) + (1 if last else 2) > limits.max_model_calls:
+                needed = 1 if last or (not followed and depth == 0) else 2
+                if budget.total.get("model_calls", 0) + needed > limits.max_model_calls:
                     raise budget._refusal("max_model_calls")
                 budget._check_size(limits, calls_ahead=0 if last else 2)
             if not closing:

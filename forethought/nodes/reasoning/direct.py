@@ -59,8 +59,9 @@ class Reasoner:
         parts = await _prompt(run, self.rules, "")
 
         async def draw(run: NodeRun, number: int) -> tuple[dict[str, str | None], int]:
-            # The vote makes no call, so none has to be set aside after the last sample.
-            request = Request("solver", parts, sample=number, closing=number == count)
+            # The vote makes no call, and any of the samples may be the last to start.
+            last = number == count
+            request = Request("solver", parts, sample=number, closing=last, followed=False)
             (thoughts, answer), attempts = await run.ask_until_usable(request, _reasoned)
             return {"reasoning": thoughts, "answer": answer}, attempts
 

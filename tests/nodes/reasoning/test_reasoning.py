@@ -144,6 +144,20 @@ def test_samples_keep_to_the_limit(most, ends):
     assert (answer(result), reason(result), len(model.requests)) == ("1", ends, most)
 
 
+def test_any_sample_may_make_the_last_call(mode):
+    """Both ask again after both have begun, so the order in which they start cannot help."""
+    together = threading.Barrier(2, timeout=5)
+
+    def empty(request):
+        together.wait()
+        return ""
+
+    for _ in range(5):
+        model = ScriptedModel([empty, empty, "Final Answer: 1", "Final Answer: 1"])
+        result = run(create_cot(model, samples=2, limits=Limits(max_model_calls=4)), way=mode)
+        assert (answer(result), reason(result), len(model.requests)) == ("1", "done", 4)
+
+
 def test_finished_samples_are_not_drawn_again_after_an_outage(mode):
     script = ["Final Answer: 1", "Final Answer: 2", ValueError("down"), "Final Answer: 2"]
     model = ScriptedModel(script)
