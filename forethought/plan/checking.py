@@ -34,7 +34,8 @@ def check(plan: Plan, specs: Specs, max_steps: int, finished: Collection[str] = 
 
 def _problems(plan: Plan, specs: Specs, finished: Collection[str]) -> Iterator[str]:
     ids = {step["id"] for step in plan["steps"]}
-    known = Known(specs, {s["id"]: kind_of(s).returns(s, specs) for s in plan["steps"]})
+    texts = [s["id"] for s in plan["steps"] if kind_of(s).key == "goal" and "worker" not in s]
+    known = Known(specs, {s["id"]: kind_of(s).returns(s, specs) for s in plan["steps"]}, texts)
     to_run = [step for step in plan["steps"] if step["id"] not in finished]
     if "reply" in plan and (to_run or "answer" in plan or "more" in plan):
         yield '"reply" is the whole answer, and goes only with "steps": [].'

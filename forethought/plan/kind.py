@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import pkgutil
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cache
 from importlib import import_module
 from typing import Any, ClassVar, NamedTuple, Protocol
@@ -30,6 +30,8 @@ class Known(NamedTuple):
     specs: Specs
     results: Mapping[str, Schema | None]
     """By step id, the declared shape of its result."""
+    texts: Collection[str] = ()
+    """The steps whose result is a text that a model writes."""
 
 
 class StepRun(Protocol):

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 
+from forethought.plan.generators import stopping_early
 from forethought.text import Unreadable
 
 ASK, PARALLEL, INPUTS, RESULT = "ask", "parallel", "inputs", "result"
@@ -170,7 +171,8 @@ class _Linker(ast.NodeTransformer):
             for call in (each for argument in node.args for each in _listed(argument)):
                 if isinstance(call, ast.Call) and _dotted(call.func) in self._tools:
                     call.func = self._linked(call.func, LATER)
-        return self.generic_visit(node)
+        self.generic_visit(node)
+        return stopping_early(node)
 
     def visit_Name(self, node: ast.Name | ast.Attribute) -> ast.AST:
         name = _dotted(node)

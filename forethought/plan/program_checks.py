@@ -5,11 +5,12 @@ import builtins
 import copy
 import difflib
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
 from forethought.plan.program import ASK, INPUTS, PARALLEL, Program, Source, at_line, python_name
+from forethought.plan.program_slips import slips
 from forethought.plan.sandbox import MODULES, diagnose, has_builtin
 from forethought.plan.tool_spec import Schema, Specs, ToolSpec
 from forethought.text import Unreadable
@@ -27,15 +28,21 @@ def {PARALLEL}[T](calls: list[T], /) -> list[T]: ...
 def {PARALLEL}(*calls: Any) -> list[Any]: ..."""
 
 
-def problems_of(code: str, specs: Specs, results: Mapping[str, Schema | None]) -> list[str]:
-    """What is wrong, in words. `results` has the declared shape of each result that it reads."""
+def problems_of(
+    code: str, specs: Specs, results: Mapping[str, Schema | None], texts: Collection[str]
+) -> list[str]:
+    """What is wrong, in words.
+
+    `results` has the declared shape of each result that it reads. A model wrote those in `texts`.
+    """
     try:
         program = Program.of(code, specs)
     except Unreadable as error:
         return [str(error)]
     if not program.tree.body:
         return ["the code is empty."]
-    found = [f"{at_line(code, line)}{message}." for line, message in _in_tree(program, specs)]
+    faults = [*_in_tree(program, specs), *slips(program, specs, texts)]
+    found = [f"{at_line(code, line)}{message}." for line, message in faults]
     return list(dict.fromkeys(found or _by_types(program, specs, results)))
 
 
@@ -105,6 +112,7 @@ def _by_types(program: Program, specs: Specs, results: Mapping[str, Schema | Non
             message = _unknown_name(name, specs)
         elif rule == "import-not-found":
             message += f". Tools need no import, and the modules are {MODULES}"
+            message += ". csv reads text.splitlines(True)" * ("'io'" in message)
         elif rule == "invalid-key" and record and name not in own_keys and "Unknown" in message:
             message = f"that result has no field {name!r}; its fields are {fields}"
         elif rule == "unresolved-attribute" and record and name == record[1]:
@@ -116,6 +124,8 @@ def _by_types(program: Program, specs: Specs, results: Mapping[str, Schema | Non
 
 
 def _unknown_name(name: str, specs: Specs) -> str:
+    if name in MODULES.split(", "):
+        return f"{name} is not defined: import it"
     names = [*map(python_name, specs), ASK, PARALLEL]
     close = difflib.get_close_matches(name, names, n=3, cutoff=0.5)
     return f"{name} is not defined. The functions {'include' if close else 'are'} " + ", ".join(

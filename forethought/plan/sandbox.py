@@ -6,7 +6,6 @@ Monty is imported, and its process started, only when a program is to be checked
 import ast
 import json
 from collections.abc import Generator, Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, NamedTuple
@@ -23,6 +22,24 @@ _CHECK_SECONDS = 30
 _PRINTED_BYTES = 1_000_000
 # What a list, a number or the like takes beside its text, once it is a Python object here.
 _BYTES_A_VALUE = 32
+# Monty hands over `d.keys()`, a range or a function as its repr, which would pass for a text.
+# The built-ins are bound here, since a program may have a variable named `type`.
+_PRELUDE = """
+def data__(value, isinstance=isinstance, iter=iter, type=type, dict=dict,
+           whole=(str, int, float, bytes, set, frozenset)):
+    if value is None or isinstance(value, whole):
+        return value
+    if isinstance(value, dict):
+        return {key: data__(item) for key, item in value.items()}
+    if type(value).__name__ in ("function", "builtin_function_or_method", "Match"):
+        raise TypeError(f"{value!r} is not data: call a function, and take a match's group")
+    try:
+        items = iter(value)
+    except TypeError:
+        return value
+    return [data__(item) for item in items]
+"""
+_FUNCTION = "def {0}(*args, **kwargs):\n    return host__({0!r}, data__(args), data__(kwargs))\n"
 
 
 class HostCall(NamedTuple):
@@ -60,7 +77,7 @@ def execute(
     """Run `program`. With the same arguments and answers, it makes the same calls again."""
     import pydantic_monty as monty
 
-    source, printed = Source(program.code, program.tree), _Printed()
+    source, printed = Source(program.code, _ending_in_data(program.tree)), _Printed()
     memory = limits.code_memory_mb * 2**20
     bounds: monty.ResourceLimits = {
         "max_feed_duration_secs": limits.code_timeout,
@@ -71,24 +88,30 @@ def execute(
     try:
         with monty.Monty() as pool, pool.checkout(limits=bounds, os_policy=policy) as session:
             host = _Host(program, limits.max_tool_calls + limits.max_model_calls, memory)
+            functions = map(_FUNCTION.format, [*program.functions, PARALLEL])
+            session.feed_run(_PRELUDE + "".join(functions))
             at = session.feed_start(source.text, inputs=dict(variables), print_callback=printed)
             while not isinstance(at, monty.MontyComplete):
                 if isinstance(at, monty.NameLookupSnapshot):
-                    at = at.resume(**host.look_up(at.variable_name))
+                    at = at.resume()
                 elif not isinstance(at, monty.FunctionSnapshot):
                     raise ProgramError("A program cannot await.")
                 elif at.is_os_function:
                     at = at.resume_not_handled()
                 else:
-                    at = at.resume((yield from host.call(at.function_name, at.args, at.kwargs)))
+                    at = at.resume((yield from host.call(at.function_name, at.args)))
             output = at.output
             returned = output is not None and _returns(program.tree)
             if program.assigns(RESULT) and not returned:
-                with suppress(monty.MontyRuntimeError):  # no branch that assigns it was taken
-                    return _as_data(session.feed_run(RESULT), memory)
+                try:
+                    return _as_data(session.feed_run(f"data__({RESULT})"), memory)
+                except monty.MontyRuntimeError as error:
+                    if not isinstance(error.exception(), NameError):  # no branch assigned it
+                        raise NotPlain(error.display("type-msg")) from None
             return _as_data(printed.text() if output is None else output, memory)
     except (monty.MontyRuntimeError, monty.MontySyntaxError) as error:
-        line = frames[-1].line if (frames := error.traceback()) else 0
+        frames = error.traceback()
+        line = next((f.line for f in frames[::-1] if f.filename == frames[0].filename), 0)
         is_own = isinstance(source.statement(line), ast.Raise | ast.Assert)
         raise ProgramError(source.about(line, error.display("type-msg")), is_own) from None
     except monty.MontyError as error:
@@ -105,6 +128,14 @@ def diagnose(source: Source, stubs: str) -> list[tuple[str, int, str]]:
     options |= {"type_check": True, "type_check_format": "json"}
     text, found = f"stop__()\n{source.text}", []
     with monty.Monty(request_timeout=_CHECK_SECONDS) as pool:
+        with pool.checkout() as session:  # the type checker knows modules that Monty lacks
+            for node in ast.walk(ast.parse(source.text)):
+                if not isinstance(node, ast.Import | ast.ImportFrom):
+                    continue
+                try:
+                    session.feed_run(ast.unparse(node))
+                except monty.MontyError as error:
+                    return [("import-not-found", node.lineno, str(error))]
         for checks_types in (False, True):  # the interpreter has faults of its own to find
             try:
                 with pool.checkout(**options if checks_types else {}) as session:
@@ -137,19 +168,14 @@ class _Host:
         self._functions, self._most, self._memory = program.functions, most_calls, memory
         self._put_off: dict[str, HostCall] = {}
 
-    def look_up(self, name: str) -> dict[str, Any]:
-        def function() -> None: ...
-
-        function.__name__ = name
-        return {"value": function} if name in self._functions else {}
-
     def call(
-        self, name: str, args: tuple[Any, ...], kwargs: dict[str, Any]
+        self, called: str, given: tuple[Any, ...]
     ) -> Generator[list[HostCall], list[Answer], Any]:
+        if called != "host__":
+            return {"exc_type": "NameError", "message": f"name {called!r} is not defined"}
+        name, args, kwargs = given
         if name == PARALLEL:
             return (yield from self._in_parallel(args))
-        if name not in self._functions:
-            return {"exc_type": "NameError", "message": f"name {name!r} is not defined"}
         try:
             call = HostCall(self._functions[name], *_as_data([args, kwargs], self._memory))
         except NotPlain as error:
@@ -161,22 +187,35 @@ class _Host:
         self._put_off[ticket := uuid4().hex] = call
         return {"return_value": ticket}
 
-    def _in_parallel(self, args: tuple[Any, ...]) -> Generator[list[HostCall], list[Answer], Any]:
+    def _in_parallel(self, args: list[Any]) -> Generator[list[HostCall], list[Answer], Any]:
         """What is no ticket of a call is a result already, and is passed through."""
-        items = list(args[0] if len(args) == 1 and isinstance(args[0], list | tuple) else args)
-        places = [n for n, item in enumerate(items) if type(item) is str and item in self._put_off]
-        answers = yield [self._put_off.pop(items[n]) for n in places]
-        for place, answer in zip(places, answers, strict=True):
+        places = [
+            (items, n)
+            for items in (args, *(each for each in args if isinstance(each, list)))
+            for n, item in enumerate(items)
+            if type(item) is str and item in self._put_off
+        ]
+        answers = yield [self._put_off.pop(items[n]) for items, n in places]
+        is_one_group = len(args) == 1 and isinstance(args[0], list | dict)
+        for (items, n), answer in zip(places, answers, strict=True):
             if answer.error is not None:
                 return _settled(answer)
-            items[place] = answer.value
-        return _settled(Answer(items))
+            items[n] = answer.value
+        return _settled(Answer(args[0] if is_one_group else args))
 
 
 def _settled(answer: Answer) -> dict[str, Any]:
     if answer.error is None:
         return {"return_value": answer.value}
     return {"exc_type": "RuntimeError", "message": answer.error}
+
+
+def _ending_in_data(tree: ast.Module) -> ast.Module:
+    *body, last = tree.body
+    if isinstance(last, ast.Expr):
+        value = ast.Call(ast.Name("data__", ast.Load()), [last.value], [])
+        last = ast.copy_location(ast.Expr(value), last)
+    return ast.Module([*body, last], [])
 
 
 def _returns(node: ast.AST) -> bool:

@@ -46,7 +46,7 @@ class CodeStep(StepKind):
         results = {name: known.results.get(name) for name in results_read(step["code"])}
         missing = [key for key in inputs_read(step["code"])[0] if key not in step.get(INPUTS, {})]
         lacks = [f"there is no input {key!r}." for key in missing]
-        return [*lacks, *problems_of(step["code"], known.specs, results)]
+        return [*lacks, *problems_of(step["code"], known.specs, results, known.texts)]
 
     def tools(self, step: AnyStep, specs: Specs) -> list[str]:
         return Program.of(step["code"], specs).tools

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import threading
 from datetime import datetime
+from typing import Any
 
 import pydantic_monty
 import pytest
@@ -33,6 +34,7 @@ from tests.helpers import (
     WAYS,
     answer,
     code,
+    goal,
     plan,
     question,
     reason,
@@ -141,6 +143,14 @@ def test_nothing_is_substituted_into_a_program():
         ("renew(1)\nimport requests", "requests"),
         ("renew(1)\nresult = E7", "E7, a step that does not exist"),
         ("def renew(x): ...\nrenew(1)", "is a tool already"),
+        ("renew(1)\nimport csv, io", "text.splitlines"),
+        ("renew(1)\nfrom collections import OrderedDict", "OrderedDict"),
+        ("renew(1)\njson.dumps(1)", "import it"),
+        ("if ask('Is it late?'):\n    renew(1)", "even 'No'"),
+        ("late = ask('Late?').strip()\n[renew(n) for n in [1] if n and not late]", "even 'No'"),
+        ("def main():\n    renew(1)", "main is never called"),
+        ("parallel([lambda: renew(1)])", "the calls themselves"),
+        ("for done in (renew(n) for n in [1, 2]):\n    break", "all its calls at once"),
     ],
 )
 def test_a_wrong_program_goes_back_before_any_of_it_runs(text, told):
@@ -370,3 +380,58 @@ def test_a_plan_for_approval_shows_its_code_and_what_it_can_change():
     edited = {"name": "plan", "args": plan(code(1, "renew(4)"))}
     run(graph, decide({"type": "edit", "edited_action": edited}), THREAD, "ainvoke")
     assert desk.renewed == [4]
+
+
+def test_a_goals_text_is_no_condition():
+    desk, steps = Desk(), [goal(1, "Is it late?"), code(2, "if E1:\n    renew(1)")]
+    model = ScriptedModel([plan(*steps), plan(reply="Sorry.")])
+    run(create_rewoo(model, desk.tools))
+    assert "even 'No'" in model.requests[1].messages[-1].text and desk.renewed == []
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "any(keep(n) for n in [0, 1, 2])",
+        "all(keep(n) for n in [1, 0, 2])",
+        "[any(n for n in []), all(n for n in []), next((n for n in []), 'none')]",
+        "next(keep([a, b]) for a in [0, 1, 2] if keep(a) for b in keep([3, 4]))",
+        "[next(n for n in n if any(keep(m) > 1 for m in [n, n])) for n in [[1, 2, 3], [4]]]",
+        "any(found := keep(n) for n in [0, 5, 6]) and found",
+    ],
+)
+def test_a_generator_stops_where_pythons_does(text):
+    kept = []
+
+    def keep(value: Any) -> Any:
+        kept.append(value)
+        return value
+
+    in_python = eval(text, {"keep": keep}), kept.copy()
+    kept.clear()
+    assert (only_step(text, [keep])["result"], kept) == in_python
+
+
+@pytest.mark.parametrize(
+    ("text", "result"),
+    [
+        ("type = iter = 1\nkeep({'a': 1}.keys())", ["a"]),
+        ("keep([range(2), map(str, [1])])", [[0, 1], ["1"]]),
+        ("result = {'a': {'b': 1}.values()}", {"a": [1]}),
+        ("{'a': 1}.items()", [["a", 1]]),
+        ("keep('range(0, 2)')", "range(0, 2)"),
+        ("parallel([keep(1)], [keep(n) for n in (2, 3)])", [[1], [2, 3]]),
+        ("parallel({'a': keep(1)})", {"a": 1}),
+        ("parallel(keep([1]))", [[1]]),
+        ("parallel([(keep, 1)])", None),
+        ("import re\nkeep(re.search('a', 'a'))", None),
+        ("result = keep", None),
+    ],
+)
+def test_what_leaves_the_sandbox_is_data_and_never_a_repr(text, result):
+    def keep(value: Any) -> Any:
+        return value
+
+    program = only_step(text, [keep])
+    assert program.get("result") == result
+    assert result or "is not data" in program["error"]
