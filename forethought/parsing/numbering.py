@@ -140,6 +140,8 @@ def as_step(step_id: str, draft: Draft, resolve: Resolver) -> Step:
         step["for_each"] = map_strings(draft.for_each, partial(stored, in_for_each=False))
     if draft.tool:
         step["tool"], step["args"] = draft.tool, map_strings(draft.args, stored)
+        if draft.again:
+            step["again"] = True
     if draft.other:
         kind, own = kind_of(draft.other), map_texts(draft.other, stored)
         own |= kind.renamed(own, lambda label: resolve(label) or label)

@@ -88,15 +88,16 @@ def _shape_of(given: Any) -> dict[str, Any]:
             raise Unreadable(f"Several steps have the id {step['id']}.")
         if step.get("args") and not step.get("tool"):
             raise Unreadable(f'{step["id"]} has "args" but no "tool".')
-        if (step.get("inputs") or step.get("again")) and step.get("code") is None:
-            raise Unreadable(f'{step["id"]} has "inputs" or "again", but no "code".')
+        if step.get("inputs") and step.get("code") is None:
+            raise Unreadable(f'{step["id"]} has "inputs" but no "code".')
     return given
 
 
 def _draft(step: AnyStep) -> Draft:
     given = {key: value for key, value in step.items() if value is not None}
+    again = given.pop("again", False)
     other = {key: given.pop(key) for key in other_keys() if key in given}
-    return Draft(given.pop("id"), **given, other=other, loose=False)
+    return Draft(given.pop("id"), **given, other=other, loose=False, again=again)
 
 
 def _check_braces(step: AnyStep, ids: Collection[str], inputs: Collection[str]) -> None:

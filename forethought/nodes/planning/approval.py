@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from forethought.engine.approval import (
     decided_by_person,
     edited_action,
@@ -47,9 +49,9 @@ async def _review_plan(run: NodeRun, proposal: Plan) -> Update:
             raise Unreadable('An edited plan\'s "args" must hold a list of "steps".')
         drafts = read_drafts(edited, run.toolbox.specs)
         for draft in drafts.steps:
-            # The person chose each step, so none is dropped as a repeat of a finished one.
-            draft.loose, draft.again = False, draft.again or draft.label not in earlier.finished
-        proposal = await checked(run, drafts, earlier)
+            draft.loose = False
+        # The person chose each step, so none is dropped as a repeat of a finished one.
+        proposal = await checked(run, drafts, replace(earlier, effects={}))
     return adopt(run, proposal)
 
 

@@ -17,7 +17,13 @@ def call_mark(run: NodeRun, job: Record) -> str:
     fields = spec.properties if spec else {}
     given = {k: v for k, v in args.items() if v != fields.get(k, {}).get("default")}
     asked = [job["tool"], given] if job.get("tool") else [job.get("goal"), job.get("evidence")]
+    asked = json.loads(json.dumps(asked), parse_float=_number)
     return hashlib.sha256(json.dumps(asked, sort_keys=True).encode()).hexdigest()[:32]
+
+
+def _number(text: str) -> float:
+    """5.0 is the same argument as 5."""
+    return int(value) if (value := float(text)).is_integer() else value
 
 
 class Recorded:
@@ -44,25 +50,30 @@ class Recorded:
 
 
 def finished_calls(run: NodeRun) -> Records:
-    """By mark, a failed `for_each`'s finished items, and the changes of replaced programs."""
+    """By mark, the calls whose results a tool step is given again."""
+    return {call_mark(run, each): each for each in reversed(_of_unfinished_steps(run))}
+
+
+def _of_unfinished_steps(run: NodeRun) -> list[Record]:
+    """A failed `for_each`'s finished items, and the changes of replaced programs."""
     failed = {name for past in run.state["replans"] for name in past["failed"]}
     if not failed:
-        return {}
+        return []
     records = run.state["records"]
     items = [item for key, item in records.items() if key.rpartition("[")[0] in failed]
     changes = [call for calls in _replaced(run) for call in calls if _is_change(run, call)]
-    done = [each for each in (*items, *changes) if each["status"] == "done" and each["tool"]]
-    return {call_mark(run, each): each for each in reversed(done)}
+    return [each for each in (*items, *changes) if each["status"] == "done" and each["tool"]]
 
 
 def calls_to_replay(run: NodeRun, job: Record, tools: Iterable[str]) -> list[Record]:
     """For a program that was planned after a failure: the calls whose results it is given again.
 
     They are the turn's changes, and what a replaced program had read before its last change. Read
-    afresh, a price that it had raised would be raised again.
+    afresh, a price that it had raised would be raised again. Where other plans have come
+    between, as to look at what went wrong, only the work that is still unfinished counts.
     """
     state, number = run.state, job["plan_round"]
-    if not (number and state["replans"][number - 1]["failed"]):
+    if not any(past["failed"] for past in state["replans"][:number]):
         return []
     records = state["records"]
     earlier = [each for each in records.values() if each.get("plan_round", number) < number]
@@ -76,6 +87,8 @@ def calls_to_replay(run: NodeRun, job: Record, tools: Iterable[str]) -> list[Rec
         last = max((n for n, call in enumerate(calls) if _is_change(run, call)), default=0)
         if not any(call["id"] in settled for call in calls):
             reads += [call for call in calls[:last] if not _is_change(run, call)]
+    if not state["replans"][number - 1]["failed"]:
+        earlier = [call for call in _of_unfinished_steps(run) if call["id"] not in settled]
     calls = [*(each for each in earlier if _is_change(run, each)), *reads]
     whole = {step_of(key) for key in records if "[" in key}  # a for_each: its items are the calls
     done = [

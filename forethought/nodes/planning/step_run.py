@@ -31,7 +31,7 @@ _ITEM_CHARS = 200
 
 async def run_ready_step(run: NodeRun, *, step: AnyStep, job: Record, inputs: Records) -> Records:
     try:
-        return await kind_of(step).run(step, _StepRun(run, job.copy(), inputs))
+        return await kind_of(step).run(step, _StepRun(run, step, job.copy(), inputs))
     except BadReference as error:
         return conclude(run, {**job, "status": "failed", "error": str(error)})
 
@@ -39,8 +39,9 @@ async def run_ready_step(run: NodeRun, *, step: AnyStep, job: Record, inputs: Re
 class _StepRun:
     """Implements `plan.kind.StepRun`."""
 
-    def __init__(self, run: NodeRun, job: Record, inputs: Records) -> None:
+    def __init__(self, run: NodeRun, step: AnyStep, job: Record, inputs: Records) -> None:
         self._run, self._job, self._inputs = run, job, inputs
+        self._may_reuse = job["plan_round"] and not step.get("again")
         self.specs: Specs = run.toolbox.specs
         self.results = {name: record.get("result") for name, record in inputs.items()}
 
@@ -48,7 +49,7 @@ class _StepRun:
         run, job = self._run, self._job
         job["args"] = args
         is_new = run.finished_calls and not is_final(run.state["records"].get(job["id"]))
-        if is_new and job["plan_round"] and (twin := run.finished_calls.get(call_mark(run, job))):
+        if is_new and self._may_reuse and (twin := run.finished_calls.get(call_mark(run, job))):
             job |= {"status": "done", "result": twin["result"], "reused": twin["id"]}
             return conclude(run, job)
         return await perform(run, job)
@@ -112,7 +113,8 @@ def _sum_up(run: NodeRun, base: Record, items: list[Record], count: int, started
         return conclude(run, {**record, "status": "done", "result": [i["result"] for i in items]})
     worst = next((item for item in bad if item["status"] == "rejected"), bad[0])
     done = sum(item["status"] == "done" for item in items)
-    error = f"{done} of {count} items were done. {worst['id']}: {worst.get('error')}"
+    left = f" {count - len(items)} were not started." * (len(items) < count)
+    error = f"{done} of {count} items were done.{left} {worst['id']}: {worst.get('error')}"
     if all(item.get("declined") for item in bad):
         record["declined"] = True
     return conclude(run, {**record, "status": worst["status"], "error": error})

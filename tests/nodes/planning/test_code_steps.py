@@ -435,3 +435,56 @@ def test_what_leaves_the_sandbox_is_data_and_never_a_repr(text, result):
     program = only_step(text, [keep])
     assert program.get("result") == result
     assert result or "is not data" in program["error"]
+
+
+MENDED = "for each in (1, 5):\n    renew(each)"
+
+
+@pytest.mark.parametrize("pattern", ["plan_execute", "hybrid"])
+@pytest.mark.parametrize(
+    "first", [code(1, RENEW_LATE), step(1, "renew", for_each=[1, 3], loan_id="#item")]
+)
+def test_a_look_between_a_failure_and_its_rewrite_repeats_no_change(pattern, first):
+    desk, look = Desk(fails_on=[3]), plan(step(2, "list_loans", member="Pia"), more=True)
+    script = [plan(first), look, plan(code(3, MENDED), more=True), plan(code(4, "renew(1)")), "end"]
+    result = run(PATTERNS[pattern](ScriptedModel(script), desk.tools))
+    # The last program follows finished work, so it means its call.
+    assert (desk.renewed, reason(result)) == ([1, 5, 1], "done")
+
+
+def test_a_rewritten_program_that_a_person_edits_repeats_no_change():
+    desk, script = Desk(fails_on=[3]), [plan(code(1, RENEW_LATE)), plan(code(2, "1")), "end"]
+    graph = create_plan_execute(
+        ScriptedModel(script), desk.tools, approve_plan=True, checkpointer=InMemorySaver()
+    )
+    edit = {"type": "edit", "edited_action": {"name": "plan", "args": plan(code(2, MENDED))}}
+    for given in (question(), decide(APPROVE), decide(edit)):
+        result = run(graph, given, THREAD)
+    assert (desk.renewed, reason(result)) == ([1, 5], "done")
+
+
+def test_a_whole_number_is_the_same_argument_with_a_point():
+    paid = []
+
+    def pay(amount: float) -> None:
+        paid.append(amount)
+
+    script = [plan(code(1, "pay(5)\n[][0]")), plan(code(2, "pay(5.0)\npay(5.5)")), "end"]
+    run(create_plan_execute(ScriptedModel(script), [pay]))
+    assert paid == [5, 5.5]
+
+
+def test_a_tool_step_can_repeat_a_replaced_programs_call_on_purpose():
+    desk, again = Desk(fails_on=[3]), plan({**step(2, "renew", loan_id=1), "again": True})
+    model = ScriptedModel([plan(code(1, RENEW_LATE)), again, "end", "end"])
+    graph = create_plan_execute(model, desk.tools)
+    made = run(graph)["report"]["plan"]
+    assert desk.renewed == [1, 1]
+    assert reason(run(graph, {**question(), "saved_plan": made})) == "done"
+
+
+def test_a_failed_for_each_says_how_many_items_were_not_started():
+    script = [plan(step(1, "renew", for_each=[1, 3, 5, 7], loan_id="#item")), plan(reply="No.")]
+    model = ScriptedModel(script)
+    run(create_plan_execute(model, Desk(fails_on=[3]).tools, limits=Limits(max_concurrency=1)))
+    assert "1 of 4 items were done. 2 were not started." in model.requests[1].text
