@@ -7,6 +7,7 @@ import asyncio
 import shlex
 import time
 from collections.abc import Mapping
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TextIO
@@ -141,7 +142,7 @@ class _Talk:
 
     async def _advance(self, value: Any) -> StateSnapshot:
         try:
-            with View() as view:
+            with View() as view, self.page.recorder.observing() if self.page else nullcontext():
                 async for event in self.graph.astream(value, self.config, stream_mode="custom"):
                     view.show(event)
                     self._note_call(event)

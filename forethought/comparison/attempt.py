@@ -8,7 +8,7 @@ import re
 import time
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any, TypedDict
+from typing import Any, NotRequired, TypedDict
 from uuid import UUID, uuid4
 
 from langchain_core.callbacks import BaseCallbackHandler
@@ -18,6 +18,7 @@ from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.errors import GraphRecursionError
 from langgraph.pregel import Pregel
 
+from forethought.comparison.journal import Entries
 from forethought.comparison.recorder import RecordedCall, Recorder, Spending
 from forethought.errors import ConfigurationError, ForethoughtError, ModelAccessError, ProviderError
 from forethought.limits import Price
@@ -50,6 +51,9 @@ class Trial(TypedDict):
     usage: Spending
     report: dict[str, Any] | None
     calls: list[RecordedCall]
+    messages: NotRequired[list[list[str]]]
+    """The role and the text of each message that a model was sent, once."""
+    journal: NotRequired[Entries | None]
 
 
 class OverBudget(ForethoughtError):
@@ -102,10 +106,11 @@ class Attempt:
         started, clock = time.time(), time.monotonic()
         answer, report, error = None, None, None
         try:
-            output = await graph.ainvoke(
-                {"messages": [{"role": "user", "content": self.question}]},
-                {"callbacks": callbacks, "configurable": {"thread_id": uuid4().hex}},
-            )
+            with self.recorder.observing():
+                output = await graph.ainvoke(
+                    {"messages": [{"role": "user", "content": self.question}]},
+                    {"callbacks": callbacks, "configurable": {"thread_id": uuid4().hex}},
+                )
             report = _report_in(output)
             if isinstance(output, Mapping) and output.get("__interrupt__"):
                 reason, error = "paused", "The graph paused for a person."
@@ -187,6 +192,8 @@ def finished_trial(
         "usage": usage,
         "report": plain(report),
         "calls": recorder.calls,
+        "messages": recorder.messages,
+        "journal": recorder.journal.entries(has_report=report is not None),
     }
 
 

@@ -2,17 +2,22 @@
 
 from __future__ import annotations
 
+import threading
 import time
-from collections.abc import Mapping
-from typing import Any, Literal, TypedDict
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, Literal, NotRequired, TypedDict
 from uuid import UUID
 
 from langchain_core.callbacks import BaseCallbackHandler
-from langchain_core.messages import AIMessage, ToolMessage
+from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMessage
 from langchain_core.outputs import LLMResult
 from langgraph.errors import GraphBubbleUp
 
 from forethought.comparison.identity import local_file
+from forethought.comparison.journal import Journal, current_step
+from forethought.engine.node_run import NodeRun
+from forethought.engine.observer import current_observer
 from forethought.limits import Price
 from forethought.models.prices import Pricing, also_without_prefixes, find_pricing, reported_tokens
 from forethought.runtime.faults import describe
@@ -20,6 +25,8 @@ from forethought.text.shorten import shorten
 from forethought.text.values import plain
 
 KEPT_CHARS = 4000
+_MESSAGE_CHARS = 8000
+_ROLES = {"human": "user", "ai": "assistant"}
 
 
 class RecordedCall(TypedDict):
@@ -33,6 +40,14 @@ class RecordedCall(TypedDict):
     input_tokens: int | None
     output_tokens: int | None
     cost_usd: float | None
+    step: NotRequired[str]
+    """The id of the step that made it."""
+    sent: NotRequired[list[int]]
+    """A model's messages, by their places in the trial's `messages`."""
+    tools: NotRequired[list[str]]
+    """Those that a model was offered."""
+    problem: NotRequired[str]
+    """Why a model's reply could not be used."""
 
 
 class Spending(TypedDict):
@@ -52,6 +67,29 @@ class Recorder(BaseCallbackHandler):
         self._pricing: dict[UUID, Pricing | None] = {}
         self.model_errors: list[BaseException] = []
         self.tool_errors: list[BaseException] = []
+        self.journal = Journal()
+        self.messages: list[list[str]] = []
+        self._places: dict[tuple[str, str], int] = {}
+        self._lock = threading.Lock()
+
+    @contextmanager
+    def observing(self) -> Iterator[None]:
+        """Also follow Forethought's own nodes, in the graphs that run in this block."""
+        token = current_observer.set(self)
+        try:
+            yield
+        finally:
+            current_observer.reset(token)
+
+    def node_began(self, run: NodeRun) -> None:
+        self.journal.follow(run)
+
+    def reply_refused(self, role: str, reason: str) -> None:
+        ours = ("model", role, current_step.get())
+        for call in reversed(self.calls):
+            if (call["kind"], call["name"], call["step"]) == ours:
+                call["problem"] = _short(reason)
+                return
 
     @property
     def calls(self) -> list[RecordedCall]:
@@ -81,18 +119,17 @@ class Recorder(BaseCallbackHandler):
         priced_as = "local" if local_file(url) else name
         self._pricing[about["run_id"]] = find_pricing(priced_as, self._prices, url)
         label = about.get("name") or metadata.get("langgraph_node") or "model"
-        self._start(about["run_id"], "model", label, None)
+        call = self._start(about["run_id"], "model", label, None)
+        call["sent"] = [self._place_of(message) for message in messages[0]]
+        call["tools"] = _tool_names((about.get("invocation_params") or {}).get("tools"))
 
     def on_llm_start(self, serialized: Any, prompts: Any, **about: Any) -> None:
-        self.on_chat_model_start(serialized, prompts, **about)
+        self.on_chat_model_start(serialized, [list(map(HumanMessage, prompts))], **about)
 
     def on_llm_end(self, response: LLMResult, *, run_id: UUID, **_: Any) -> None:
         first = next((each for choices in response.generations for each in choices), None)
         message = getattr(first, "message", None)
-        lines = [first.text] if first and first.text else []
-        if isinstance(message, AIMessage):
-            lines += [f"{call['name']}({_short(call['args'])})" for call in message.tool_calls]
-        call = self._end(run_id, result="\n".join(lines))
+        call = self._end(run_id, result=_in_words(message) if message else first and first.text)
         if call and (tokens := reported_tokens(message)):
             call["input_tokens"], call["output_tokens"] = tokens.read, tokens.written
             call["cost_usd"] = tokens.cost(self._pricing.get(run_id))
@@ -118,10 +155,19 @@ class Recorder(BaseCallbackHandler):
         self.tool_errors.append(error)
         self._end(run_id, error="Paused." if isinstance(error, GraphBubbleUp) else describe(error))
 
+    def _place_of(self, message: BaseMessage) -> int:
+        """An agent is sent its history again in each round, which must not be stored again."""
+        role, text = key = _ROLES.get(message.type, message.type), _in_words(message)
+        with self._lock:
+            if key not in self._places:
+                self._places[key] = len(self.messages)
+                self.messages.append([role, shorten(plain(text), _MESSAGE_CHARS)])
+            return self._places[key]
+
     def _start(
         self, run_id: UUID, kind: Literal["model", "tool"], name: str, args: str | None
-    ) -> None:
-        self._calls[run_id] = RecordedCall(
+    ) -> RecordedCall:
+        self._calls[run_id] = call = RecordedCall(
             kind=kind,
             name=name,
             started=time.time(),
@@ -132,7 +178,9 @@ class Recorder(BaseCallbackHandler):
             input_tokens=None,
             output_tokens=None,
             cost_usd=None,
+            step=current_step.get(),
         )
+        return call
 
     def _end(
         self, run_id: UUID, *, result: Any = None, error: str | None = None
@@ -147,6 +195,23 @@ class Recorder(BaseCallbackHandler):
 def total(values: list[Any]) -> Any:
     """The sum, or None if any value is unknown: a partial sum would look like the whole."""
     return None if None in values else round(sum(values), 12)
+
+
+def _in_words(message: BaseMessage) -> str:
+    """A message's text, its calls, and a mark for each picture or file."""
+    lines = [str(message.text)]
+    blocks = message.content if isinstance(message.content, list) else ()
+    kinds = (block.get("type") for block in blocks if isinstance(block, dict))
+    lines += [f"[{kind}]" for kind in kinds if kind not in ("text", "tool_use", "tool_call")]
+    if isinstance(message, AIMessage):
+        calls: list[Any] = [*message.tool_calls, *message.invalid_tool_calls]
+        lines += [f"{call['name']}({_short(call['args'])})" for call in calls]
+    return "\n".join(filter(None, lines))
+
+
+def _tool_names(tools: Any) -> list[str]:
+    specs = (tool.get("function", tool) for tool in tools or () if isinstance(tool, dict))
+    return [str(spec["name"]) for spec in specs if "name" in spec]
 
 
 def _short(value: Any) -> str:

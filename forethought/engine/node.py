@@ -17,6 +17,7 @@ from forethought.engine.clock import read_clock
 from forethought.engine.conversation import request_mark
 from forethought.engine.edits import accept_edited_plan
 from forethought.engine.node_run import NodeRun
+from forethought.engine.observer import current_observer
 from forethought.engine.report import end_turn
 from forethought.engine.setup import Setup
 from forethought.errors import ConfigurationError
@@ -110,6 +111,8 @@ class Node(RunnableLambda[Any, dict[str, Any]]):
         run = self._nested_run(state) if self._nested else self._own_run(mode, state)
         if not self._nested:
             _outermost.set(run)
+        if observer := current_observer.get():
+            observer.node_began(run)
         if not (self._nested or "now" in state["turn"]):  # it was stored without one
             run.keep(turn={**state["turn"], "now": self._now()})
         if self.setup.planning and not self._nested:

@@ -14,6 +14,7 @@ from langchain_core.messages import AIMessage, BaseMessage, SystemMessage
 from forethought.engine import prompts
 from forethought.engine.clock import time_note
 from forethought.engine.conversation import Conversation, read_conversation
+from forethought.engine.observer import current_observer
 from forethought.engine.policies import Planning
 from forethought.engine.setup import Setup, unknown_price
 from forethought.errors import ConfigurationError
@@ -232,6 +233,8 @@ class NodeRun(Run):
             reason=str(error),
             partial=said[start:] if start is not None and role in ("agent", "solver") else "",
         )
+        if observer := current_observer.get():
+            observer.reply_refused(role, repair["reason"])
         again = count <= self.limits.max_repairs
         if again:
             self.emit_retry("reply", role, count + 1, repair["reason"])

@@ -92,13 +92,13 @@ def test_a_click_shows_the_plan_and_the_calls_as_text(comparison, visit):
     assert field(page, "Question") == field(page, "Answer") == [MARKUP]
     assert [page.locator(each).count() for each in (".node.done", ".node.failed")] == [2, 1]
     assert page.locator(".edge").count() == 2 and page.locator(".bar.model").count() == 2
-    assert f"{MARKUP} 42" in field(page, "Error")[0] and not field(page, "Result")
+    assert f"{MARKUP} 42" in page.inner_text(".problem") and not field(page, "Result")
     page.locator(".node", has_text="calculator").click()
     assert field(page, "Result") == ["42"] and '{"expression": "6 * 7"}' in field(page, "Arguments")
 
-    page.keyboard.press("Escape")
+    page.get_by_role("button", name="Close").click()
     page.click(".mark.right")
-    page.locator("summary", has_text="echo").click()
+    page.locator("summary.tool", has_text="echo").click()
     assert field(page, "Result") == [MARKUP]
     assert page.locator("img").count() == 0 and page.title() == "Forethought report"
 
