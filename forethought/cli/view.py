@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import textwrap
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,7 +12,7 @@ from rich.spinner import Spinner
 from rich.table import Table
 from rich.text import Text
 
-from forethought.cli.output import one_line, say
+from forethought.cli.output import harmless, one_line, say
 from forethought.plan.records import title
 from forethought.text.values import as_text
 
@@ -24,6 +25,12 @@ class _Row:
     what: str
     status: str = "planned"
     outcome: str = ""
+
+
+def _first_line(text: str) -> str:
+    """Run together, a program's lines would read as other code."""
+    first, *rest = text.strip().split("\n")
+    return f"{first} (+{len(rest)} {'line' if len(rest) == 1 else 'lines'})" if rest else first
 
 
 class View:
@@ -54,9 +61,9 @@ class View:
             case {"type": "plan_made", "plan": {"steps": list(steps)}}:
                 for step in steps:
                     if step["id"] not in self._rows:
-                        self._set(step["id"], "planned", what=title(step))
+                        self._plan(step)
             case {"type": "step_started", "id": str(name)}:
-                self._set(name, "running", what=title(event))
+                self._set(name, "running", what=_first_line(title(event)))
             case {"type": "step_finished", "id": str(name), "result": result}:
                 self._set(name, "done", outcome=as_text(result))
             case {"type": "step_failed", "id": str(name), "status": status, "error": error}:
@@ -71,6 +78,13 @@ class View:
                 say(f"The plan ended in {reason}, and an agent carries on.")
             case {"type": "limit_reached", "limit": limit}:
                 say(f"Reached {limit}.")
+
+    def _plan(self, step: Any) -> None:
+        self._set(step["id"], "planned", what=_first_line(title(step)))
+        if "code" in step:
+            listing = textwrap.indent(step["code"].strip(), "    ")
+            heading = f"The code of {step['id']}:\n" * bool(self._live)
+            self._console.print(Text(heading + harmless(listing), "dim"), soft_wrap=True)
 
     def _set(self, name: str, status: str, *, what: str = "", outcome: str = "") -> None:
         known = self._rows.get(name, _Row(""))

@@ -201,6 +201,18 @@ def test_the_live_view_shows_each_steps_state_as_text(monkeypatch, capsys):
     assert harmless("a\r\nb\rc") == "a\nb\\rc"
 
 
+@pytest.mark.parametrize("is_terminal", "01")
+def test_a_program_is_listed_once_with_its_lines(monkeypatch, capsys, is_terminal):
+    monkeypatch.setenv("TTY_COMPATIBLE", is_terminal)
+    program = {"id": "E1", "code": "for n in [1, 2]:  # [red]\x07\n    pay(n)"}
+    with View() as view:
+        view.show({"type": "plan_made", "plan": plan(program)})
+        view.show({"type": "step_started", "id": "E1", "goal": f"code\n{program['code']}"})
+    screen = capsys.readouterr().err
+    assert "    for n in [1, 2]:  # [red]\\x07" in screen and "        pay(n)" in screen
+    assert screen.count("pay(n)") == 1 and "code (+2 lines)" in screen
+
+
 def test_help_and_import_load_nothing_heavy():
     program = "import sys, forethought.cli.main; sys.exit('langgraph' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", program]).returncode == 0
