@@ -4,12 +4,12 @@ from forethought.engine.prompts import CANNOT
 from forethought.profiles.default import PlanFormat
 
 REFERENCES = """\
-- #E1 stands for step E1's whole result; #E1.name and #E1.items[0] for parts of a JSON result. For \
+- #E1 is step E1's result; #E1.name and #E1.items[0] are parts of a JSON result. For \
 the plain text #E1, write {{'#'}}E1. Tools and code get results whole, but models see long ones cut.
 - "for_each": "#E1.items" repeats a step for each #item of a list."""
 ENDINGS = """\
 - A model writes the answer from the results, unless "answer": "#E3" beside "steps" names it.
-- To chat, to refuse, or to ask the user for what is missing: {"steps": [], "reply": "..."}."""
+- To chat, refuse or ask the user for what is missing: {"steps": [], "reply": "..."}."""
 MORE = (
     '- If you must see a result to plan on, as when its shape is unknown, stop there and add "more"'
     ': true beside "steps".'
@@ -17,8 +17,8 @@ MORE = (
 PLAN = f"""\
 Reply with one JSON object, {{"steps": [...]}}.
 - A step with "tool" and "args" calls that tool.
-- A step with only a "goal" is done by a model with no tools, which sees the request and the \
-results that the goal names. Use one to extract, judge or write.
+- A step with only a "goal" has a model extract, judge or write, with no tools, from the \
+request and the results that it names.
 {REFERENCES}
 {ENDINGS}"""
 ANY_ORDER = (
@@ -68,7 +68,7 @@ PLAN_EXAMPLE = {
 Request: Water the dry beds in house B, unless it is closed.
 {"steps": [{"id": "E1", "tool": "get_house", "args": {"name": "B"}},
 {"id": "E2", "code": "dry = [b['id'] for b in beds(house=E1['id']) if b['moisture'] < 20]\n"""
-    r"""if E1['closed']:\n    result = 'closed, so none was watered'\nelse:\n"""
+    r"""if E1['closed']:\n    result = 'closed'\nelse:\n"""
     r"""    result = {'watered': [water(bed=b) for b in dry]}"}]}""",
     "zh": r"""Request: 周岚任校长的学校有多少学生？
 {"steps": [{"id": "E1", "tool": "lookup", "args": {"query": "周岚"}},
@@ -78,7 +78,7 @@ Request: Water the dry beds in house B, unless it is closed.
 Request: 给二号温室里缺水的苗床浇水，温室关闭就不浇。
 {"steps": [{"id": "E1", "tool": "get_house", "args": {"name": "二号"}},
 {"id": "E2", "code": "dry = [b['id'] for b in beds(house=E1['id']) if b['moisture'] < 20]\n"""
-    r"""if E1['closed']:\n    result = '温室已关闭，没有浇水'\nelse:\n"""
+    r"""if E1['closed']:\n    result = '温室已关闭'\nelse:\n"""
     r"""    result = {'已浇水': [water(bed=b) for b in dry]}"}]}""",
 }
 

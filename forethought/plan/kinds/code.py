@@ -23,12 +23,12 @@ class CodeStep(StepKind):
     fields: ClassVar = {"code": str, INPUTS: dict[str, Any], "again": bool}
     verbatim = ("code", INPUTS, "again")
     advice = (
-        '- A step with "code" is a short Python program, for conditions, filters, totals, dates '
-        "and paging. Every other step always runs, so a change that depends on a condition belongs "
-        "under an `if`. Tools are its functions and raise when they fail. Earlier results are the "
-        "variables E1, E2, and it sets `result` to what the answer needs. ask(question, *data) "
-        "gives a model's reply as text. parallel([f(1), f(2)]) makes calls at once. It has json, "
-        "re, math, statistics, datetime, collections and csv, and no files or network."
+        '- A step with "code" is short Python, for conditions, filters, totals, dates and paging. '
+        "Other steps always run, so a conditional change belongs under an `if`. Tools are its "
+        "functions, and raise on failure. Earlier results are the variables E1, E2. Set `result` "
+        "to what the answer needs. ask(question, *data) gives a model's text. "
+        "parallel([f(1), f(2)]) calls at once. Write x['id'], as .get hides a wrong guess. It can "
+        "import json, re, math, statistics, datetime, collections and csv."
     )
 
     def work(self, step: AnyStep) -> dict[str, Any]:
