@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 _STOPS_EARLY = ("next", "any", "all")
 _TAKES_ALL = {"list", "tuple", "set", "dict", "sorted", "sum", "min", "max", "Counter"}
-_TAKES_ALL |= {"join", "extend", "update", "parallel"}
+_TAKES_ALL |= {"frozenset", "mean", "median", "fsum", "join", "extend", "update", "parallel"}
 
 
 def stopping_early(call: ast.Call) -> ast.Call:

@@ -4,6 +4,7 @@ Monty is imported, and its process started, only when a program is to be checked
 """
 
 import ast
+import copy
 import json
 from collections.abc import Generator, Mapping
 from dataclasses import dataclass
@@ -18,6 +19,7 @@ from forethought.text import MAX_NESTING
 from forethought.text.values import NotPlain, plain
 
 MODULES = "json, re, math, statistics, decimal, datetime, collections, itertools, csv, random"
+_IN_CALLBACK = "A tool cannot be called inside key=, map or filter. Use a comprehension."
 _CHECK_SECONDS = 30
 _PRINTED_BYTES = 1_000_000
 # What a list, a number or the like takes beside its text, once it is a Python object here.
@@ -113,7 +115,9 @@ def execute(
         frames = error.traceback()
         line = next((f.line for f in frames[::-1] if f.filename == frames[0].filename), 0)
         is_own = isinstance(source.statement(line), ast.Raise | ast.Assert)
-        raise ProgramError(source.about(line, error.display("type-msg")), is_own) from None
+        message = error.display("type-msg")
+        message = _IN_CALLBACK if "'host__' cannot suspend" in message else message
+        raise ProgramError(source.about(line, message), is_own) from None
     except monty.MontyError as error:
         raise ProgramError(f"The sandbox stopped: {error}") from None
     except NotPlain as error:
@@ -211,17 +215,19 @@ def _settled(answer: Answer) -> dict[str, Any]:
 
 
 def _ending_in_data(tree: ast.Module) -> ast.Module:
-    *body, last = tree.body
-    if isinstance(last, ast.Expr):
-        value = ast.Call(ast.Name("data__", ast.Load()), [last.value], [])
-        last = ast.copy_location(ast.Expr(value), last)
-    return ast.Module([*body, last], [])
+    tree = copy.deepcopy(tree)
+    for end in (*_returns(tree), tree.body[-1]):
+        if isinstance(end, ast.Expr | ast.Return) and end.value:
+            end.value = ast.Call(ast.Name("data__", ast.Load()), [end.value], [])
+    return tree
 
 
-def _returns(node: ast.AST) -> bool:
-    """Whether there is a `return` outside any function, which Monty takes as the program's."""
+def _returns(node: ast.AST) -> list[ast.Return]:
+    """Each `return` outside any function, which Monty takes as the program's."""
+    if isinstance(node, ast.Return):
+        return [node]
     inner = (each for each in ast.iter_child_nodes(node) if not isinstance(each, ast.FunctionDef))
-    return isinstance(node, ast.Return) or any(map(_returns, inner))
+    return [found for each in inner for found in _returns(each)]
 
 
 class _Printed:
@@ -259,4 +265,12 @@ def _as_data(value: Any, memory: int) -> Any:
     kept: list[Any] = []  # so that no id is used twice
     if size(value, 0) > memory:
         raise NotPlain("The data is larger than code_memory_mb.")
-    return plain(value)
+    return plain(_with_fields(value))
+
+
+def _with_fields(value: Any) -> Any:
+    """`value` with each instance of the program's own classes as a dictionary of its fields."""
+    value = getattr(value, "attributes", value)
+    if isinstance(value, dict):
+        return {key: _with_fields(item) for key, item in value.items()}
+    return list(map(_with_fields, value)) if isinstance(value, list) else value

@@ -426,6 +426,8 @@ def test_a_generator_stops_where_pythons_does(text):
         ("parallel([(keep, 1)])", None),
         ("import re\nkeep(re.search('a', 'a'))", None),
         ("result = keep", None),
+        ("if True:\n    return range(2)", [0, 1]),
+        ("class A:\n    def __init__(self):\n        self.x = 1\nkeep([A()])", [{"x": 1}]),
     ],
 )
 def test_what_leaves_the_sandbox_is_data_and_never_a_repr(text, result):
@@ -435,6 +437,10 @@ def test_what_leaves_the_sandbox_is_data_and_never_a_repr(text, result):
     program = only_step(text, [keep])
     assert program.get("result") == result
     assert result or "is not data" in program["error"]
+
+
+def test_a_tool_in_a_sort_key_fails_with_advice():
+    assert "Use a comprehension" in only_step("sorted([1, 2], key=renew)", Desk().tools)["error"]
 
 
 MENDED = "for each in (1, 5):\n    renew(each)"
