@@ -9,12 +9,11 @@ from langchain_core.messages import AIMessage
 from forethought.engine import prompts
 from forethought.engine.node_run import NodeRun, repair_parts
 from forethought.engine.prompts import LANGUAGE, LANGUAGE_REMINDER
-from forethought.engine.reading import ask_and_read
+from forethought.engine.reading import ask_and_read, read_text
 from forethought.engine.report import NO_CLOSING_CALL, end_turn
 from forethought.models.answer_stream import AnswerStream
 from forethought.models.call import Request
 from forethought.models.prompt import Part, fixed
-from forethought.models.protocols import read_answer
 from forethought.models.reply import Reply
 from forethought.plan.progress import results_of
 from forethought.runtime.budget import Stop
@@ -51,7 +50,7 @@ async def close_turn(
     except Stop as stop:
         return end_turn(run, None, stopped or stop.reason)
     try:
-        text = read_labelled(reply) if read_labelled else read_answer(reply, run.toolbox.specs)
+        text = read_labelled(reply) if read_labelled else read_text(run, reply)
     except Unreadable as error:
         repair, again = run.repair_after("solver", reply, error, repair)
         if read_labelled:  # what was cut off is reasoning, and no part of an answer

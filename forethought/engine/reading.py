@@ -10,7 +10,7 @@ from forethought.engine import prompts
 from forethought.engine.node_run import NodeRun
 from forethought.models.call import Request
 from forethought.models.prompt import fixed, flexible
-from forethought.models.protocols import read_move
+from forethought.models.protocols import read_answer, read_move
 from forethought.models.reply import Reply
 from forethought.plan.references import BadReference, look_up, whole_reference
 from forethought.text import Unreadable
@@ -45,6 +45,11 @@ async def ask_and_read(run: NodeRun, request: Request, results: Mapping[str, Any
     return await run.ask(replace(request, parts=[*parts, fixed(prompts.NO_MORE_READING)]))
 
 
+def read_text(run: NodeRun, reply: Reply) -> str:
+    """The text of the last reply. One more call of `read_result` is no text, and is refused."""
+    return read_answer(reply, {**run.setup.toolbox_with_reader.specs, **run.toolbox.specs})
+
+
 def _has_room(run: NodeRun) -> bool:
     """Whether a call can be spent on reading, and the answer still be written."""
     left = run.limits.max_model_calls - run.budget.total.get("model_calls", 0)
@@ -52,8 +57,13 @@ def _has_room(run: NodeRun) -> bool:
 
 
 def _reads_in(run: NodeRun, reply: Reply) -> list[dict[str, Any]]:
+    specs = run.setup.toolbox_with_reader.specs
     try:
-        actions = read_move(reply, run.setup.toolbox_with_reader.specs, native=True).actions
+        actions = read_move(reply, specs, native=True).actions
+        # A read changes nothing, so it counts after a sentence too. Else it would be the result.
+        if not actions and (start := reply.text().rfind('{"tool"')) > 0:
+            call = AIMessage(reply.text()[start:].rstrip("`\n "))
+            actions = read_move(replace(reply, message=call), specs, native=True).actions
     except Unreadable:
         return []
     only_reads = all(action.tool == run.setup.reader for action in actions)

@@ -244,3 +244,18 @@ def test_the_agent_of_a_step_reads_and_hands_on_the_plans_results_and_its_own(wa
         result = run(graph, Command(resume={"decisions": [{"type": "approve"}]}), THREAD, way)
     assert written == [CONTRACT, "14"] and results(result)["E2"] == "saved"
     assert "of #E1001]" in model.requests[2].text and "4,200" in model.requests[3].text
+
+
+READ = '{"tool": "read_result", "args": {"id": "E1", "offset": 5}}'
+
+
+@pytest.mark.parametrize("reads", [[READ] * 4, [f"I need more.\n```json\n{READ}\n```"]])
+@pytest.mark.parametrize("by_goal", [True, False])
+def test_a_request_to_read_is_never_taken_for_the_result(reads, by_goal):
+    def fetch() -> str:
+        return "word " * 9000
+
+    first = step(1, "fetch")
+    steps = plan(first, goal(2, "Sum up #E1"), answer="#E2") if by_goal else plan(first)
+    result = run(create_rewoo(ScriptedModel([steps, *reads, "Words."]), [fetch]))
+    assert result["messages"][-1].text == "Words."

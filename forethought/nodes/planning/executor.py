@@ -8,10 +8,9 @@ from functools import partial
 from typing import Any
 
 from forethought.engine.node_run import NodeRun
-from forethought.engine.reading import ask_and_read
+from forethought.engine.reading import ask_and_read, read_text
 from forethought.models.call import Request
 from forethought.models.prompt import fixed, flexible
-from forethought.models.protocols import read_answer
 from forethought.nodes.planning import prompts
 from forethought.profiles.default import Example
 from forethought.profiles.shapes import GoalResult
@@ -39,7 +38,7 @@ async def do_goal(run: NodeRun, job: Record, results: Mapping[str, Any] | None =
     ]
     shape = GoalResult(job["id"], goal, "\n".join(evidence.values()))
     request = Request("executor", parts, constraint=profile.constrain(shape))
-    read = partial(read_answer, specs=run.toolbox.specs)
+    read = partial(read_text, run)
     ask = partial(ask_and_read, run, results=results or {})
     failed: Record = {**job, "status": "failed", "attempts": 1}
     try:
