@@ -117,9 +117,11 @@ class Verdict:
 def kill_and_resume(seed, database, folder):
     """`database` is a SQLite file's path or a PostgreSQL connection string."""
     scenario, log = Scenario(seed), Path(folder) / f"{seed}.log"
-    delay = random.Random(seed).random() * {"hybrid": 2, "react": 0.7}.get(scenario.pattern, 1.3)
+    # Counted in calls that have begun or ended: on a busy machine a time would always come early.
+    chance = random.Random(seed)
+    progress, delay = chance.randint(1, 2 * len(scenario.pauses)), chance.random() * 0.05
     first = _start(seed, database, log)
-    while not log.exists() and first.is_alive():
+    while first.is_alive() and not (log.exists() and log.read_bytes().count(b"\n") >= progress):
         time.sleep(0.002)
     first.join(delay)
     killed_at = time.time()
