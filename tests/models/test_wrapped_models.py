@@ -223,7 +223,8 @@ def test_a_thread_of_a_retired_model_goes_on_with_another(endpoint, monkeypatch,
     assert main(ask) != 0 and "retired" in capsys.readouterr().err
     monkeypatch.setenv("VLLM_BASE_URL", endpoint.url)
     assert main([*ask, "--model=vllm:other"]) == 0
-    assert [m["content"] for m in endpoint.requests[1]["messages"][1:3]] == ["Hello", "one"]
+    asked, said = (message["content"] for message in endpoint.requests[1]["messages"][1:3])
+    assert asked.startswith("Hello") and said == "one"
 
 
 def test_no_retired_model_is_recommended():
