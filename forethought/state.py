@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, Literal, NotRequired, Required
 
@@ -23,6 +24,7 @@ StopReason = Literal[
     "incomplete",
     "rejected",
     "refused",
+    "stopped",
     "loop",
     "bad_model_output",
     "context_overflow",
@@ -124,6 +126,24 @@ class Report(TypedDict):
     details: dict[str, Any]
 
 
+class Write(TypedDict):
+    """An update of the app's keys, by a tool or a middleware."""
+
+    id: str
+    order: int
+    update: dict[str, Any]
+
+
+class Review(TypedDict):
+    """Says that the middleware's `after_model` hooks have seen a plan's call."""
+
+    call_id: str
+    asked: list[Any]
+    """The tool and the arguments that they were shown."""
+    seen: dict[str, Any]
+    """What they wrote then, which the call must see whatever is written meanwhile."""
+
+
 class Record(TypedDict, total=False):
     """A step in the making: `E3`, `E3[0]` for an item, or `E3/E1` for a program's call."""
 
@@ -162,6 +182,9 @@ class Record(TypedDict, total=False):
     incomplete: bool
     """Its agent answered, although a call had failed that nothing made up for."""
     approved: Literal["as asked", "edited"]
+    review: Review
+    messages: list[dict[str, Any]]
+    """Of an agent's call: its answer as a tool or a middleware wrote it, and what they added."""
     evidence: dict[str, str]
     """The results that a goal needs, by reference."""
     progress: dict[str, Any]
@@ -190,6 +213,16 @@ class TurnMark(TypedDict):
     """When it began, in ISO form."""
     reader: NotRequired[bool]
     """A result has been shortened, so `read_result` is among the tools."""
+    asked: NotRequired[str]
+    """The request's id, once a tool or a middleware has added a user's message of its own."""
+    next: NotRequired[str]
+    """Where the last node's hooks lead: to the next hook, or to `model`, `tools` or `end`."""
+    ending: NotRequired[StopReason]
+    """How the turn ends, if the `after_model` hooks let the agent's reply stand."""
+    seen: NotRequired[dict[str, Any]]
+    """As in `Review`, for the calls of a nested agent."""
+    typed: NotRequired[bool]
+    """The agent has given `structured_response` itself."""
     unanswered: NotRequired[bool]
     """It ended in a fixed text, as no model could write an answer."""
 
@@ -315,6 +348,7 @@ class Nested(TypedDict):
 
     before: Spent
     """What was spent, or is set aside, outside this graph."""
+    writes: Annotated[list[Write], operator.add]
     question: str
 
 
@@ -368,6 +402,7 @@ class RunState(TypedDict, total=False):
     proposal: Plan | None
     head_start: str | None
     before: Spent
+    writes: list[Write]
     question: str
     batch: list[str]
     wave: list[str]

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMessage
 
 from forethought.engine import prompts
-from forethought.errors import ConfigurationError
 from forethought.limits import Limits
 from forethought.models.prompt import Part, fixed, flexible
 from forethought.text.excerpts import LEAST_CHARS, shares
@@ -31,6 +30,8 @@ class Conversation:
     system: list[str]
     before: list[Part]
     request: BaseMessage
+    has_request: bool
+    """Without a user's message, `request` is empty and all the others are `since`."""
     since: list[Part]
     """What has followed the request."""
     time: str
@@ -53,13 +54,14 @@ class Conversation:
 
     def asked(self) -> Part:
         """For a role that chats: the request, and the time."""
-        return fixed(self.request, *filter(None, [self.time]))
+        return fixed(*[self.request] * self.has_request, *filter(None, [self.time]))
 
     def labelled_request(self) -> Part:
         content = self.request.content
         if isinstance(content, str):
-            return fixed(f"Request: {content}", *filter(None, [self.time]))
-        return fixed("Request:", *self.asked().messages)
+            said = content if self.has_request else prompts.NO_REQUEST
+            return replace(fixed(f"Request: {said}", *filter(None, [self.time])), source="request")
+        return replace(fixed("Request:", *self.asked().messages), source="request")
 
     def transcript(self) -> list[Part]:
         """Earlier messages as quoted text, for a role that does not chat."""
@@ -70,19 +72,22 @@ class Conversation:
 
 
 def request_mark(messages: Sequence[BaseMessage]) -> str:
-    request = messages[_request_index(messages)]
-    return hashlib.sha256(ascii((request.id, request.content)).encode()).hexdigest()[:32]
+    """Tells the last of the user's messages from any other."""
+    index = request_index(messages)
+    said = (messages[index].id, messages[index].content) if index >= 0 else None
+    return hashlib.sha256(ascii(said).encode()).hexdigest()[:32]
 
 
 def read_conversation(
-    messages: Sequence[BaseMessage], limits: Limits, time: str, names: Mapping[str, str]
+    messages: Sequence[BaseMessage], index: int, limits: Limits, time: str, names: Mapping[str, str]
 ) -> Conversation:
-    """`names` has, by call id, the name of each result that an agent can refer to."""
-    index, results = _request_index(messages), _Results(limits, names)
+    """`index` is the request's. `names` has, by call id, the names of an agent's results."""
+    results = _Results(limits, names)
     return Conversation(
         system=[str(message.text) for message in messages if message.type == "system"],
-        before=list(_mended(messages[:index], _Results(limits, {}))),
-        request=HumanMessage(plain(messages[index].content)),
+        before=list(_mended(messages[: max(index, 0)], _Results(limits, {}))),
+        request=HumanMessage(plain(messages[index].content) if index >= 0 else ""),
+        has_request=index >= 0,
         since=list(_mended(messages[index + 1 :], results)),
         time=time,
         shortened=results.shortened,
@@ -124,13 +129,11 @@ class _Results:
         return result if shown is result.content else result.model_copy(update={"content": shown})
 
 
-def _request_index(messages: Sequence[BaseMessage]) -> int:
-    for index in reversed(range(len(messages))):
-        if messages[index].type == "human":
-            return index
-    raise ConfigurationError(
-        'The input has no user message. Pass {"messages": [("user", "your question")]}.'
-    )
+def request_index(messages: Sequence[BaseMessage], known_id: str | None = None) -> int:
+    """The place of the message with `known_id`, else of the user's last, else -1."""
+    users = [index for index, message in enumerate(messages) if message.type == "human"]
+    known = [index for index in users if messages[index].id == known_id] if known_id else []
+    return (known or users or [-1])[-1]
 
 
 def _mended(messages: Sequence[BaseMessage], shown: _Results) -> Iterator[Part]:

@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import Any, cast
 
 from langgraph.channels import LastValue
+from pydantic_core import to_jsonable_python
 
 from forethought.engine import prompts
 from forethought.engine.node_run import NodeRun, repair_parts
@@ -19,7 +20,7 @@ from forethought.runtime.budget import Stop, usage_of
 from forethought.state import Report, StopReason, Update
 from forethought.text import CutOff, Unreadable
 from forethought.text.sloppy_json import read_whole, unfence
-from forethought.text.values import as_text
+from forethought.text.values import as_text, plain
 
 
 def typed_channel(form: AnswerFormat) -> LastValue[Any]:
@@ -35,10 +36,17 @@ def typed_channel(form: AnswerFormat) -> LastValue[Any]:
     return Typed(Any)
 
 
+def as_stored(value: Any) -> Any:
+    """A typed answer as the data from which its channel makes it again."""
+    return to_jsonable_python(value, by_alias=True, fallback=plain)
+
+
 async def format_answer(run: NodeRun) -> Update:
     form, report = run.setup.answer_format, _report_of(run)
     assert form is not None
-    answer = str(run.state["messages"][-1].text)
+    if run.state["turn"].get("typed"):
+        return {"repair": None}
+    answer = "".join(str(message.text) for message in run.state["messages"][-1:])
     if report["stop_reason"] in NO_CLOSING_CALL or run.state["turn"].get("unanswered"):
         return _finish(run, None)
     with suppress(Unreadable):
@@ -53,6 +61,10 @@ async def format_answer(run: NodeRun) -> Update:
     try:
         if reply.cut_off:
             raise CutOff
+        if reply.structured is not None:
+            return _finish(run, as_stored(reply.structured))
+        for refusal in reply.following:
+            raise Unreadable(str(refusal.text))
         if reply.text().lstrip().startswith(prompts.CANNOT):
             return _finish(run, None, "incomplete")
         return _finish(run, form.read(reply.text()))
@@ -73,7 +85,9 @@ async def _request(run: NodeRun, form: AnswerFormat, report: Report, answer: str
         *repair_parts(run.state["repair"]),
     ]
     constraint = run.profile("formatter").constrain(Json(form.schema))
-    return Request("formatter", parts, constraint=constraint, closing=True)
+    return Request(
+        "formatter", parts, constraint=constraint, closing=True, strategy=run.setup.strategy
+    )
 
 
 def _finish(run: NodeRun, data: Any, failure: StopReason | None = None) -> Update:

@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
+import hashlib
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import partial
 
+from langchain_core.messages import ToolMessage
+
+from forethought.engine.commands import carry_out, messages_of
+from forethought.engine.middleware.tool_calls import call_wrapped
 from forethought.engine.node_run import NodeRun
 from forethought.models.call import Request
 from forethought.models.prompt import fixed, flexible
@@ -23,7 +28,7 @@ from forethought.text import Unreadable
 from forethought.text.shorten import shorten
 from forethought.text.values import as_text
 from forethought.tools.call import argument_error, call_tool
-from forethought.tools.outcome import Outcome
+from forethought.tools.outcome import Outcome, outcome_of_returned
 
 JobWork = Callable[[NodeRun, Record], Awaitable[Record]]
 
@@ -40,18 +45,18 @@ async def perform(
     earlier = run.state["records"].get(job["id"])
     if earlier and (is_final(earlier) or earlier["status"] == "delegated"):
         return {job["id"]: earlier}
-    if earlier and _is_approved(job, earlier):
-        job = earlier  # the very call that the person saw
+    if earlier and _is_decided(job, earlier):
+        job = earlier  # the very call that the person, or the middleware, saw
     name = job.get("tool")
     tool = run.toolbox.by_name.get(name or "")
-    if name is not None and tool is None:
+    if name is not None and tool is None and not run.setup.app.hooks["wrap_tool_call"]:
         error = unknown_tool(name, run.toolbox.by_name)
         return conclude(run, {**job, "status": "failed", "error": error})
-    if tool and name in run.setup.approve_tools and "approved" not in job:
-        if problem := argument_error(tool, job["args"] or {}):
+    if (name in run.setup.approve_tools and "approved" not in job) or needs_review(run, job):
+        if problem := tool and argument_error(tool, job["args"] or {}):
             return conclude(run, {**job, "status": "failed", "error": problem})
         return {job["id"]: {**job, "status": "waiting"}}
-    if not (tool or work):
+    if not (name is not None or work):
         return {job["id"]: {**job, "status": "delegated"}}
     in_slot = partial(_in_slot, job=job, work=work or partial(_call, call_id=call_id))
     if tool and run.setup.summarizes and "/" not in job["id"]:
@@ -66,9 +71,18 @@ async def perform(
     return conclude(run, record)
 
 
-def _is_approved(job: Record, earlier: Record) -> bool:
-    """Whether the person's decision was about this call: its step may have been edited since."""
-    same = all(earlier.get(key) == job.get(key) for key in ("tool", "args"))
+def needs_review(run: NodeRun, job: Record) -> bool:
+    """Whether a plan's call is still to be shown to the middleware's `after_model` hooks."""
+    is_users = job.get("tool") is not None and not run.setup.is_builtin(job["tool"])
+    return run.setup.reviews_calls and is_users and "review" not in job
+
+
+def _is_decided(job: Record, earlier: Record) -> bool:
+    """Whether an earlier decision was about this call: its step may have been edited since."""
+    call = [job.get("tool"), job.get("args")]
+    if "review" in earlier and earlier["review"]["asked"] == call:
+        return True
+    same = [earlier.get("tool"), earlier.get("args")] == call
     return earlier.get("approved") == "edited" or ("approved" in earlier and same)
 
 
@@ -125,6 +139,8 @@ def conclude(run: NodeRun, record: Record) -> Records:
         error = record.get("error") or ""
         run.emit({"type": "step_failed", "id": name, "status": status, "error": error})
     record.pop("evidence", None)
+    if is_final(record):
+        record.pop("review", None)
     return {record["id"]: record}
 
 
@@ -145,7 +161,7 @@ async def timed(run: NodeRun, job: Record, work: Callable[[], Awaitable[Record]]
 async def _do(run: NodeRun, job: Record, work: JobWork, early: EarlyCall | None) -> Record:
     if early and (outcome := await _claim(run, job, early)):
         seconds = round((early.ended or time.time()) - early.started, 6)
-        return {**_as_record(job, outcome, None), "started": early.started, "seconds": seconds}
+        return {**_as_record(run, job, outcome, None), "started": early.started, "seconds": seconds}
     return await work(run, job)
 
 
@@ -170,19 +186,29 @@ async def _claim(run: NodeRun, job: Record, early: EarlyCall) -> Outcome | None:
 
 
 async def _call(run: NodeRun, job: Record, call_id: str | None) -> Record:
-    toolbox = run.toolbox
-    outcome = await call_tool(
-        run,
-        toolbox.by_name[job["tool"] or ""],
-        job["args"] or {},
-        step_id=job["id"],
-        call_id=call_id,
-        siblings=toolbox.sources,
-    )
-    return _as_record(job, outcome, call_id)
+    toolbox, name, args = run.toolbox, job["tool"] or "", job["args"] or {}
+    if run.setup.app.hooks["wrap_tool_call"] and not run.setup.is_builtin(name):
+        known_as = call_id or (
+            job["review"]["call_id"] if "review" in job else call_id_of(run, job)
+        )
+        job, outcome = await call_wrapped(run, job, known_as)
+    else:
+        with run.app_channels():
+            tool, siblings = toolbox.by_name[name], toolbox.sources
+            outcome = await call_tool(
+                run, tool, args, step_id=job["id"], call_id=call_id, siblings=siblings
+            )
+    return _as_record(run, job, outcome, call_id)
 
 
-def _as_record(job: Record, outcome: Outcome, call_id: str | None) -> Record:
+def call_id_of(run: NodeRun, job: Record) -> str:
+    """An id for a plan's call, the same after a resume."""
+    place = f"{run.state['turn']['key']}/{run.scope}{job['id']}"
+    return f"call_{hashlib.sha256(place.encode()).hexdigest()[:20]}"
+
+
+def _as_record(run: NodeRun, job: Record, outcome: Outcome, call_id: str | None) -> Record:
+    outcome = carry_out(run, job, outcome, by_agent=bool(call_id))
     record: Record = {
         **job,
         "status": "done",
@@ -195,6 +221,8 @@ def _as_record(job: Record, outcome: Outcome, call_id: str | None) -> Record:
         record["stop_reason"] = outcome.stop_reason
     if call_id and outcome.artifact is not None:
         record["artifact"] = outcome.artifact
+    if call_id and (messages := messages_of(outcome, call_id)):
+        record["messages"] = messages
     if outcome.blocks:
         record["blocks"] = True
     return record
@@ -218,3 +246,11 @@ async def _summarize(run: NodeRun, record: Record) -> None:
     with suppress(Stop, Unreadable):
         summary = read_answer(await run.ask(Request("summarizer", parts)), {})
         record["summary"] = f"[summary of a longer result] {shorten(summary, limit)}"
+
+
+def answered_by(message: ToolMessage, job: Record) -> Record:
+    """The record of a call that a middleware has answered. Its error is a refusal."""
+    outcome = outcome_of_returned(message)
+    if outcome.error is not None:
+        return {**job, "status": "rejected", "error": outcome.error}
+    return {**job, "status": "done", "result": outcome.result}

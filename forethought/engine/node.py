@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Mapping
 from contextvars import ContextVar
 from functools import partial
 from typing import Any, cast
 
+from langchain_core.messages import BaseMessage
 from langchain_core.runnables import Runnable, RunnableConfig, RunnableLambda
 from langgraph.errors import ParentCommand
 from langgraph.runtime import get_runtime
 from langgraph.types import Overwrite
 
 from forethought.engine.clock import read_clock
-from forethought.engine.conversation import request_mark
+from forethought.engine.conversation import request_index, request_mark
 from forethought.engine.edits import accept_edited_plan
+from forethought.engine.middleware.asking import ask_with_middleware
 from forethought.engine.node_run import NodeRun
 from forethought.engine.observer import current_observer
 from forethought.engine.report import end_turn
@@ -23,6 +25,7 @@ from forethought.engine.setup import Setup
 from forethought.errors import ConfigurationError
 from forethought.events import Event
 from forethought.plan.records import digest
+from forethought.runtime.app_state import AppState, as_messages, merged
 from forethought.runtime.budget import Budget, Clock, Stop
 from forethought.runtime.modes import Awaiting, Blocking, Handoff, Mode, run_blocking
 from forethought.runtime.pauses import has_checkpointer, stores_in_background
@@ -46,6 +49,8 @@ from forethought.tools.current_call import current_call
 
 Logic = Callable[[NodeRun], Coroutine[Any, Any, Update]]
 
+PRIMED = "primed"
+"""The turn's `next` after the hooks that come before its first model call."""
 _NO_SETTINGS = Settings()
 _ABOUT_THE_TURN = ("plan_made", "replan", "fallback", "routed", "limit_reached")
 _outermost: ContextVar[NodeRun] = ContextVar("outermost")
@@ -65,6 +70,20 @@ def _about_steps(manager: Run, event: Event) -> None:
     """Pass on a subagent's events, but for its plans and limits: those are not its manager's."""
     if not isinstance(event, dict) or event.get("type") not in _ABOUT_THE_TURN:
         manager.emit(event)
+
+
+def _keep_the_turn(earlier: list[BaseMessage], update: Update, turn: TurnMark) -> None:
+    """A user's message that a tool or a middleware adds is no new request, and resets no limit."""
+    if not any(
+        getattr(message, "type", "") in ("human", "remove")
+        for message in update.get("messages", ())
+    ):
+        return
+    update["messages"] = new = as_messages(update["messages"])
+    index = request_index(earlier, turn.get("asked"))
+    update["turn"] = {**turn, "request": request_mark(merged(earlier, new))}
+    if index >= 0 and (asked := earlier[index].id):
+        update["turn"]["asked"] = asked
 
 
 class Node(RunnableLambda[Any, dict[str, Any]]):
@@ -106,13 +125,19 @@ class Node(RunnableLambda[Any, dict[str, Any]]):
         return f"Node({self.name})"
 
     async def _execute(self, mode: Mode, given: RunState, config: RunnableConfig) -> dict[str, Any]:
+        whole, given = given, given if self._nested else self.setup.app.without_its_keys(given)
         fresh: Update = {} if self._nested else self._open_turn(given, config)
         state: RunState = {**given, **fresh}
-        run = self._nested_run(state) if self._nested else self._own_run(mode, state)
+        run = self._nested_run(state) if self._nested else self._own_run(mode, state, whole)
         if not self._nested:
             _outermost.set(run)
         if observer := current_observer.get():
             observer.node_began(run)
+        if self.setup.app.middleware:
+            run.intercept = ask_with_middleware
+            if state["turn"].get("next") == PRIMED:
+                run.primed.append(True)
+                run.mark(next=None)
         if not (self._nested or "now" in state["turn"]):  # it was stored without one
             run.keep(turn={**state["turn"], "now": self._now()})
         if self.setup.planning and not self._nested:
@@ -127,17 +152,31 @@ class Node(RunnableLambda[Any, dict[str, Any]]):
             update = self._stopped(run, "bad_model_output")
         except Handoff as handoff:
             raise (handoff if self._nested else ParentCommand(*handoff.args)) from None
-        update = {**run.kept, **update}
+        changes = {} if self._nested else run.app.changes()
+        messages = [m for part in (changes, run.kept, update) for m in part.get("messages", ())]
+        update = {**run.kept, **update, **({"messages": messages} if messages else {})}
+        if not self._nested:
+            _keep_the_turn(given["messages"], update, update.get("turn", state["turn"]))
+        elif run.writes:
+            update["writes"] = run.writes
+        changes.pop("messages", None)
         reason = update.get("stop_reason") or ""
         if reason.startswith("max_") and not self._nested and reason != state["stop_reason"]:
             run.emit({"type": "limit_reached", "limit": reason})
         spent = add_spent(update.get("spent", {}), run.budget.spent)
         written: dict[str, Any] = {**fresh, **update, "spent": spent}
+        if not self._nested:  # a blank turn has keys that this pattern lacks, and an app may have
+            own = run.app.channels.keys() - {STRUCTURED}
+            written = {key: value for key, value in written.items() if key not in own}
         if "report" in written:
             written[self.setup.report_key] = written.pop("report")
         if fresh:  # these have reducers, which would keep the last turn's entries
-            return written | {key: Overwrite(written[key]) for key in ("records", "spent")}
-        return {key: new for key, new in written.items() if new is not given.get(key, ...)}
+            return (
+                written | {key: Overwrite(written[key]) for key in ("records", "spent")} | changes
+            )
+        return {
+            key: new for key, new in written.items() if new is not given.get(key, ...)
+        } | changes
 
     def _stopped(self, run: NodeRun, reason: StopReason) -> Update:
         if self._closing:  # no later node would end the turn
@@ -178,7 +217,7 @@ class Node(RunnableLambda[Any, dict[str, Any]]):
         given, call = self.setup.options.get("now"), current_call.get()
         return call.run.state["turn"]["now"] if call and not given else read_clock(given)
 
-    def _own_run(self, mode: Mode, state: RunState) -> NodeRun:
+    def _own_run(self, mode: Mode, state: RunState, whole: Mapping[str, Any]) -> NodeRun:
         runtime: Any = get_runtime()
         settings = runtime.context if isinstance(runtime.context, Settings) else _NO_SETTINGS
         limits = self.setup.limits
@@ -200,7 +239,10 @@ class Node(RunnableLambda[Any, dict[str, Any]]):
             )
         if above:
             above.catch_up(state["spent"])
+        channels = self.setup.app.channels
+        values = {key: whole[key] for key in channels if key in whole}
         return NodeRun(
+            app=AppState(channels, values, state["messages"]),
             mode=mode,
             runtime=runtime,
             state=state,
@@ -218,7 +260,9 @@ class Node(RunnableLambda[Any, dict[str, Any]]):
 
     def _nested_run(self, state: RunState) -> NodeRun:
         outer = outermost_run()
+        outer.app.catch_up(state.get("writes", ()))
         return NodeRun(
+            app=outer.app,
             mode=outer.mode,
             runtime=outer.runtime,
             state=state,
@@ -240,5 +284,7 @@ async def run_nested(run: NodeRun, graph: Runnable[Any, Any], state: Update) -> 
     """The last state of a graph of our own nodes, which spends from this run's budget."""
     # Agents that ran ahead of their checkpoints would queue a tool's result behind all of them.
     options = {"durability": "sync"} if stores_in_background() else {}
-    first = {**state, "before": run.budget.total, "spent": {}}
-    return await run.mode.invoke(graph, first, ROOMY, **options)
+    first = {**state, "before": run.budget.total, "spent": {}, "writes": []}
+    last = await run.mode.invoke(graph, first, ROOMY, **options)
+    run.app.catch_up(last["writes"])
+    return last

@@ -7,30 +7,32 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
-from typing import Any, TypeVar, Unpack
+from typing import Any, TypeVar, Unpack, cast
 
 from langchain_core.messages import AIMessage, BaseMessage, SystemMessage
 
 from forethought.engine import prompts
 from forethought.engine.clock import time_note
-from forethought.engine.conversation import Conversation, read_conversation
+from forethought.engine.conversation import Conversation, read_conversation, request_index
+from forethought.engine.instructions import Instructions
 from forethought.engine.observer import current_observer
 from forethought.engine.policies import Planning
 from forethought.engine.setup import Setup, unknown_price
 from forethought.errors import ConfigurationError
 from forethought.models.call import Request, call_model
-from forethought.models.catalog import Model
+from forethought.models.catalog import Model, ModelSource
 from forethought.models.prompt import Part, fixed, flexible
 from forethought.models.reply import Reply
 from forethought.parsing.text_protocol import answer_start
 from forethought.plan.accounts import Accountant
 from forethought.plan.steps import with_order_as_needs
 from forethought.profiles.default import Example, Profile
+from forethought.runtime.app_state import as_messages, merged
 from forethought.runtime.budget import Budget
 from forethought.runtime.modes import signal
 from forethought.runtime.run import Run
 from forethought.settings import Settings
-from forethought.state import Plan, Record, Records, Repair, Update
+from forethought.state import Plan, Record, Records, Repair, TurnMark, Update
 from forethought.text import CutOff, Unreadable
 from forethought.text.language import is_chinese
 from forethought.text.shorten import shorten
@@ -40,6 +42,8 @@ from forethought.tools.current_call import current_call
 from forethought.tools.toolbox import Toolbox
 
 T = TypeVar("T")
+Rebuild = Callable[["NodeRun"], Awaitable[Request]]
+Intercept = Callable[["NodeRun", Request, Rebuild | None], Awaitable[Reply]]
 
 _REPEATED_CHARS = 4000
 _PAST_THE_PLAN = 1000
@@ -57,6 +61,12 @@ class NodeRun(Run):
     """By their marks, the calls that replaced steps had made. A new step makes none again."""
     plan_records: Mapping[str, Record] = field(default_factory=dict)
     """For the agents of steps: the plan's records as the latest wave began."""
+    offered: Toolbox | None = None
+    """The tools that the middleware has left to the model, in place of the graph's."""
+    intercept: Intercept | None = None
+    """Makes each model call, where there is middleware."""
+    primed: list[bool] = field(default_factory=list)
+    """Has an item while the `before_model` hooks have run for a call that is still to be made."""
     kept: Update = field(default_factory=Update)
     """Goes into the node's update, however the node ends."""
 
@@ -67,13 +77,15 @@ class NodeRun(Run):
 
     @property
     def toolbox(self) -> Toolbox:
+        if self.offered:
+            return self.offered
         has_reader = self.state["turn"].get("reader")
         return self.setup.toolbox_with_reader if has_reader else self.setup.toolbox
 
     def offer_reader(self) -> None:
         """Make `read_result` one of this turn's tools."""
         if not self.state["turn"].get("reader"):
-            self.keep(turn={**self.state["turn"], "reader": True})
+            self.mark(reader=True)
 
     @property
     def now(self) -> datetime:
@@ -112,7 +124,9 @@ class NodeRun(Run):
         time = time_note(self.now) if is_told and "now" in self.state["turn"] else ""
         can_refer = self.profile(self.setup.acting.role).reads_results
         names = {r["call_id"]: n for n, r in self.own_results().items()} if can_refer else {}
-        return read_conversation(self.state["messages"], self.limits, time, names)
+        messages = self.state["messages"]
+        index = request_index(messages, self.state["turn"].get("asked"))
+        return read_conversation(messages, index, self.limits, time, names)
 
     def own_results(self) -> Records:
         """An agent's finished calls, by the names under which it can refer to their results."""
@@ -125,7 +139,9 @@ class NodeRun(Run):
     def transcript(self) -> list[Part]:
         dropped = self.state["turn"].get("dropped")
         done = [flexible(prompts.DROPPED_TURN.format(steps=dropped))] if dropped else []
-        return [*self.conversation.transcript(), *done]
+        return [
+            replace(part, source="transcript") for part in (*self.conversation.transcript(), *done)
+        ]
 
     def briefing(self) -> list[Part]:
         return [flexible(text)] if (text := self.state.get("briefing")) else []
@@ -140,7 +156,9 @@ class NodeRun(Run):
         return self.setup.roles.profile(role, self.settings.model)(self, role)
 
     async def model(self, role: str) -> Model:
-        source = self.setup.roles.source(role, self.settings.model)
+        return await self.opened(self.setup.roles.source(role, self.settings.model))
+
+    async def opened(self, source: ModelSource) -> Model:
         if source.opened is None:
             signal(self.parked)
         model = source.opened or await self.mode.call(source.open)
@@ -148,7 +166,10 @@ class NodeRun(Run):
             raise unknown_price(model.name)
         return model
 
-    async def ask(self, request: Request) -> Reply:
+    async def ask(self, request: Request, rebuild: Rebuild | None = None) -> Reply:
+        """Make a model call. `rebuild` writes a request with tools anew, for other tools."""
+        if self.intercept:
+            return await self.intercept(self, request, rebuild)
         return await call_model(self, await self.model(request.role), request)
 
     async def ask_until_usable(
@@ -171,6 +192,18 @@ class NodeRun(Run):
                 repair, again = self.repair_after(request.role, reply, error, repair)
                 if not again:
                     raise Unreadable(f"The model's reply could not be used. {error}") from None
+
+    def add_messages(self, update: Any) -> None:
+        """Update this graph's own messages now, and in the node's update."""
+        new = as_messages(update)
+        self.kept["messages"] = [*self.kept.get("messages", ()), *self.outgoing(new)]
+        self.state = {**self.state, "messages": merged(self.state["messages"], new)}
+        vars(self).pop("conversation", None)
+
+    def mark(self, **values: Any) -> None:
+        """Change the turn's mark. A value of None takes its key away."""
+        turn = {k: v for k, v in {**self.state["turn"], **values}.items() if v is not None}
+        self.keep(turn=cast(TurnMark, turn))
 
     def add_records(self, records: Mapping[str, Record]) -> None:
         self.kept["records"] = {**self.kept.get("records", {}), **records}
@@ -212,8 +245,8 @@ class NodeRun(Run):
         elif example:
             section, turns = self.profile(role).example(example)
             parts.append(section)
-        parts += [await self._system_prompt(), *self.conversation.system, varying]
-        return fixed(SystemMessage("\n\n".join(filter(None, parts))), *turns)
+        after = [*self.conversation.system, varying]
+        return Instructions.of(parts, await self._system_prompt(), after, turns)
 
     def outgoing(self, messages: Sequence[BaseMessage]) -> list[Any]:
         """`messages` for an update. As dictionaries, those of a quiet run are not streamed."""
@@ -247,15 +280,15 @@ class NodeRun(Run):
             {"repair": repair} if again else {"repair": repair, "stop_reason": "bad_model_output"}
         )
 
-    async def _system_prompt(self) -> str:
+    async def _system_prompt(self) -> SystemMessage | None:
         given = self.settings.system_prompt or self.setup.options.get("system_prompt")
         made: Any = given(self.runtime) if callable(given) else given
         if inspect.isawaitable(made):
             pending = made
             made = await self.mode.call(None, lambda: pending)
-        if not isinstance(made, str | None):
+        if not isinstance(made, str | SystemMessage | None):
             raise ConfigurationError(f"The system_prompt function must return text, not {made!r}.")
-        return made or ""
+        return SystemMessage(made) if made and isinstance(made, str) else made or None
 
 
 def repair_parts(repair: Repair | None) -> list[Part]:

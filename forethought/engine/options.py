@@ -7,6 +7,8 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Any, Literal
 
 from langchain_core.embeddings import Embeddings
+from langchain_core.messages import SystemMessage
+from langgraph.cache.base import BaseCache
 from langgraph.runtime import Runtime
 from langgraph.store.base import BaseStore
 from langgraph.types import Checkpointer
@@ -32,8 +34,8 @@ class Options(TypedDict, total=False):
 
     models: Mapping[str, ModelLike] | None
     """A model by role, such as `{"planner": large}`. A pattern ignores the roles that it lacks."""
-    system_prompt: str | Callable[[Runtime[Any]], Any] | None
-    """Instructions for all roles: text, or a function of the runtime."""
+    system_prompt: str | SystemMessage | Callable[[Runtime[Any]], Any] | None
+    """Instructions for all roles: text, a `SystemMessage`, or a function of the runtime."""
     prompts: Mapping[str, str] | None
     """By role, its instructions replaced. Format rules, tools and evidence are still added."""
     examples: Mapping[str, Examples] | Examples | None
@@ -63,14 +65,26 @@ class Options(TypedDict, total=False):
     """Pause before a plan or replan runs; with no plan, before each call that is not read-only."""
     approve_tools: Collection[str | ToolLike] | None
     """Pause for a person before each call of these tools."""
-    response_format: type[Any] | dict[str, Any] | None
-    """A Pydantic model, dataclass, TypedDict or JSON Schema for `structured_response`."""
+    response_format: Any
+    """A Pydantic model, dataclass, TypedDict or JSON Schema for `structured_response`.
+
+    It may be inside LangChain's `ToolStrategy` or `ProviderStrategy`.
+    """
+    middleware: Sequence[Any]
+    """LangChain's `AgentMiddleware`, as for `create_agent`."""
+    state_schema: type[Any] | None
+    """A `TypedDict` of the app's own keys, which tools and middleware read and update."""
     report_key: str
     """The report's key in the output."""
     checkpointer: Checkpointer
     store: BaseStore | None
     context_schema: type[Any] | None
     name: str | None
+    interrupt_before: Sequence[str] | None
+    interrupt_after: Sequence[str] | None
+    debug: bool
+    cache: BaseCache[Any] | None
+    transformers: Sequence[Any] | None
 
 
 def check_count(name: str, value: object) -> None:

@@ -56,6 +56,7 @@ MAY_READ = (
 )
 NO_MORE_READING = "No more can be read. Reply from what you have, and say what is missing."
 NO_REPLANNER = 'This pattern plans only once, so there is no "more". Plan all the steps.'
+NO_REQUEST = "(none was made: follow your instructions, and go on from the conversation)"
 NO_RESULT = "No result was recorded: the run was cut off or paused, and this call may not have run."
 
 

@@ -37,7 +37,7 @@ from forethought.state import (
 )
 from forethought.text.shorten import shorten
 
-NO_CLOSING_CALL = ("refused", "context_overflow")
+NO_CLOSING_CALL = ("refused", "context_overflow", "stopped")
 """After these, another call would only meet the same end."""
 
 _RESULTS_LISTED = 20
@@ -79,22 +79,29 @@ def turn_records(state: RunState) -> list[Record]:
 
 def end_turn(run: NodeRun, answer: AIMessage | None, stop_reason: StopReason) -> Update:
     """The update that closes the turn. With no `answer`, a fixed text says why it ended."""
-    turn: TurnMark = {**run.state["turn"], "open": False}
+    update = end_as_it_stands(run, stop_reason)
     if not answer:
-        turn["unanswered"] = True
-    answer = answer or _honest_answer(run, stop_reason)
+        update["turn"]["unanswered"] = True
+        if stop_reason == "stopped" and any(m.type == "ai" for m in run.app.messages[-1:]):
+            return update  # the middleware has said why
+    answer = as_answer(run, answer or _honest_answer(run, stop_reason))
+    return {"messages": run.outgoing([answer]), **update}
+
+
+def end_as_it_stands(run: NodeRun, stop_reason: StopReason) -> Update:
+    """The update that closes a turn whose last message is written already."""
+    turn: TurnMark = {**run.state["turn"], "open": False}
+    update: Update = {"turn": turn, "stop_reason": stop_reason, "repair": None}
+    return update if run.setup.acting.is_nested else {**update, "report": _report(run, stop_reason)}
+
+
+def as_answer(run: NodeRun, answer: AIMessage) -> AIMessage:
+    """`answer` with the graph's name, and with the notes that later turns read."""
     notes = {"digest": digest(_left_no_message(run.state)), "time": run.conversation.time}
     if notes := {key: note for key, note in notes.items() if note}:
         answer.response_metadata = {**answer.response_metadata, NOTES: notes}
-    update: Update = {
-        "messages": run.outgoing([answer]),
-        "turn": turn,
-        "stop_reason": stop_reason,
-        "repair": None,
-    }
-    if run.setup.acting.is_nested:
-        return update
-    return {**update, "report": _report(run, stop_reason)}
+    answer.name = run.setup.options.get("name") or answer.name
+    return answer
 
 
 def _left_no_message(state: RunState) -> list[Any]:

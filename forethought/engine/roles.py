@@ -34,10 +34,16 @@ class Roles:
         """The model for `role`. `instead` is a run's replacement for the default model."""
         if (own := _of_role(self.own_models, role)) or not instead:
             return own or self._default
+        return self.other(instead)
+
+    def other(self, instead: ModelLike) -> ModelSource:
+        """A model that a run or a middleware has chosen."""
         if len(self._named) > _NAMED_MODELS_KEPT:
             self._named.clear()
         key = instead if isinstance(instead, str) else id(instead)
-        return self._named.setdefault(key, ModelSource(instead, self.prices))
+        return self._named.get(key) or self._named.setdefault(
+            key, ModelSource(instead, self.prices)
+        )
 
     def profile(self, role: str, instead: ModelLike | None = None) -> type[Profile]:
         usual = "small" if self.source(role, instead).is_local else "default"

@@ -7,8 +7,10 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from langchain_core.embeddings import Embeddings
+from langchain_core.messages import SystemMessage
 from langchain_core.tools import BaseTool, StructuredTool
 
+from forethought.engine.app import App
 from forethought.engine.clock import check_now
 from forethought.engine.options import (
     Examples,
@@ -28,6 +30,7 @@ from forethought.errors import ConfigurationError
 from forethought.limits import Limits
 from forethought.models.answer_format import AnswerFormat
 from forethought.models.catalog import ModelLike
+from forethought.models.strategies import Strategy, type_in
 from forethought.state import STRUCTURED, AnyState
 from forethought.tools.functions import name_of
 from forethought.tools.ranking import Ranker
@@ -51,6 +54,8 @@ class Setup:
     prompts: Mapping[str, str]
     examples: Mapping[str, Examples]
     answer_format: AnswerFormat | None
+    strategy: Strategy | None
+    app: App
     planning: Planning | None = None
     acting: Acting = field(default_factory=Acting)
 
@@ -77,9 +82,16 @@ class Setup:
                 A bare list of `examples` is for the first.
         """
         _check(options)
+        app = App.of(options.get("state_schema"), options.get("middleware"))
         toolbox = Toolbox(() if tools is None else tools)
+        if app.tools:
+            toolbox = Toolbox([*app.tools, *toolbox.by_name.values(), *toolbox.providers_own])
         given, form = options.get("examples"), options.get("response_format")
+        strategy = Strategy.of(form)
+        form = type_in(form)
         setup = cls(
+            strategy=strategy,
+            app=app,
             pattern=pattern,
             options=options,
             roles=Roles(model, options),
@@ -113,7 +125,7 @@ class Setup:
     def for_step_agent(self) -> Setup:
         """For the agent of one step, which can also give up."""
         name = _free_name("fail_step", self.toolbox)
-        toolbox = self.toolbox.with_tool(_fail_tool(name))
+        toolbox = self.toolbox.with_tools(_fail_tool(name))
         acting = Acting(role="executor", ending="step", fail_tool=name)
         return replace(self._unplanned(), toolbox=toolbox, acting=acting)
 
@@ -134,6 +146,15 @@ class Setup:
         return self.approve_plan or bool(self.approve_tools)
 
     @property
+    def reviews_calls(self) -> bool:
+        """Whether a plan's calls wait for the `after_model` hooks, as an agent's do."""
+        return bool(self.planning and self.app.hooks["after_model"])
+
+    def is_builtin(self, tool: str | None) -> bool:
+        """Whether the library has added this tool. No middleware sees those."""
+        return tool is not None and tool in (self.acting.fail_tool, self.reader)
+
+    @property
     def summarizes(self) -> bool:
         return "summarizer" in self.roles.own_models
 
@@ -144,7 +165,7 @@ class Setup:
 
     @cached_property
     def toolbox_with_reader(self) -> Toolbox:
-        return self.toolbox.with_tool(reader_tool(self.reader))
+        return self.toolbox.with_tools(reader_tool(self.reader))
 
     def _unplanned(self) -> Setup:
         return replace(self, planning=None, approve_plan=False)
@@ -168,8 +189,10 @@ def _check(options: Options) -> None:
     if not isinstance(key, str) or not key or key in (*AnyState.__annotations__, STRUCTURED):
         raise ConfigurationError(f"report_key cannot be {key!r}. Choose another name.")
     prompt = options.get("system_prompt")
-    if not (prompt is None or isinstance(prompt, str) or callable(prompt)):
-        raise ConfigurationError("system_prompt must be text, or a function of the runtime.")
+    if not (prompt is None or isinstance(prompt, str | SystemMessage) or callable(prompt)):
+        raise ConfigurationError(
+            "system_prompt must be text, a SystemMessage, or a function of the runtime."
+        )
 
 
 def _tools_to_approve(given: Collection[str | ToolLike], toolbox: Toolbox) -> frozenset[str]:

@@ -10,6 +10,7 @@ WHY = {
         "zh": "内容超出了模型的上下文长度",
     },
     "refused": {"en": "the model or its provider refused it", "zh": "模型或服务商拒绝了该请求"},
+    "stopped": {"en": "a middleware ended it", "zh": "中间件终止了该请求"},
     "rejected": {"en": "it was rejected at approval", "zh": "审批未通过"},
     "loop": {"en": "the model kept repeating itself", "zh": "模型陷入了重复"},
     "incomplete": {"en": "some steps failed", "zh": "部分步骤失败了"},

@@ -4,19 +4,22 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Callable, Collection
-from typing import Annotated, Any, get_type_hints
+from typing import Any
 
 from langchain_core.runnables import Runnable
 from langgraph.graph import END, START, StateGraph
 from langgraph.graph.state import CompiledStateGraph
-from typing_extensions import TypedDict
 
-from forethought.engine.formatter import format_answer, typed_channel
+from forethought.engine.formatter import format_answer
 from forethought.engine.node import Logic, Node
+from forethought.engine.options import check_names
 from forethought.engine.routes import after_formatter
 from forethought.engine.setup import Setup
+from forethought.graphs.hook_wiring import wire_turn_end, wire_turn_start
+from forethought.graphs.schemas import Schemas
+from forethought.nodes.hooks import begin_turn
 from forethought.runtime.durable_graph import DurableGraph, missing_node
-from forethought.state import STRUCTURED, Input, Messages, PlanInput, Report, RunState, State
+from forethought.state import Input, PlanInput, RunState
 
 Graph = CompiledStateGraph[Any, Any, Any, Any]
 Route = Callable[[RunState, Setup], str]
@@ -25,12 +28,15 @@ Route = Callable[[RunState, Setup], str]
 class _Decision(Runnable[Any, str]):
     """A route. LangGraph would trace a bare function, and under `ainvoke` hand it to a thread."""
 
-    def __init__(self, decide: Route, setup: Setup, targets: Collection[str]) -> None:
+    def __init__(
+        self, decide: Route, setup: Setup, targets: Collection[str], *, nested: bool
+    ) -> None:
         self.name, self._decide, self._setup = decide.__name__, decide, setup
-        self._targets = targets
+        self._targets, self._nested = targets, nested
 
     def invoke(self, input: Any, config: object = None, **_: Any) -> str:
-        if (target := self._decide(input, self._setup)) not in self._targets:
+        state = input if self._nested else self._setup.app.without_its_keys(input)
+        if (target := self._decide(state, self._setup)) not in self._targets:
             raise missing_node(target)  # the thread was stored under other options
         return target
 
@@ -46,17 +52,15 @@ class Blueprint:
     ) -> None:
         """`nested` is for a graph inside a node. `takes_plan` allows a saved plan as input."""
         self.setup, self._nested, self._prefix = setup, nested, ""
-        self._outputs: dict[str, Any] = {"messages": Messages, setup.report_key: Report | None}
-        self._end = END
-        if setup.answer_format and not nested:
-            form, self._end = setup.answer_format, "formatter"
-            self._outputs[STRUCTURED] = Annotated[form.type | None, typed_channel(form)]
-        self.graph: StateGraph[Any, Any, Any, Any] = StateGraph(
-            state,
-            context_schema=None if nested else setup.options.get("context_schema"),
-            input_schema=state if nested else PlanInput if setup.planning and takes_plan else Input,
-            output_schema=state if nested else _schema("Output", self._outputs),
-        )
+        self._edges: list[Callable[[], object]] = []
+        self.ways_in: dict[str, str] = {}
+        """By node, the one before it to which its edges lead instead, such as its first hook."""
+        self.graph: StateGraph[Any, Any, Any, Any] = StateGraph(state)
+        if not nested:
+            self._schemas = Schemas(
+                setup, state, PlanInput if setup.planning and takes_plan else Input
+            )
+            self.graph = self._schemas.graph()
 
     def section(self, name: str, setup: Setup) -> Blueprint:
         """For another pattern's nodes in this same graph, named `<name>_<node>`.
@@ -68,7 +72,7 @@ class Blueprint:
         return section
 
     def name_of(self, node: str) -> str:
-        return self._end if node == END else self._prefix + node
+        return node if node in (START, END) else self._prefix + node
 
     def node(
         self,
@@ -77,58 +81,97 @@ class Blueprint:
         *,
         entry: bool = False,
         subgraph: Runnable[Any, Any] | None = None,
+        **options: Any,
     ) -> None:
         """Add a node. The `entry` node begins the turn; a `subgraph` is drawn inside the node."""
         entry = entry and not self._prefix
+        has_hooks = self.setup.app.has_nodes and not self._nested and logic is not begin_turn
         if self._has(name):
-            place = {"entry": entry, "closing": name == "solver", "nested": self._nested}
-            node = Node(logic, self.setup, subgraph=subgraph, **place)
-            self.graph.add_node(self.name_of(name), node)
-            if entry:
-                self.graph.add_edge(START, name)
+            place = {"entry": entry and not has_hooks, "closing": name == "solver"}
+            node = Node(logic, self.setup, subgraph=subgraph, nested=self._nested, **place)
+            self.graph.add_node(self.name_of(name), node, **options)
+            if entry and has_hooks:
+                wire_turn_start(self, name)
+            elif entry:
+                self.edge(START, name)
 
-    def route(self, source: str, decide: Route, targets: list[str] | dict[str, str]) -> None:
-        """Add a conditional edge. A dictionary gives the node for each of `decide`'s answers."""
+    def route(
+        self,
+        source: str,
+        decide: Route,
+        targets: list[str] | dict[str, str],
+        direct: Collection[str] = (),
+    ) -> None:
+        """Add a conditional edge. A dictionary gives the node for each of `decide`'s answers.
+
+        The answers in `direct` lead to their nodes themselves, past any way in.
+        """
         if not isinstance(targets, dict):
             targets = {name: self.name_of(name) for name in targets if self._has(name)}
+
+        def add() -> None:
+            path_map: dict[Any, str] = {
+                answer: node if answer in direct else self.ways_in.get(node, node)
+                for answer, node in targets.items()
+            }
+            decision = _Decision(decide, self.setup, targets, nested=self._nested)
+            self.graph.add_conditional_edges(self.name_of(source), decision, path_map)
+
         if self._has(source):
-            path_map: dict[Any, str] = targets
-            self.graph.add_conditional_edges(
-                self.name_of(source), _Decision(decide, self.setup, targets), path_map
-            )
+            self._edges.append(add)
 
     def edge(self, source: str, target: str) -> None:
+        start, end = self.name_of(source), self.name_of(target)
         if self._has(source):
-            self.graph.add_edge(self.name_of(source), self.name_of(target))
+            self._edges.append(lambda: self.graph.add_edge(start, self.ways_in.get(end, end)))
 
     def compile(self, name: str | None = None) -> Graph:
+        if not self._nested:
+            self._add_ending()
+        for add in self._edges:
+            add()
         if self._nested:
             return DurableGraph.of(self.graph.compile(name=name))
-        if self._end != END:
-            self._add_formatter()
         options = self.setup.options
+        transformers = [each for m in self.setup.app.middleware for each in m.transformers]
+        transformers += options.get("transformers") or ()
         compiled = self.graph.compile(
             checkpointer=options.get("checkpointer"),
             store=options.get("store"),
+            cache=options.get("cache"),
+            debug=options.get("debug", False),
             name=options.get("name") or self.setup.pattern,
+            interrupt_before=self._breakpoints(options.get("interrupt_before")),
+            interrupt_after=self._breakpoints(options.get("interrupt_after")),
+            transformers=list({id(each): each for each in transformers}.values()),
         )
+        if options.get("name"):  # by which LangChain's traces and streams tell agents apart
+            compiled = compiled.with_config(metadata={"lc_agent_name": options["name"]})
         return DurableGraph.of(compiled)
 
-    def _add_formatter(self) -> None:
-        fields = get_type_hints(State, include_extras=True) | {self.setup.report_key: Report | None}
-        node = Node(format_answer, self.setup)
-        self.graph.add_node(self._end, node, input_schema=_schema("Answered", fields))
-        self.route(self._end, after_formatter, {self._end: self._end, END: END})
+    def _add_ending(self) -> None:
+        """What follows the turn's end: the formatter, and then the `after_agent` hooks."""
+        last = wire_turn_end(self, self._schemas.after_the_turn())
+        self.ways_in[END] = last
+        if self.setup.answer_format:
+            self.ways_in[END] = "formatter"
+            self.node("formatter", format_answer, input_schema=self._schemas.after_the_turn())
+            self.route("formatter", after_formatter, {"formatter": "formatter", END: last}, [END])
+
+    def _breakpoints(self, given: Any) -> Any:
+        """The names of nodes, of which `create_agent` calls the agent's "model"."""
+        if given is None or given == "*":
+            return given
+        nodes = self.graph.nodes
+        names = ["agent" if name == "model" and "agent" in nodes else name for name in given]
+        check_names("node to interrupt at", names, nodes)
+        return names
 
     def _has(self, name: str) -> bool:
         setup = self.setup
         optional = {
-            "approval": setup.needs_approval,
+            "approval": setup.needs_approval or setup.reviews_calls,
             "reflect": setup.acting.reflect_every,
             "fallback": setup.fallback,
         }
         return bool(optional.get(name, True))
-
-
-def _schema(name: str, fields: dict[str, Any]) -> Any:
-    return TypedDict(name, fields)  # type: ignore[operator]

@@ -11,6 +11,7 @@ from forethought.engine.options import Options
 from forethought.engine.policies import Acting
 from forethought.engine.setup import Setup
 from forethought.graphs.blueprint import Blueprint, Graph
+from forethought.graphs.hook_wiring import wire_agent_hooks
 from forethought.models.catalog import ModelLike
 from forethought.nodes.react.agent import choose_move
 from forethought.nodes.react.approval import approve_calls
@@ -56,7 +57,10 @@ def wire_react(graph: Blueprint, *, entry: bool = True) -> None:
     graph.node("tools", run_calls)
     graph.node("approval", approve_calls)
     graph.node("reflect", reflect)
-    graph.route("agent", after_agent, ["tools", "agent", END])
+    targets = {name: graph.name_of(name) for name in ("tools", "agent", END)}
+    if first_hook := wire_agent_hooks(graph):
+        targets["hooks"] = graph.name_of(first_hook)
+    graph.route("agent", after_agent, targets)
     graph.route("tools", after_tools, ["agent", "approval", "reflect", END])
     graph.route("approval", after_call_approval, ["tools", "approval"])
     graph.edge("reflect", "agent")

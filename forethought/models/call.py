@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Protocol
 
@@ -32,6 +32,7 @@ from forethought.models.failures import (
 from forethought.models.prices import Tokens, reported_tokens
 from forethought.models.prompt import Part, estimate_tokens, halve, to_messages
 from forethought.models.reply import Reply, StreamingTap, Tap, continued, read_reply
+from forethought.models.strategies import Strategy
 from forethought.models.tool_names import with_real_names
 from forethought.runtime import faults
 from forethought.runtime.budget import Stop
@@ -74,6 +75,10 @@ class Request:
     """Unlike `stream`, it makes the call stream, if the endpoint can."""
     begun: AIMessage | None = None
     """The reply so far, where the provider has paused it."""
+    providers_tools: Sequence[dict[str, Any]] = ()
+    strategy: Strategy | None = None
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    """Keyword arguments of the model's, such as `tool_choice`."""
 
     @cached_property
     def size(self) -> int:
@@ -81,63 +86,111 @@ class Request:
         return estimate_tokens(self.parts, _size_of_tools(self.tools))
 
 
-async def call_model(run: Run, model: Model, request: Request) -> Reply:
-    """Raises `Stop` where the run must end, and `ForethoughtError` where a person must act."""
-    while (reply := await _call(run, model, request)).paused:
-        request = replace(request, begun=reply.message)
-    return reply
+Attempt = Callable[[Model, Request], Awaitable[Reply]]
+Around = Callable[[Attempt], Awaitable[Reply]]
 
 
-async def _call(run: Run, model: Model, request: Request) -> Reply:
-    request, limit = _fit_budget(run, request)
-    place = {"closing": request.closing, "followed": request.followed}
-    await run.admit(lambda: run.budget.take_model_call(request.role, **place))
-    failures, halvings, attempts, first_refusal = 0, 0, 0, 0.0
+async def call_model(
+    run: Run, model: Model, request: Request, around: Around | None = None
+) -> Reply:
+    """Raises `Stop` where the run must end, and `ForethoughtError` where a person must act.
+
+    `around` makes each attempt in our place. It meets the provider's errors before we retry them.
+    """
+    call = _Call(run)
     while True:
-        while delay := model.backoff.delay():  # another call may lengthen it meanwhile
-            _check_time(run, request, delay)
-            await run.mode.sleep(delay)
-        attempts += 1
-        left = run.budget.seconds_left(closing=request.closing)
-        made_to_stream = bool(request.watcher) and model.can_stream
         try:
-            return replace(await _attempt(run, model, request, left), limit=limit)
-        except (GraphBubbleUp, ForethoughtError, Stop):
-            raise
+            reply = await (around(call.attempt) if around else call.attempt(model, request))
         except Exception as error:
-            failure = classify(error, model.name)
-            if failure is Failure.REFUSAL:
-                raise Stop("refused") from error
-            if failure is Failure.BAD_CALL:
-                return Reply(AIMessage("The call failed."), lost_calls=True)
-            if failure is Failure.OVERFLOW:
-                halvings += 1
-                smaller = halve(request.parts, _size_of_tools(request.tools))
-                if halvings > _HALVINGS or smaller is None:
-                    raise Stop("context_overflow") from error
-                request, pause = replace(request, parts=smaller), 0.0
-            elif failure is Failure.NO_TOOLS and request.tools:
-                run.budget.add({"model_calls": -1, f"{request.role}/model_calls": -1})
-                raise NoNativeTools from explain(failure, error, model.name, 1)
-            elif request.constraint and rejects_constraint(error):
-                request, pause = replace(request, constraint=None), 0.0
-            elif made_to_stream and cannot_stream(error):
-                model.can_stream, pause = False, 0.0
-            elif failure is Failure.RATE_LIMIT:
-                first_refusal, pause = first_refusal or time.monotonic(), 0.0
-                if not model.backoff.refused(faults.retry_after(error), first_refusal):
-                    _check_time(run, request, faults.retry_after(error) or 0)
-                    raise explain(failure, error, model.name, attempts) from error
-            else:
-                failures += 1
-                pause = faults.pause_before_retry(error, failures, _FIRST_PAUSE)
-                if failure is not Failure.TRANSIENT or failures > model.retries:
-                    raise explain(failure, error, model.name, failures) from error
-                _check_time(run, request, pause)
-                if pause > faults.MAX_RETRY_AFTER:
-                    raise explain(failure, error, model.name, failures) from error
-            run.emit_retry("model", request.role, attempts + 1, faults.describe(error))
+            if error is not call.error:
+                raise
+            await call.recover(request, error, as_it_is=bool(around))
+            continue
+        if reply.refused:
+            raise Stop("refused")
+        return reply
+
+
+class _Call:
+    """One call of a model, over all its attempts."""
+
+    error: Exception | None = None
+    """The provider's last error."""
+
+    def __init__(self, run: Run) -> None:
+        self._run, self._is_counted = run, False
+        self._attempts, self._failures, self._first_refusal = 0, 0, 0.0
+
+    async def attempt(self, model: Model, request: Request) -> Reply:
+        while (reply := await self._adapting(model, request)).paused and not reply.refused:
+            request = replace(request, begun=reply.message)
+        return request.strategy.read(reply) if request.strategy else reply
+
+    async def _adapting(self, model: Model, request: Request) -> Reply:
+        """Ask, and ask again at once where the error says how the request must change."""
+        run, halvings = self._run, 0
+        request, limit = _fit_budget(run, request)
+        if not self._is_counted:
+            place = {"closing": request.closing, "followed": request.followed}
+            await run.admit(lambda: run.budget.take_model_call(request.role, **place))
+        self._is_counted = False
+        while True:
+            while delay := model.backoff.delay():  # another call may lengthen it meanwhile
+                _check_time(run, request, delay)
+                await run.mode.sleep(delay)
+            self._attempts += 1
+            left = run.budget.seconds_left(closing=request.closing)
+            made_to_stream = bool(request.watcher) and model.can_stream
+            try:
+                return replace(await _attempt(run, model, request, left), limit=limit)
+            except (GraphBubbleUp, ForethoughtError, Stop):
+                raise
+            except Exception as error:
+                failure = classify(error, model.name)
+                if failure is Failure.BAD_CALL:
+                    return Reply(AIMessage("The call failed."), lost_calls=True)
+                if failure is Failure.OVERFLOW:
+                    halvings += 1
+                    smaller = halve(request.parts, _size_of_tools(request.tools))
+                    if halvings > _HALVINGS or smaller is None:
+                        raise Stop("context_overflow") from error
+                    request = replace(request, parts=smaller)
+                elif failure is Failure.NO_TOOLS and request.tools:
+                    run.budget.add({"model_calls": -1, f"{request.role}/model_calls": -1})
+                    raise NoNativeTools from explain(failure, error, model.name, 1)
+                elif request.constraint and rejects_constraint(error):
+                    request = replace(request, constraint=None)
+                elif made_to_stream and cannot_stream(error):
+                    model.can_stream = False
+                else:
+                    self.error, self._model = error, model
+                    raise
+                run.emit_retry("model", request.role, self._attempts + 1, faults.describe(error))
+
+    async def recover(self, request: Request, error: Exception, *, as_it_is: bool) -> None:
+        """Wait until the next attempt is due, or raise. An unknown error can go on `as_it_is`."""
+        run, model = self._run, self._model
+        failure, pause = classify(error, model.name), 0.0
+        if failure is Failure.REFUSAL:
+            raise Stop("refused") from error
+        if failure is Failure.OTHER and as_it_is:
+            raise error
+        if failure is Failure.RATE_LIMIT:
+            self._first_refusal = self._first_refusal or time.monotonic()
+            if not model.backoff.refused(faults.retry_after(error), self._first_refusal):
+                _check_time(run, request, faults.retry_after(error) or 0)
+                raise explain(failure, error, model.name, self._attempts) from error
+        else:
+            self._failures += 1
+            pause = faults.pause_before_retry(error, self._failures, _FIRST_PAUSE)
+            if failure is not Failure.TRANSIENT or self._failures > model.retries:
+                raise explain(failure, error, model.name, self._failures) from error
+            _check_time(run, request, pause)
+            if pause > faults.MAX_RETRY_AFTER:
+                raise explain(failure, error, model.name, self._failures) from error
+        run.emit_retry("model", request.role, self._attempts + 1, faults.describe(error))
         await run.mode.sleep(pause)
+        self._is_counted = True  # a retry of ours is no new call
 
 
 def _check_time(run: Run, request: Request, pause: float) -> None:
@@ -177,11 +230,15 @@ async def _attempt(run: Run, model: Model, request: Request, left: float | None)
     config = merge_configs(get_config(), own)
     messages = [*to_messages(request.parts), *([begun] if begun else [])]
     is_agent = request.role == "agent" and not request.closing
+    strategy = request.strategy
+    named = [*request.tools, *(strategy.tools if strategy else ())]
+    tools = [*named, *request.providers_tools]
     wanted = CallOptions(
-        request.tools,
+        tools,
         is_agent,
         _options(model, request),
         lambda error: run.emit_retry("model", request.role, 2, faults.describe(error)),
+        {**(strategy.settings if strategy else {}), **request.settings},
     )
     timeout = min((t for t in (left, model.timeout) if t is not None), default=None)
     started = time.monotonic()
@@ -203,12 +260,10 @@ async def _attempt(run: Run, model: Model, request: Request, left: float | None)
     _count(run, model, request, reply, time.monotonic() - started)
     message_text = reply.message.text
     model.opens_thinking |= "</think>" in message_text and "<think>" not in message_text
-    if reply.refused:
-        raise Stop("refused")
-    if reply.broken:
+    if reply.broken and not reply.refused:
         raise ModelAPIError("the provider broke off its reply")
     message = continued(begun, reply.message) if begun else reply.message
-    return replace(reply, message=with_real_names(message, (t.name for t in request.tools)))
+    return replace(reply, message=with_real_names(message, (t.name for t in named)))
 
 
 def _options(model: Model, request: Request) -> dict[str, Any]:

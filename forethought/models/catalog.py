@@ -44,6 +44,8 @@ class Model:
     name: str
     chat: Any
     """With `options`, what the user has chosen. Calls go to `runnable`."""
+    given: Any
+    """The user's own object, or the one that its name has made."""
     runnable: Runnable[Any, Any]
     clients: list[Client]
     """The model itself, and then its fallbacks."""
@@ -106,8 +108,9 @@ class ModelSource:
     def _open(self, choices: dict[str, Any]) -> Model:
         given, named = self._given, isinstance(self._given, str)
         provider = provider_of(self.name) if named else None
+        made = _from_name(given) if isinstance(given, str) else given
         found = Unwrapped(
-            _from_name(given) if isinstance(given, str) else given,
+            made,
             {"configurable": choices},
             provider.dialect if provider else None,
         )
@@ -117,6 +120,7 @@ class ModelSource:
         model = Model(
             name,
             chat=first.chat if alone else given,
+            given=made,
             options=dict(first.options),
             runnable=found.runnable,
             clients=found.clients,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from langchain_core.exceptions import ContextOverflowError
@@ -30,12 +30,14 @@ _TRUNCATED = (
 class CallOptions:
     """What a call needs beside its messages. It passes through the user's retries and fallbacks."""
 
-    tools: Sequence[BaseTool]
+    tools: Sequence[BaseTool | dict[str, Any]]
     is_agent: bool
     """Only an agent is offered the tools that the user has bound to the model."""
     options: Mapping[str, Any]
     on_rejection: Callable[[Exception], None]
     """Called when the request is sent again without something that the endpoint does not take."""
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    """For `bind_tools`; without tools, for the call."""
 
 
 class Client(Runnable[list[BaseMessage], Any]):
@@ -45,7 +47,7 @@ class Client(Runnable[list[BaseMessage], Any]):
         self.bound_tools = dialect.bound_tools(options)
         self.rejected: frozenset[str] = frozenset()
         """The parameters, and the members of `Rejected`, that the endpoint does not take."""
-        self._with_tools: dict[tuple[int, ...], Any] = {}
+        self._with_tools: dict[tuple[int, ...], tuple[Any, Any]] = {}
 
     def invoke(
         self, input: list[BaseMessage], config: RunnableConfig | None = None, **kwargs: Any
@@ -82,28 +84,37 @@ class Client(Runnable[list[BaseMessage], Any]):
     def _call(self, messages: list[BaseMessage], wanted: CallOptions) -> Invocation:
         chat, options, rejected = self.chat, dict(self.options), self.rejected
         if wanted.tools:
-            chat, ours = self._bound(wanted.tools)
-            options = ours | {k: v for k, v in options.items() if k not in _TOOL_LISTS}
-        elif not wanted.is_agent:
-            options = {k: v for k, v in options.items() if k not in _TOOL_OPTIONS}
+            chat, ours = self._bound(wanted.tools, wanted.settings)
+            theirs = options.keys() - {*_TOOL_LISTS, *wanted.settings}
+            options = ours | {key: options[key] for key in theirs}
+        else:
+            options |= wanted.settings
+            if not wanted.is_agent:
+                options = {k: v for k, v in options.items() if k not in _TOOL_OPTIONS}
         history = fit_history(messages, self.dialect, rejected)
         return self.dialect.prepare(
             Invocation(chat, history, {**options, **wanted.options}, rejected)
         )
 
-    def _bound(self, tools: Sequence[BaseTool]) -> tuple[Any, dict[str, Any]]:
+    def _bound(
+        self, tools: Sequence[Any], settings: Mapping[str, Any]
+    ) -> tuple[Any, dict[str, Any]]:
         """The model and options that offer `tools` and the user's. Ours win a clash of names."""
         key = tuple(map(id, tools))
-        if (bound := self._with_tools.get(key)) is None:
+        bound, _ = (None if settings else self._with_tools.get(key)) or (None, None)
+        if bound is None:
             if len(self._with_tools) >= _TOOL_SETS_KEPT:  # shortlists make ever new ones
                 self._with_tools.clear()
-            ours = list(map(under_alias, tools) if self.dialect.is_known else tools)
-            names = {tool.name for tool in (*tools, *ours)}
+            is_known = self.dialect.is_known
+            ours = [under_alias(t) if is_known and isinstance(t, BaseTool) else t for t in tools]
+            names = set(map(_name_of, (*tools, *ours))) - {None}
             theirs = [tool for tool in self.bound_tools if _name_of(tool) not in names]
             try:
-                bound = self._with_tools[key] = self.chat.bind_tools([*theirs, *ours])
+                bound = self.chat.bind_tools([*theirs, *ours], **settings)
             except (NotImplementedError, AttributeError) as error:
                 raise NotImplementedError("this model does not support tools") from error
+            if not settings:
+                self._with_tools[key] = bound, tools  # held, so that no other tool gets their ids
         if isinstance(bound, RunnableBinding) and self.dialect.is_known:
             return bound.bound, dict(bound.kwargs)
         return bound, {}

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from operator import attrgetter
-from typing import Any
+from typing import Any, Literal
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage
 
@@ -29,6 +29,8 @@ class Part:
     messages: tuple[BaseMessage, ...]
     fixed: bool = False
     """Never shortened or dropped."""
+    source: Literal["transcript", "request"] | None = None
+    """It quotes the stored conversation, and is written again if a middleware changes that."""
 
 
 def fixed(*messages: BaseMessage | str) -> Part:

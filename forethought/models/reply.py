@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from langchain_core.callbacks import BaseCallbackHandler
-from langchain_core.messages import AIMessage, ToolCallChunk, UsageMetadata
+from langchain_core.messages import AIMessage, BaseMessage, ToolCallChunk, UsageMetadata
 from langchain_core.messages.ai import add_usage
 
 from forethought.models.native_calls import join_chunks, sort_calls
@@ -99,11 +99,16 @@ class Reply:
     lost_calls: bool = False
     """The provider says that there were tool calls, and has passed on none."""
     limit: StopReason | None = None
-    """The limit for whose sake the request was made smaller."""
+    """Why an answer from it is partial: as a limit had the request made smaller."""
     broken: bool = False
     """The provider says that it failed while writing."""
     paused: bool = False
     """The provider has paused its own tools' work, and goes on if it is sent the reply."""
+    structured: Any = None
+    """The typed answer, where a strategy or a middleware has read one."""
+    preceding: Sequence[BaseMessage] = ()
+    following: Sequence[BaseMessage] = ()
+    """The messages that a strategy or a middleware has put before the reply, and after it."""
 
     def text(self) -> str:
         """What the model says, without its thinking. Several lines keep their last newline."""

@@ -6,6 +6,8 @@ The overridden `_` methods are private to LangGraph; tests/runtime/test_checkpoi
 from __future__ import annotations
 
 import copy
+import warnings
+from collections.abc import Mapping
 from typing import Any, cast
 
 from langchain_core.runnables import RunnableConfig
@@ -16,13 +18,16 @@ from langgraph.types import Command
 from forethought.errors import ConfigurationError
 from forethought.runtime.checkpoints import WatchedSaver
 from forethought.runtime.pauses import is_resuming
+from forethought.state import Report
 
 _DUE, _SENDS = "branch:to:", "__pregel_tasks"
+_REPORT = Report | None
 _ADDED_BY = {
     "approval": "approve_tools or approve_plan",
     "reflect": "reflect_every",
     "fallback": "fallback",
     "formatter": "response_format",
+    "model": "middleware",
 }
 
 
@@ -36,10 +41,32 @@ class DurableGraph(CompiledStateGraph[Any, Any, Any, Any]):
         return cast(DurableGraph, graph)
 
     def stream(self, input: Any, *arguments: Any, **options: Any) -> Any:
+        options = self._sparing(input, options)
         return CompiledStateGraph.stream(self._for(input), input, *arguments, **options)
 
     def astream(self, input: Any, *arguments: Any, **options: Any) -> Any:
+        options = self._sparing(input, options)
         return CompiledStateGraph.astream(self._for(input), input, *arguments, **options)
+
+    def _sparing(self, given: Any, options: dict[str, Any]) -> dict[str, Any]:
+        """Leave the report out of the output where it would replace a parent's own value."""
+        for key, hint in self.builder.output_schema.__annotations__.items():
+            if hint != _REPORT:
+                continue
+            theirs = given.get(key) if isinstance(given, Mapping) else getattr(given, key, None)
+            if (
+                theirs is not None
+                and theirs != {}
+                and not (isinstance(theirs, dict) and "stop_reason" in theirs)
+            ):
+                warnings.warn(
+                    f"The state's {key!r} is no report of ours, so it is left as it is. "
+                    f"To get the report, build {self.name} with report_key='another_name'.",
+                    stacklevel=2,
+                )
+                keys = options.get("output_keys") or self.output_channels
+                return {**options, "output_keys": [name for name in keys if name != key]}
+        return options
 
     def _for(self, given: Any) -> DurableGraph:
         """The graph for one run. A new message may drop an unfinished turn, and is not checked."""

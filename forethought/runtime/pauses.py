@@ -7,7 +7,9 @@ the same "approve" to the next pause. All the private keys of LangGraph's config
 
 from __future__ import annotations
 
+from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import Future
+from contextlib import contextmanager
 from typing import Any
 
 from langchain_core.runnables import RunnableConfig
@@ -19,7 +21,7 @@ from forethought.runtime.modes import Mode
 
 _CHECKPOINTER, _SCRATCHPAD = "__pregel_checkpointer", "__pregel_scratchpad"
 _DURABILITY, _RESUMING, _TASK = "__pregel_durability", "__pregel_resuming", "__pregel_task_id"
-_READ = "__pregel_read"
+_READ, _SEND = "__pregel_read", "__pregel_send"
 _RESUME, _NO_TASK = "__resume__", "00000000-0000-0000-0000-000000000000"
 
 
@@ -41,6 +43,33 @@ def is_resuming() -> bool:
 def stored_value(key: str) -> Any:
     """A key of the graph's state, also in a task that `Send` gave another input."""
     return get_config()["configurable"][_READ](key, False)
+
+
+@contextmanager
+def redirected(
+    keys: Collection[str], read: Callable[[str], Any], write: Callable[[dict[str, Any]], None]
+) -> Iterator[None]:
+    """For the block, direct reads and writes of `keys`, as deepagents makes, go to these two."""
+    if not keys:
+        yield
+        return
+    config = get_config()
+    inner = config["configurable"]
+
+    def reading(select: Any, *rest: Any, **options: Any) -> Any:
+        is_ours = isinstance(select, str) and select in keys
+        return read(select) if is_ours else inner[_READ](select, *rest, **options)
+
+    def sending(writes: Sequence[tuple[str, Any]]) -> None:
+        for key, value in writes:
+            write({key: value}) if key in keys else inner[_SEND]([(key, value)])
+
+    configurable = {**inner, _READ: reading, _SEND: sending}
+    token = var_child_runnable_config.set({**config, "configurable": configurable})
+    try:
+        yield
+    finally:
+        var_child_runnable_config.reset(token)
 
 
 def when_stored() -> Future[None] | None:

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import logging
 import threading
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Mapping
 from concurrent.futures import Future
-from contextlib import asynccontextmanager
+from contextlib import AbstractContextManager, asynccontextmanager
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -14,11 +15,15 @@ from langgraph.runtime import Runtime
 
 from forethought.events import Event, Retry
 from forethought.limits import Limits
+from forethought.runtime.app_state import AppState, as_messages
 from forethought.runtime.budget import Budget, Stop
 from forethought.runtime.head_start import EarlyCall
 from forethought.runtime.modes import Abandoned, Mode, signal
+from forethought.runtime.pauses import redirected
 from forethought.runtime.slots import Slots
-from forethought.state import RunState
+from forethought.state import RunState, Write
+
+_log = logging.getLogger("forethought")
 
 
 def launch_window(limits: Limits) -> Slots:
@@ -39,6 +44,11 @@ class Run:
     """Holds the calls that are launched and unfinished: under `invoke`, each has a thread."""
     emit: Callable[[Event], None]
     """The outermost node's stream writer. A nested graph's own would not reach the caller."""
+    app: AppState
+    writes: list[Write] = field(default_factory=list)
+    """What this task or node has written to `app`, to be stored with its outcome."""
+    tool_state: Mapping[str, Any] | None = None
+    """What a middleware has given the current call as its state."""
     scope: str = ""
     """What the ids of this graph's steps begin with: `E3/` inside the agent of step E3."""
     gated: frozenset[str] = frozenset()
@@ -59,6 +69,28 @@ class Run:
         """Start nothing more, as the node is about to raise."""
         self.raised.set()
         self.halted.set()
+
+    def write(self, update: Mapping[str, Any]) -> None:
+        """Update the app's keys, or the thread's messages. An unknown key is left out."""
+        for key in update.keys() - self.app.channels.keys() - {"messages"}:
+            _log.warning("The update of %r is dropped: no state_schema has that key.", key)
+        known = {key: value for key, value in update.items() if key in self.app.channels}
+        if update.get("messages"):
+            known["messages"] = as_messages(update["messages"])
+        if known:
+            self.writes.append(self.app.write(known))
+
+    def state_for_tools(self) -> dict[str, Any]:
+        if self.tool_state is not None:
+            return dict(self.tool_state)
+        if not self.app.channels:
+            return dict(self.state)
+        return {**self.app.values, "messages": list(self.state["messages"])}
+
+    def app_channels(self) -> AbstractContextManager[None]:
+        """Lets the user's code reach the app's keys through LangGraph's config, in any graph."""
+        app = self.app
+        return redirected(app.channels, lambda key: app.values.get(key), self.write)
 
     def emit_retry(
         self, what: Literal["model", "reply", "tool"], name: str, attempt: int, reason: str

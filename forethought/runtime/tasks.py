@@ -23,7 +23,7 @@ from forethought.runtime.modes import Abandoned, run_blocking, signal
 from forethought.runtime.pauses import is_resuming, when_stored
 from forethought.runtime.run import Run, launch_window
 from forethought.runtime.slots import Slots
-from forethought.state import Record, Records, Spent
+from forethought.state import Record, Records, Spent, Write
 
 R = TypeVar("R", bound=Run)
 Work = Callable[[R], Awaitable[Records]]
@@ -42,24 +42,26 @@ BATCH = 500
 class _Outcome(TypedDict, total=False):
     records: Records
     spent: Spent
+    writes: list[Write]
 
 
 _body: ContextVar[Callable[[], Coroutine[Any, Any, _Outcome]]] = ContextVar("body")
 
 
 class _Stored:
-    """Work whose outcome may come from a checkpoint. Its spending counts once either way."""
+    """Work whose outcome may come from a checkpoint. Its spending and writes count once."""
 
     def __init__(self, run: R, work: Work[R]) -> None:
-        self._above = run.budget
-        self.run = replace(run, budget=run.budget.child(), parked=Future())
+        self._above = run
+        self.run = replace(run, budget=run.budget.child(), writes=[], parked=Future())
         self._work: Work[Any] = work
         self._ran = False
 
     async def body(self) -> _Outcome:
         self._ran = True
         try:
-            return {"records": await self._work(self.run), "spent": self.run.budget.spent}
+            outcome = _Outcome(records=await self._work(self.run), spent=self.run.budget.spent)
+            return {**outcome, "writes": self.run.writes} if self.run.writes else outcome
         except BaseException as error:
             if not isinstance(error, GraphInterrupt | Abandoned):
                 self.run.abort()
@@ -67,7 +69,9 @@ class _Stored:
 
     def records(self, outcome: _Outcome) -> Records:
         if not self._ran:
-            self._above.add(outcome["spent"])
+            self._above.budget.add(outcome["spent"])
+            self._above.app.catch_up(outcome.get("writes", ()))
+        self._above.writes.extend(outcome.get("writes", ()))
         return outcome["records"]
 
 

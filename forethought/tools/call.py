@@ -15,11 +15,10 @@ from langgraph.config import get_config
 from langgraph.errors import GraphBubbleUp, ParentCommand
 from langgraph.prebuilt import ToolRuntime
 from langgraph.runtime import Runtime
-from langgraph.types import Command
 
 from forethought.errors import CheckpointError, ForethoughtError, TransientToolError
 from forethought.runtime import faults
-from forethought.runtime.modes import Handoff, TimedOut
+from forethought.runtime.modes import TimedOut
 from forethought.runtime.pauses import forget_answer
 from forethought.runtime.run import Run
 from forethought.text.shorten import shorten
@@ -33,6 +32,7 @@ from forethought.tools.outcome import (
     Outcome,
     RejectedInside,
     finish_output,
+    outcome_of_returned,
     read_output,
     refused_result,
 )
@@ -87,13 +87,13 @@ async def attempt_tool(
         try:
             outcome = await call.attempt(request, config, timeout)
         except ParentCommand as raised:
-            outcome = _hand_off(run, raised)
+            outcome = outcome_of_returned(raised.args[0])
         except (GraphBubbleUp, CheckpointError):
             raise
         except Exception as error:
             if tool.is_graph and isinstance(error, ForethoughtError):
                 raise
-            outcome = Outcome(error=_explain(tool, error, timeout))
+            outcome = Outcome(error=_explain(tool, error, timeout), exception=error)
             outcome.rejected = isinstance(error, RejectedInside)
             pause = faults.pause_before_retry(error, attempts, _FIRST_PAUSE)
             if isinstance(error, TimedOut) and timeout != own_timeout:
@@ -108,13 +108,19 @@ async def attempt_tool(
         return outcome
 
 
-def _hand_off(run: Run, raised: ParentCommand) -> Outcome:
-    """Leave for the graph above this one, if the command is for it. Otherwise the call fails."""
-    place = run.runtime.execution_info
-    if raised.args[0].graph == Command.PARENT and place and "|" in place.checkpoint_ns:
-        raise Handoff(*raised.args) from None
-    return Outcome(
-        error="The tool ran, but raised a Command that no parent graph is there to take."
+def tool_runtime(
+    run: Run, state: Any, config: RunnableConfig, call_id: str, siblings: Sequence[BaseTool]
+) -> ToolRuntime[Any, Any]:
+    return ToolRuntime(
+        state=state,
+        context=run.runtime.context,
+        config=config,
+        stream_writer=run.emit,
+        tool_call_id=call_id,
+        store=run.runtime.store,
+        tools=list(siblings),
+        execution_info=run.runtime.execution_info,
+        server_info=run.runtime.server_info,
     )
 
 
@@ -211,15 +217,5 @@ class _Call:
         own = with_aliases(own, self.tool.source.args_schema)
         if not injected:
             return own
-        runtime: ToolRuntime[Any, Any] = ToolRuntime(
-            state=dict(run.state),
-            context=run.runtime.context,
-            config=config,
-            stream_writer=run.emit,
-            tool_call_id=self.call_id,
-            store=run.runtime.store,
-            tools=list(self.siblings),
-            execution_info=run.runtime.execution_info,
-            server_info=run.runtime.server_info,
-        )
+        runtime = tool_runtime(run, run.state_for_tools(), config, self.call_id, self.siblings)
         return {**own, **injected_values(injected, runtime)}

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import AsyncIterable, Awaitable
-from dataclasses import dataclass
+from collections.abc import AsyncIterable, Awaitable, Sequence
+from dataclasses import dataclass, is_dataclass, replace
 from typing import Any
 
 from langchain_core.messages import ToolMessage
@@ -11,6 +11,8 @@ from langchain_core.tools import ToolException
 from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
 from langgraph.types import Command
 
+from forethought.errors import ConfigurationError
+from forethought.runtime.app_state import as_messages
 from forethought.state import StopReason
 from forethought.text import MAX_NESTING
 from forethought.text.shorten import shorten
@@ -35,6 +37,14 @@ class Outcome:
     attempts: int = 0
     stop_reason: StopReason | None = None
     rejected: bool = False
+    exception: Exception | None = None
+    """What the tool raised, if that is the error."""
+    returned: Any = None
+    """The message, command or list of them that the tool or a middleware gave."""
+    message: ToolMessage | None = None
+    """The one in `returned` that answers the call."""
+    commands: Sequence[Command[Any]] = ()
+    """Those in `returned`, without that message."""
 
 
 class RejectedInside(ToolException):
@@ -46,14 +56,53 @@ def read_output(output: Any, tool: Tool, call: CurrentCall) -> Outcome | None:
     value = call.returned[0] if call.returned else output
     if isinstance(value, Awaitable | AsyncIterable):
         return None
-    if isinstance(output, Command):
-        output = value = _message_in(output)
+    parts = value if isinstance(value, list) else [value]
+    if parts and all(isinstance(part, Command | ToolMessage) for part in parts):
+        return outcome_of_returned(value)
     if isinstance(output, ToolMessage) and output.status == "error":
-        return Outcome(error=shorten(plain(str(output.text)), ERROR_CHARS) or "The tool failed.")
+        return _failure(output)
     if tool.source.response_format == "content_and_artifact" and isinstance(value, tuple):
         value = value[0]
-    result = plain(value.content if isinstance(value, ToolMessage) else value, MAX_NESTING)
-    artifact = _storable(getattr(output, "artifact", None))
+    return _success(value, getattr(output, "artifact", None))
+
+
+def outcome_of_returned(returned: Any) -> Outcome:
+    """Read a `ToolMessage`, a `Command` or a list of them. The last such message is the result."""
+    message: ToolMessage | None = None
+    commands = []
+    for part in reversed(returned if isinstance(returned, list) else [returned]):
+        if not isinstance(part, Command | ToolMessage):
+            raise ConfigurationError(
+                f"A tool call must end in a ToolMessage or a Command, not {part!r}."
+            )
+        command = Command(update={"messages": [part]}) if isinstance(part, ToolMessage) else part
+        update = update_of(command)
+        messages = as_messages(update.pop("messages", []))
+        if message is None:
+            message = next((m for m in reversed(messages) if isinstance(m, ToolMessage)), None)
+        if command.graph != Command.PARENT:
+            others = [each for each in messages if each is not message]
+            command = replace(command, update=update | ({"messages": others} if others else {}))
+        commands += [command] if command.update or command.goto or command.graph else []
+    outcome = Outcome()
+    if message:
+        is_error = message.status == "error"
+        outcome = _failure(message) if is_error else _success(message.content, message.artifact)
+    return replace(outcome, returned=returned, message=message, commands=commands[::-1])
+
+
+def update_of(command: Command[Any]) -> dict[str, Any]:
+    """A command's update, which may be given as pairs or as an object, as a new dictionary."""
+    update = command.update or {}
+    return dict(vars(update) if is_dataclass(update) else update)
+
+
+def _failure(message: ToolMessage) -> Outcome:
+    return Outcome(error=shorten(plain(str(message.text)), ERROR_CHARS) or "The tool failed.")
+
+
+def _success(value: Any, artifact: Any) -> Outcome:
+    result, artifact = plain(value, MAX_NESTING), _storable(artifact)
     if not (isinstance(result, list) and result) or any(map(_is_row, result)):
         return Outcome(result, artifact=artifact)
     if all(map(_is_text, result)):
@@ -102,18 +151,6 @@ def _is_media(block: Any) -> bool:
     if not isinstance(block, dict) or block.get("type") not in MEDIA_BLOCKS:
         return False
     return bool(_CARRIERS & set(block)) and set(block) <= _BLOCK_KEYS
-
-
-def _message_in(command: Command[Any]) -> ToolMessage:
-    update = command.update if isinstance(command.update, dict) else {}
-    messages = update.get("messages") or []
-    simple = set(update) == {"messages"} and not command.goto and len(messages) == 1
-    if not simple or not isinstance(messages[0], ToolMessage):
-        raise ToolException(
-            "The tool ran, but returned a Command that does more than give one ToolMessage, "
-            "which is not supported."
-        )
-    return messages[0]
 
 
 def as_artifact(blocks: list[dict[str, Any]]) -> dict[str, Any] | None:

@@ -25,7 +25,8 @@ from forethought.tools.parameters import is_misread, signature_schema, with_true
 from forethought.tools.schemas import Schema, flattened, standardized
 from forethought.tools.validation import make_checker
 
-ToolLike = BaseTool | Callable[..., Any]
+ToolLike = BaseTool | Callable[..., Any] | dict[str, Any]
+"""A dictionary is a provider's own tool, such as its web search."""
 
 
 class Tool:
@@ -67,7 +68,10 @@ class Toolbox:
         if isinstance(tools, BaseTool | str) or not isinstance(tools, Iterable):
             raise ConfigurationError("tools must be a list, such as tools=[calculator].")
         self.by_name: dict[str, Tool] = {}
-        for tool in (each if isinstance(each, Tool) else Tool(each) for each in tools):
+        given = list(tools)
+        self.providers_own = [each for each in given if isinstance(each, dict)]
+        ours = (each for each in given if not isinstance(each, dict))
+        for tool in (each if isinstance(each, Tool) else Tool(each) for each in ours):
             if self.by_name.setdefault(tool.spec.name, tool) is not tool:
                 raise ConfigurationError(f"Two tools are named {tool.spec.name!r}. Rename one.")
         self.specs = {name: tool.spec for name, tool in self.by_name.items()}
@@ -77,8 +81,13 @@ class Toolbox:
         self.search = next(searches, None)
         """A tool that worked examples can use by its real name."""
 
-    def with_tool(self, tool: ToolLike) -> Toolbox:
-        return Toolbox([*self.by_name.values(), tool])
+    def with_tools(self, *tools: ToolLike) -> Toolbox:
+        return Toolbox([*self.by_name.values(), *self.providers_own, *tools]) if tools else self
+
+    def tool_for(self, source: BaseTool) -> Tool:
+        """The tool of this box that `source` is, or else a new one."""
+        known = self.by_name.get(getattr(source, "name", ""))
+        return known if known and known.source is source else Tool(source)
 
 
 def _is_search(spec: ToolSpec) -> bool:

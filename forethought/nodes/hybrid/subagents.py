@@ -85,7 +85,9 @@ class Subagent:
         call = CurrentCall("", replace(run, budget=budget), budget, is_subagent=True)
         current_call.set(call if self.setup else None)
         config = merge_configs(get_config(), {} if self.setup else {"callbacks": [meter]})
-        output = await run.mode.invoke(self.graph, {"messages": list(given)}, config)
+        output = await run.mode.invoke(
+            self.graph, {**run.app.values, "messages": list(given)}, config
+        )
         output = output if isinstance(output, Mapping) else vars(output)
         messages = convert_to_messages(output.get("messages") or [])
         # A subagent with a memory of its own also returns what it did for earlier steps.

@@ -31,7 +31,7 @@ from forethought.runtime.pauses import stored_value
 from forethought.state import Record, RunState, Step, StopReason, Update, add_spent, blank_turn
 from forethought.text.shorten import shorten
 
-_ENDS_THE_RUN = (*SHARED_LIMITS, "max_seconds", "refused")
+_ENDS_THE_RUN = (*SHARED_LIMITS, "max_seconds", "refused", "stopped")
 _PROGRESS = (
     "messages",
     "records",
@@ -116,6 +116,7 @@ def prepare(sent: Mapping[str, Any]) -> dict[str, Any]:
     announce(outermost_run(), job)
     # Sent along, whole results would be stored again with each of the agent's checkpoints.
     outermost_run().plan_records = stored_value("records")
+    outermost_run().app.catch_up(stored_value("writes"))
     return {**blank_turn(), **sent, **progress, "job": job}
 
 
@@ -123,7 +124,8 @@ def collect(agent: Mapping[str, Any]) -> Update:
     """An agent's last state as its step's record."""
     reason: StopReason = agent["stop_reason"]
     job: Record = agent["job"]
-    said = str(agent["messages"][-1].text)
+    effects: Update = {"spent": agent["spent"], "writes": agent["writes"]}
+    said = "".join(str(message.text) for message in agent["messages"][-1:])
     record: Record = {**job, "steps": agent_steps(agent["records"]), "attempts": 1}
     record["seconds"] = round(time.time() - job["started"], 6)
     if reason in SHARED_LIMITS and not agent["alone"]:
@@ -131,7 +133,7 @@ def collect(agent: Mapping[str, Any]) -> Update:
         progress["turn"] = {**agent["turn"], "open": True}
         progress["messages"] = progress["messages"][:-1]  # the fixed text that says why it stopped
         progress["records"] = {k: r for k, r in agent["records"].items() if "stop_reason" not in r}
-        return {"records": {job["id"]: {**record, "progress": progress}}, "spent": agent["spent"]}
+        return {"records": {job["id"]: {**record, "progress": progress}}, **effects}
     if reason in ("done", "incomplete"):
         record |= {"status": "done", "result": said}
         if reason == "incomplete":
@@ -149,4 +151,4 @@ def collect(agent: Mapping[str, Any]) -> Update:
         record |= {"status": "failed", "error": error}
         if reason == "gave_up" and all(call["status"] == "done" for call in record["steps"]):
             record["declined"] = True
-    return {"records": conclude(outermost_run(), record), "spent": agent["spent"]}
+    return {"records": conclude(outermost_run(), record), **effects}

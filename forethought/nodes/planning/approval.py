@@ -11,10 +11,13 @@ from forethought.engine.approval import (
     pause,
     review_calls,
 )
+from forethought.engine.jobs import needs_review
 from forethought.engine.node_run import NodeRun
+from forethought.nodes.planning.review import review_by_hooks
 from forethought.nodes.planning.revision import adopt, changes_of, checked, earlier_work
 from forethought.parsing.drafts import read_drafts
 from forethought.plan.kind import kind_of
+from forethought.plan.progress import undecided
 from forethought.plan.records import title
 from forethought.state import Objection, Plan, Step, Update
 from forethought.text import Unreadable
@@ -25,6 +28,8 @@ _LEGEND = "#E1 is the result of step E1. What is quoted, as in {{'#'}}, is plain
 @decided_by_person
 async def approve_plan_or_calls(run: NodeRun) -> Update:
     proposal = run.state["proposal"]
+    if not proposal and (jobs := [job for job in undecided(run.state) if needs_review(run, job)]):
+        return await review_by_hooks(run, jobs)
     return await _review_plan(run, proposal) if proposal else {"records": review_calls(run)}
 
 

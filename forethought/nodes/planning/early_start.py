@@ -43,6 +43,7 @@ class EarlyStart:
     def __init__(self, run: NodeRun, shown: Specs) -> None:
         setup = run.setup
         allowed = setup.options.get("early_start") is not False and not setup.approve_plan
+        allowed &= not setup.app.channels  # the app's state, or its middleware, may change a call
         self.tools = {
             name: tool
             for name, tool in (setup.toolbox.by_name.items() if allowed else ())

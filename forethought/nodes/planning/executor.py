@@ -37,7 +37,12 @@ async def do_goal(run: NodeRun, job: Record, results: Mapping[str, Any] | None =
         fixed(f"Your step: {goal}"),
     ]
     shape = GoalResult(job["id"], goal, "\n".join(evidence.values()))
-    request = Request("executor", parts, constraint=profile.constrain(shape))
+    request = Request(
+        "executor",
+        parts,
+        constraint=profile.constrain(shape),
+        providers_tools=run.toolbox.providers_own,
+    )
     read = partial(read_text, run)
     ask = partial(ask_and_read, run, results=results or {})
     failed: Record = {**job, "status": "failed", "attempts": 1}

@@ -8,7 +8,7 @@ from dataclasses import replace
 from langchain_core.messages import AIMessage
 
 from forethought.engine.edits import given_plan
-from forethought.engine.node_run import NodeRun, repair_parts
+from forethought.engine.node_run import NodeRun, Rebuild, repair_parts
 from forethought.engine.shortlist import Shortlist, shortlist
 from forethought.models.call import Request
 from forethought.models.prompt import Part, fixed, flexible
@@ -34,7 +34,8 @@ async def make_plan(run: NodeRun) -> Update:
     request, early = await plan_request(run, "planner", offered, []), EarlyStart(run, offered.shown)
     watched = early.tools and plan_format(run, "planner").streams
     try:
-        reply = await run.ask(replace(request, watcher=early if watched else None))
+        request = replace(request, watcher=early if watched else None)
+        reply = await run.ask(request, for_other_tools("planner", []))
         drafts = drafts_in(run, "planner", reply)
         if drafts.keep:
             raise Unreadable('There is no plan to keep. Write the "steps".')
@@ -46,6 +47,13 @@ async def make_plan(run: NodeRun) -> Update:
         return send_back(run, "planner", reply, error)
     finally:
         early.discard()
+
+
+def for_other_tools(role: str, situation: Sequence[Part], *, may_keep: bool = False) -> Rebuild:
+    async def rebuild(run: NodeRun) -> Request:
+        return await plan_request(run, role, await shortlist(run), situation, may_keep=may_keep)
+
+    return rebuild
 
 
 async def plan_request(
@@ -63,6 +71,11 @@ async def plan_request(
         told.append(flexible(AIMessage(form.show(objection["plan"]))))
         told.append(fixed(prompts.PLAN_REJECTED.format(message=objection["message"])))
     advice = [kind.advice for kind in kinds().values() if form.layout in ("steps", "goals")]
+    if own := [
+        str(tool.get("name") or tool.get("type") or next(iter(tool), ""))
+        for tool in run.toolbox.providers_own
+    ]:
+        advice.append(prompts.PROVIDERS_TOOLS.format(names=", ".join(own)))
     system = await run.system(
         role,
         "\n".join(filter(None, [form.rules, *advice, prompts.PLAN_LANGUAGE])),

@@ -26,6 +26,7 @@ ANY_ORDER = (
     "their place in the list."
 )
 WRITTEN_ORDER = '- Steps run in order, unless one lists what it waits for: "needs": [] or ["E1"].'
+PROVIDERS_TOOLS = '- The model of a "goal" step can by itself use: {names}.'
 PLAN_LANGUAGE = "Write goals and search words in the request's language."
 AFTER_FAILURE = (
     "A step failed. Write only the steps that remain, mending the cause or taking another way. "

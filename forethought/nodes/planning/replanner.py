@@ -10,6 +10,7 @@ from forethought.models.prompt import Part, fixed, flexible
 from forethought.nodes.planning import prompts
 from forethought.nodes.planning.planner import (
     drafts_in,
+    for_other_tools,
     plan_format,
     plan_request,
     propose,
@@ -30,9 +31,8 @@ async def revise_plan(run: NodeRun) -> Update:
         run.emit({"type": "replan", "reason": replan_reason(state)})
     situation = _situation(run, failed)
     offered = await shortlist(run)
-    reply = await run.ask(
-        await plan_request(run, "replanner", offered, situation, may_keep=not failed)
-    )
+    request = await plan_request(run, "replanner", offered, situation, may_keep=not failed)
+    reply = await run.ask(request, for_other_tools("replanner", situation, may_keep=not failed))
     try:
         drafts = drafts_in(run, "replanner", reply)
         if drafts.keep:

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from contextlib import suppress
+from functools import partial
 from typing import Any
 from uuid import uuid4
 
-from langchain_core.messages import AIMessage
+from langchain_core.messages import AIMessage, ToolMessage
 
+from forethought.engine.formatter import as_stored
 from forethought.engine.node_run import NodeRun, repair_parts
-from forethought.engine.prompts import LANGUAGE, LANGUAGE_REMINDER
-from forethought.engine.report import NO_CLOSING_CALL, end_turn
+from forethought.engine.prompts import LANGUAGE, LANGUAGE_REMINDER, NO_REQUEST
+from forethought.engine.report import NO_CLOSING_CALL, as_answer, end_as_it_stands, end_turn
 from forethought.engine.shortlist import Shortlist, protocol_of, shortlist
 from forethought.models.answer_stream import AnswerStream
 from forethought.models.call import NoNativeTools, Request
@@ -30,6 +32,8 @@ from forethought.text.values import as_text
 
 
 async def choose_move(run: NodeRun) -> Update:
+    if "next" in run.state["turn"]:
+        run.mark(next=None, ending=None, seen=None)
     if reason := run.state["stop_reason"]:
         return await _close(run, reason)
     if run.conversation.shortened:
@@ -37,12 +41,16 @@ async def choose_move(run: NodeRun) -> Update:
     offered = await shortlist(run)
     request, native = await _request(run, offered, closing=None)
     try:
-        reply = await run.ask(request)
+        reply = await run.ask(request, partial(_rebuilt, closing=None))
     except NoNativeTools as error:
         if protocol_of(run) == "native":
             raise error.__cause__ or error from None
         (await run.model(request.role)).has_native_tools = False
         return {}
+    if reply.structured is not None and not run.setup.acting.is_nested:
+        is_typed = run.setup.answer_format is not None
+        run.keep(structured_response=as_stored(reply.structured) if is_typed else reply.structured)
+        run.mark(typed=True)
     try:
         move = read_move(reply, run.toolbox.specs, native=native)
     except Unreadable as error:
@@ -51,8 +59,8 @@ async def choose_move(run: NodeRun) -> Update:
             run.keep(shortfall=run.state["shortfall"] or "incomplete")
         return run.ask_again(request.role, reply, error)
     if move.answer is not None:
-        message = _message(request, reply, move.answer, [])
-        return end_turn(run, message, run.state["shortfall"] or "done")
+        message = _message(run, request, reply, move.answer, [])
+        return _answered(run, reply, message, run.state["shortfall"] or reply.limit or "done")
     for action in move.actions:
         if action.tool == run.setup.acting.fail_tool:
             why = action.args.get("reason") or action.thought or "The agent gave up."
@@ -60,10 +68,31 @@ async def choose_move(run: NodeRun) -> Update:
     if again := offered.second_try(request.role, offered.asked_for_by(move.actions)):
         return again
     calls = _calls(run, move.actions)
-    message = _message(request, reply, move.actions[0].thought or "", calls)
+    message = _message(run, request, reply, move.actions[0].thought or "", calls)
     if not run.setup.acting.thoughts:
         message.content = _without_text(message.content)
-    return {"messages": run.outgoing([message]), "calls": calls, "repair": None}
+    if run.setup.app.hooks["after_model"]:
+        run.mark(next="hooks")
+    ids = {
+        old["id"]: new["call_id"] for old, new in zip(reply.message.tool_calls, calls, strict=False)
+    }
+    following = [
+        m.model_copy(update={"tool_call_id": ids.get(m.tool_call_id, m.tool_call_id)})
+        if isinstance(m, ToolMessage)
+        else m
+        for m in reply.following
+    ]
+    messages = run.outgoing([*reply.preceding, message, *following])
+    return {"messages": messages, "calls": calls, "repair": None}
+
+
+def _answered(run: NodeRun, reply: Reply, answer: AIMessage, reason: StopReason) -> Update:
+    """End the turn, or leave that to the hooks that are to see the answer first."""
+    messages = run.outgoing([*reply.preceding, as_answer(run, answer), *reply.following])
+    if not run.setup.app.hooks["after_model"]:
+        return {"messages": messages, **end_as_it_stands(run, reason)}
+    run.mark(next="hooks", ending=reason)
+    return {"messages": messages, "repair": None}
 
 
 async def _close(run: NodeRun, reason: StopReason) -> Update:
@@ -75,10 +104,15 @@ async def _close(run: NodeRun, reason: StopReason) -> Update:
     ):
         request, native = await _request(run, await shortlist(run), closing=reason)
         with suppress(Stop, Unreadable):
-            reply = await run.ask(request)
+            reply = await run.ask(request, partial(_rebuilt, closing=reason))
             if answer := read_move(reply, run.toolbox.specs, native=native).answer:
-                return end_turn(run, _message(request, reply, answer, []), reason)
+                return _answered(run, reply, _message(run, request, reply, answer, []), reason)
     return end_turn(run, None, reason)
+
+
+async def _rebuilt(run: NodeRun, closing: StopReason | None) -> Request:
+    request, _ = await _request(run, await shortlist(run), closing)
+    return request
 
 
 async def _request(
@@ -102,8 +136,8 @@ async def _request(
         )
     elif repeating:
         parts.append(fixed(prompts.REPEATING))
-    elif history[-1].messages[-1].type == "ai":  # another graph has answered before us
-        parts.append(fixed(conversation.request))
+    elif any(m.type == "ai" for m in history[-1].messages[-1:]):  # another graph has answered
+        parts.append(fixed(conversation.request if conversation.has_request else NO_REQUEST))
     move = AgentMove(
         described=offered.shown,
         others=offered.rest,
@@ -118,6 +152,8 @@ async def _request(
         [*parts, *([] if closing else repair_parts(run.state["repair"]))],
         tools=offered.native() if native and not closing else (),
         constraint=None if native else run.profile(role).constrain(move),
+        providers_tools=run.toolbox.providers_own if not closing else (),
+        strategy=setup.strategy if native and not (closing or setup.acting.is_nested) else None,
         closing=bool(closing) and not setup.acting.is_nested,
         stream=None if run.quiet else AnswerStream(labelled=not native),
     )
@@ -171,7 +207,9 @@ def _without_text(content: str | list[Any]) -> str | list[Any]:
     return [block for block in content if isinstance(block, dict) and block.get("type") != "text"]
 
 
-def _message(request: Request, reply: Reply, text: str, calls: list[Call]) -> AIMessage:
+def _message(
+    run: NodeRun, request: Request, reply: Reply, text: str, calls: list[Call]
+) -> AIMessage:
     """The reply as it is stored: without thinking or labels, and with its calls in native form."""
     written = reply.message
     if calls and written.tool_calls:
@@ -179,8 +217,11 @@ def _message(request: Request, reply: Reply, text: str, calls: list[Call]) -> AI
         content = written.content if isinstance(written.content, list) else reply.text()
     else:
         content = text
+    is_new = all(written.id != earlier.id for earlier in run.state["messages"])
     message = AIMessage(
         content,
+        id=written.id if is_new else None,
+        name=run.setup.options.get("name") or written.name,
         tool_calls=[
             {"name": c["tool"] or "unnamed", "args": c["args"], "id": c["call_id"]} for c in calls
         ],

@@ -15,13 +15,15 @@ from forethought.state import Call
 from forethought.text.values import plain
 
 
-def last_reply(messages: Sequence[BaseMessage]) -> tuple[AIMessage | None, set[str]]:
+def last_reply(
+    messages: Sequence[BaseMessage], *, past_users: bool = False
+) -> tuple[AIMessage | None, set[str]]:
     """The agent's last message, unless the user has spoken since, and its answered calls' ids."""
     answered: set[str] = set()
     for message in reversed(messages):
         if isinstance(message, ToolMessage):
             answered.add(message.tool_call_id)
-        elif message.type != "system":
+        elif message.type != "system" and not (past_users and message.type == "human"):
             return (message if isinstance(message, AIMessage) else None), answered
     return None, answered
 
@@ -32,7 +34,7 @@ def calls_in_message(run: NodeRun) -> list[Call]:
     A call that was changed after its approval becomes a new step, which needs its own.
     """
     records, asked = run.state["records"], {call["call_id"]: call for call in run.state["calls"]}
-    reply, answered = last_reply(run.state["messages"])
+    reply, answered = last_reply(run.state["messages"], past_users=bool(run.setup.app.middleware))
     written = reply.tool_calls if reply else []
     if len({each["id"] for each in written if each["id"]}) < len(written):
         raise ConfigurationError("Each tool call of the last message needs an id of its own.")

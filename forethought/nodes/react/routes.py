@@ -10,9 +10,11 @@ from forethought.plan.progress import undecided
 from forethought.state import RunState
 
 
-def after_agent(state: RunState, setup: Setup) -> Literal["tools", "agent"] | End:
+def after_agent(state: RunState, setup: Setup) -> Literal["tools", "agent", "hooks"] | End:
     if not is_open(state):
         return "__end__"
+    if state["turn"].get("next") == "hooks":
+        return "hooks"
     return "tools" if state["calls"] and not state["stop_reason"] else "agent"
 
 

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from dataclasses import replace
 from functools import partial
+from itertools import takewhile
+from typing import Any
 
-from langchain_core.messages import AIMessage, ToolMessage
+from langchain_core.messages import AIMessage, ToolMessage, messages_from_dict
 
 from forethought.engine.conversation import NOTES
-from forethought.engine.jobs import conclude, halts, perform
+from forethought.engine.jobs import answered_by, conclude, halts, perform
 from forethought.engine.node_run import NodeRun
-from forethought.engine.report import end_turn
+from forethought.engine.report import end_as_it_stands, end_turn
 from forethought.nodes.react.edits import calls_in_message
 from forethought.nodes.react.loops import is_stuck, with_round
 from forethought.nodes.react.references import with_results
@@ -23,6 +25,8 @@ from forethought.text.values import as_text
 
 
 async def run_calls(run: NodeRun) -> Update:
+    if run.setup.app.middleware or run.setup.strategy:
+        _record_others_answers(run)
     calls = calls_in_message(run)
     if calls != run.state["calls"]:
         run.keep(calls=calls)
@@ -44,11 +48,37 @@ async def run_calls(run: NodeRun) -> Update:
             error = f"Not done: the run ended ({reason})."
             new[call["id"]] = {**_job(call), "status": "skipped", "error": error}
     results = [tool_message(c, new[c["id"]]) for c in unanswered if is_final(new.get(c["id"]))]
-    update: Update = {"records": new, "messages": run.outgoing(results), "stop_reason": reason}
+    new = {**run.kept.get("records", {}), **new}
     records = {**run.state["records"], **new}
-    if not all(is_final(records.get(call["id"])) for call in calls):
+    is_over = all(is_final(records.get(call["id"])) for call in calls)
+    # Providers want a call's results right after it, so what tools have added comes last.
+    added = [m for call in calls if is_over for m in _beside(call, records[call["id"]])]
+    update: Update = {
+        "records": new,
+        "messages": run.outgoing(results + added),
+        "stop_reason": reason,
+    }
+    if not is_over:
         return update
     return _end_round(run, update, [records[call["id"]] for call in calls], records)
+
+
+def _record_others_answers(run: NodeRun) -> None:
+    """Give a record to each call that a hook or a strategy has answered in the tool's place."""
+    after = takewhile(lambda message: message.type != "ai", reversed(run.state["messages"]))
+    answers = {m.tool_call_id: m for m in after if isinstance(m, ToolMessage)}
+    outputs = run.setup.strategy.outputs if run.setup.strategy else {}
+    for call in run.state["calls"]:
+        if call["call_id"] in answers and not is_final(run.state["records"].get(call["id"])):
+            record = answered_by(answers[call["call_id"]], _job(call))
+            if record["status"] == "rejected" and call["tool"] in outputs:
+                record["status"] = "failed"
+            run.add_records(conclude(run, record))
+
+
+def _beside(call: Call, record: Record) -> list[Any]:
+    given = [m for m in record.get("messages", ()) if m.get("tool_call_id") != call["call_id"]]
+    return messages_from_dict([{"type": message["type"], "data": message} for message in given])
 
 
 def _without_calls(run: NodeRun) -> Update:
@@ -61,7 +91,19 @@ def _without_calls(run: NodeRun) -> Update:
 
 def tool_message(call: Call, record: Record) -> ToolMessage:
     """The message that answers `call`, with the whole result. It is shortened when it is sent."""
-    done = record["status"] == "done"
+    done, notes = (
+        record["status"] == "done",
+        {NOTES: {"summary": record["summary"]}} if "summary" in record else {},
+    )
+    for given in record.get("messages", [])[:1]:
+        if given.get("tool_call_id") == call["call_id"]:
+            extras: dict[str, Any] = {
+                "artifact": record.get("artifact"),
+                "name": given["name"] or call["tool"] or None,
+            }
+            return ToolMessage(
+                **given | extras | {"response_metadata": given["response_metadata"] | notes}
+            )
     content = as_text(record.get("result")) if done else f"Error: {record.get('error')}"
     return ToolMessage(
         record["result"] if record.get("blocks") else edit_notice(record) + content,
@@ -69,7 +111,7 @@ def tool_message(call: Call, record: Record) -> ToolMessage:
         name=call["tool"] or None,
         status="success" if done else "error",
         artifact=record.get("artifact"),
-        response_metadata={NOTES: {"summary": record["summary"]}} if "summary" in record else {},
+        response_metadata=notes,
     )
 
 
@@ -109,14 +151,13 @@ def _end_round(run: NodeRun, update: Update, this_round: list[Record], records: 
     update |= {"calls": [], "rounds": rounds, "fingerprints": fingerprints, "shortfall": shortfall}
     if update["stop_reason"]:
         return update
-    tools = run.toolbox.by_name
-    if all(
-        r["status"] == "done" and tools[r["tool"] or ""].source.return_direct for r in this_round
-    ):
+    after = replace(run, state={**run.state, "records": records})
+    if run.state["turn"].get("typed") and not run.setup.acting.is_nested:
+        return {**update, **end_as_it_stands(after, shortfall or "done")}
+    direct = [tool.name for tool in run.toolbox.sources if tool.return_direct]
+    if all(record["status"] == "done" and record["tool"] in direct for record in this_round):
         answer = AIMessage("\n\n".join(as_text(record["result"]) for record in this_round))
-        ending = end_turn(
-            replace(run, state={**run.state, "records": records}), answer, shortfall or "done"
-        )
+        ending = end_turn(after, answer, shortfall or "done")
         return {**update, **ending, "messages": update["messages"] + ending["messages"]}
     if rejected and run.setup.acting.is_nested:
         update["stop_reason"] = "rejected"

@@ -1,0 +1,42 @@
+"""A request's system message: our sections, and the user's prompt, which middleware can change."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from langchain_core.messages import BaseMessage, SystemMessage
+
+from forethought.models.prompt import Part, blocks_of
+
+
+@dataclass(frozen=True, kw_only=True)
+class Instructions(Part):
+    """The system message, and the turns of an example."""
+
+    before: Sequence[str]
+    users: SystemMessage | None
+    after: Sequence[str]
+
+    @classmethod
+    def of(
+        cls,
+        before: Sequence[str],
+        users: SystemMessage | None,
+        after: Sequence[str],
+        turns: Sequence[BaseMessage],
+    ) -> "Instructions":
+        head, tail = ("\n\n".join(filter(None, sections)) for sections in (before, after))
+        own = users.content if users else ""
+        if isinstance(own, list) and not all(map(_is_bare_text, own)):
+            content: str | list[Any] = blocks_of(head or [], own, tail or [])
+        else:  # some chat templates take only a text
+            content = "\n\n".join(filter(None, [head, str(users.text) if users else "", tail]))
+        message = users.model_copy(update={"content": content}) if users else SystemMessage(content)
+        return cls((message, *turns), fixed=True, before=before, users=users, after=after)
+
+    def with_users(self, users: SystemMessage | None) -> "Instructions":
+        return self.of(self.before, users, self.after, self.messages[1:])
+
+
+def _is_bare_text(block: Any) -> bool:
+    return isinstance(block, str) or block.keys() == {"type", "text"}

@@ -1,0 +1,103 @@
+"""The hooks before and after the call of a planner, a solver or another role with no loop.
+
+An agent's hooks are nodes of its graph. These calls are made inside nodes and tasks,
+and their hooks run there too.
+"""
+
+from contextlib import suppress
+from dataclasses import replace
+from typing import cast
+
+from langchain_core.messages import AIMessage
+
+from forethought.engine.conversation import request_index
+from forethought.engine.middleware.hooks import run_hooks, stop_turn
+from forethought.engine.middleware.model_calls import call_wrapped, is_agents
+from forethought.engine.node_run import NodeRun, Rebuild
+from forethought.models.call import Request
+from forethought.models.prompt import Part, flexible
+from forethought.models.reply import Reply
+from forethought.runtime.app_state import as_messages
+from forethought.runtime.budget import Stop
+from forethought.runtime.pauses import has_checkpointer
+from forethought.runtime.tasks import in_pool
+from forethought.state import Record, Records, TurnMark
+
+
+async def ask_with_middleware(run: NodeRun, request: Request, rebuild: Rebuild | None) -> Reply:
+    if is_agents(run, request, rebuild):
+        return await call_wrapped(run, request, rebuild)
+    while True:
+        await _before(run)
+        reply = await _stored_call(run, _with_current_messages(run, request), rebuild)
+        (said,) = as_messages([reply.message])
+        hooked = await run_hooks(run, "after_model", [*run.app.messages, said])
+        added = hooked.added
+        answers = [m for m in hooked.messages if m.id == said.id]
+        if request.closing or not answers:
+            answers += [message for message in added if message.type == "ai"]
+        is_last_word = hooked.jump == "end" and request.closing and not added
+        left_out = [said, *answers, *(added if hooked.jump else ())]
+        ids = {message.id for message in left_out}
+        run.write({"messages": [message for message in hooked.update if message.id not in ids]})
+        if hooked.jump == "model":
+            again = [*request.parts, *map(flexible, [*answers[:1], *added])]
+            request = replace(request, parts=again)
+        elif not answers or (hooked.jump == "end" and not is_last_word):
+            raise stop_turn(run, added)
+        else:
+            return replace(reply, message=cast(AIMessage, answers[-1]))
+
+
+async def _before(run: NodeRun) -> None:
+    with suppress(IndexError):
+        run.primed.pop()
+        return
+    hooked = await run_hooks(run, "before_model", run.app.messages)
+    if hooked.jump == "end":
+        raise stop_turn(run, hooked.added)
+    run.write({"messages": hooked.update})
+
+
+def _with_current_messages(run: NodeRun, request: Request) -> Request:
+    """`request` with the conversation as the hooks have left it."""
+    if run.app.messages is run.state["messages"] or "job" in run.state:
+        return request
+    index = request_index(run.state["messages"], run.state["turn"].get("asked"))
+    asked = run.state["messages"][index].id if index >= 0 else None
+    turn = cast(TurnMark, {**run.state["turn"], "asked": asked})
+    now = replace(run, state={**run.state, "turn": turn, "messages": list(run.app.messages)})
+    parts: list[Part] = []
+    transcript = now.transcript()
+    for part in request.parts:
+        if part.source:
+            parts, transcript = [*parts, *transcript], []
+        if part.source != "transcript":
+            parts.append(now.conversation.labelled_request() if part.source else part)
+    return replace(request, parts=parts)
+
+
+async def _stored_call(run: NodeRun, request: Request, rebuild: Rebuild | None) -> Reply:
+    """If a hook pauses after the call, it must find the same reply when the run is resumed."""
+    if not (run.setup.app.hooks["after_model"] and has_checkpointer()):
+        return await call_wrapped(run, request, rebuild)
+    made: list[Reply] = []
+
+    async def call(inner: NodeRun) -> Records:
+        try:
+            made.append(reply := await call_wrapped(inner, request, rebuild))
+        except Stop as stop:  # leaving a task, it would halt the steps beside this one
+            return {"reply": Record(id="reply", status="failed", stop_reason=stop.reason)}
+        run.offered = inner.offered
+        kept = {"cut_off": reply.cut_off, "lost_calls": reply.lost_calls, "limit": reply.limit}
+        result = {**kept, "message": reply.message.model_dump()}
+        return {"reply": Record(id="reply", status="done", result=result)}
+
+    stored = (await in_pool(run, call))["reply"]
+    if "stop_reason" in stored:
+        raise Stop(stored["stop_reason"])
+    return (
+        made[0]
+        if made
+        else Reply(**{**stored["result"], "message": AIMessage(**stored["result"]["message"])})
+    )

@@ -1,0 +1,188 @@
+"""A model call inside `wrap_model_call`.
+
+A wrapper sees the user's own system prompt, and our rules are added to whatever it leaves. For an
+agent it sees the stored messages, and for another role the messages that are to be sent.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any, cast
+
+from langchain_core.messages import BaseMessage, convert_to_messages
+from langgraph.config import get_config
+from langgraph.constants import TAG_NOSTREAM
+
+from forethought.engine.instructions import Instructions
+from forethought.engine.middleware.hooks import runtime_of
+from forethought.engine.middleware.layers import through
+from forethought.engine.node_run import NodeRun, Rebuild
+from forethought.errors import ConfigurationError
+from forethought.models.call import Attempt, Request, call_model
+from forethought.models.catalog import Model
+from forethought.models.prompt import flexible, to_messages
+from forethought.models.reply import Reply
+from forethought.models.strategies import Strategy, type_in
+from forethought.runtime.app_state import as_messages
+from forethought.state import RunState
+from forethought.tools.outcome import update_of
+from forethought.tools.toolbox import Toolbox
+
+
+async def call_wrapped(run: NodeRun, request: Request, rebuild: Rebuild | None) -> Reply:
+    model = await run.model(request.role)
+    if not run.setup.app.hooks["wrap_model_call"]:
+        return await call_model(run, model, request)
+    return await call_model(run, model, request, _Wrapped(run, model, request, rebuild))
+
+
+def is_agents(run: NodeRun, request: Request, rebuild: Rebuild | None) -> bool:
+    """Whether this is the call of an `agent` node."""
+    return rebuild is not None and request.role == run.setup.acting.role
+
+
+class _Wrapped:
+    def __init__(
+        self, run: NodeRun, model: Model, request: Request, rebuild: Rebuild | None
+    ) -> None:
+        self._run, self._model, self._request, self._rebuild = run, model, request, rebuild
+        self._is_agents = is_agents(run, request, rebuild)
+        self._messages = (
+            run.state["messages"] if self._is_agents else to_messages(request.parts[1:])
+        )
+        toolbox = run.toolbox if rebuild else Toolbox(())
+        own = [tool for tool in toolbox.sources if not run.setup.is_builtin(tool.name)]
+        self._tools: list[Any] = (
+            [*own, *toolbox.providers_own] if rebuild else [*request.providers_tools]
+        )
+        self._commands: dict[int, Any] = {}
+        self._reply: Reply | None = None
+        self._has_failed = False
+
+    async def __call__(self, attempt: Attempt) -> Reply:
+        from langchain.agents.middleware import ModelRequest
+
+        run, instructions = self._run, self._request.parts[0]
+        assert isinstance(instructions, Instructions)
+        stored = run.state["messages"] if self._is_agents else run.app.messages
+        asked: Any = ModelRequest(
+            model=self._model.given,
+            messages=cast(Any, list(self._messages)),
+            system_message=instructions.users,
+            tools=list(self._tools),
+            response_format=getattr(self._request.strategy, "given", None),
+            state=cast(Any, {**run.app.values, "messages": list(stored)}),
+            runtime=runtime_of(run),
+        )
+        # A wrapper may change a message in place.
+        self._contents = [message.content for message in self._messages]
+        inner = partial(self._answer, attempt)
+        return self._as_reply(await through(run, "wrap_model_call", asked, inner, self._leaving))
+
+    async def _answer(self, attempt: Attempt, asked: Any) -> Any:
+        from langchain.agents.middleware import ModelResponse
+
+        run, model = self._run, self._model
+        request, self._has_failed = await self._as_request(asked), True
+        if asked.model is not model.given:
+            model = await run.opened(run.setup.roles.other(asked.model))
+        self._reply = reply = await attempt(model, request)
+        self._has_failed = False
+        if name := run.setup.options.get("name"):
+            reply.message.name = name
+        return ModelResponse([reply.message, *reply.following], reply.structured)
+
+    async def _as_request(self, asked: Any) -> Request:
+        run, request = self._run, self._request
+        contents = [message.content for message in convert_to_messages(asked.messages)]
+        has_other_messages = not _same(asked.messages, self._messages) or contents != self._contents
+        messages = convert_to_messages(asked.messages)
+        run.offered = None
+        if self._rebuild and not _same(asked.tools, self._tools):
+            run.offered = self._toolbox(asked.tools)
+        if self._rebuild and (run.offered or (has_other_messages and self._is_agents)):
+            state: RunState = {**run.state, "messages": messages} if self._is_agents else run.state
+            request = replace(await self._rebuild(replace(run, state=state)), stream=request.stream)
+        instructions, *parts = request.parts
+        assert isinstance(instructions, Instructions)
+        if has_other_messages and not self._is_agents:
+            parts = list(map(flexible, messages))
+        choice = {"tool_choice": asked.tool_choice} if asked.tool_choice and request.tools else {}
+        return replace(
+            request,
+            parts=[instructions.with_users(asked.system_message), *parts],
+            settings={**choice, **asked.model_settings},
+            strategy=self._strategy(asked.response_format),
+            stream=None if _is_hidden_from_stream() else request.stream,
+        )
+
+    def _toolbox(self, tools: Sequence[Any]) -> Toolbox:
+        setup, known = self._run.setup, self._run.toolbox
+        chosen = [tool if isinstance(tool, dict) else known.tool_for(tool) for tool in tools]
+        toolbox = Toolbox([*chosen, *(t for n, t in known.by_name.items() if setup.is_builtin(n))])
+        unknown = sorted(toolbox.specs.keys() - known.specs.keys())
+        if unknown and not setup.app.hooks["wrap_tool_call"]:
+            raise ConfigurationError(
+                f"A middleware has added tools that nothing can run: {', '.join(unknown)}. Pass "
+                "them in tools, list them in the middleware's tools, or run them in wrap_tool_call."
+            )
+        return toolbox
+
+    def _strategy(self, wanted: Any) -> Strategy | None:
+        own = self._request.strategy
+        if wanted is None or (own and wanted is own.given):
+            return own if wanted else None
+        # A typed answer is the turn's, so no planner or step gives one.
+        if not (own or (self._is_agents and not self._run.setup.acting.is_nested)):
+            return None
+        from langchain.agents.structured_output import ToolStrategy
+
+        return Strategy.of(wanted) or Strategy.of(ToolStrategy(type_in(wanted)))
+
+    def _leaving(self, depth: int, result: Any) -> Any:
+        """Keep a wrapper's command. Those of an attempt that is made again are void."""
+        from langchain.agents.middleware import ModelResponse
+
+        self._commands[depth] = getattr(result, "command", None)
+        if depth == len(self._run.setup.app.hooks["wrap_model_call"]):
+            self._commands.clear()
+        result = getattr(result, "model_response", result)
+        return ModelResponse([result]) if isinstance(result, BaseMessage) else result
+
+    def _as_reply(self, response: Any) -> Reply:
+        messages = list(response.result)
+        place = max((n for n, each in enumerate(messages) if each.type == "ai"), default=None)
+        if place is None:
+            raise ConfigurationError("A wrap_model_call must give a response with an AIMessage.")
+        following = messages[place + 1 :]
+        for command in filter(None, self._commands.values()):
+            if command.goto or command.resume or command.graph:
+                raise NotImplementedError(
+                    "A wrap_model_call's Command can only update: goto, resume and graph are not "
+                    'supported. Return "jump_to" from a hook before or after the model.'
+                )
+            update = update_of(command)
+            following += as_messages(update.pop("messages", [])) if self._is_agents else []
+            self._run.write(update)
+        reply = Reply(messages[place])
+        if self._has_failed:  # the wrapper has put words in the place of an error
+            reply = replace(reply, limit="incomplete")
+        elif self._reply and reply.message.id == self._reply.message.id:
+            reply = replace(self._reply, message=reply.message)
+        elif self._reply and reply.message.tool_calls == self._reply.message.tool_calls:
+            reply = replace(reply, cut_off=self._reply.cut_off, limit=self._reply.limit)
+        preceding = messages[:place]
+        return replace(
+            reply, structured=response.structured_response, preceding=preceding, following=following
+        )
+
+
+def _same(first: Sequence[Any], second: Sequence[Any]) -> bool:
+    return list(map(id, first)) == list(map(id, second))
+
+
+def _is_hidden_from_stream() -> bool:
+    """Whether a wrapper keeps the reply's tokens from the caller, as it does to redact them."""
+    config = get_config()
+    tags = [*config.get("tags", ()), *getattr(config.get("callbacks"), "inheritable_tags", ())]
+    return TAG_NOSTREAM in tags

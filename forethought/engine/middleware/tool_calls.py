@@ -1,0 +1,144 @@
+"""A tool call inside `wrap_tool_call`."""
+
+import copy
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, cast
+
+from langchain_core.messages import ToolMessage
+from langchain_core.messages.tool import tool_call
+from langgraph.config import get_config
+from langgraph.prebuilt.tool_node import ToolCallRequest
+
+from forethought.engine.middleware.layers import through
+from forethought.engine.node_run import NodeRun
+from forethought.events import Event
+from forethought.plan.tool_spec import unknown_tool
+from forethought.runtime.budget import Stop
+from forethought.state import Record
+from forethought.text.values import as_text, parse_container, plain
+from forethought.tools.call import call_tool, tool_runtime
+from forethought.tools.outcome import Outcome, outcome_of_returned
+
+
+@dataclass
+class _Execution:
+    """One time that the wrappers had a tool run."""
+
+    job: Record
+    outcome: Outcome
+    content: Any
+    """That of the message which they were handed."""
+
+
+async def call_wrapped(run: NodeRun, job: Record, call_id: str) -> tuple[Record, Outcome]:
+    """The job with the call that was really made, and the outcome that the wrappers have left."""
+    toolbox, made = run.toolbox, list[_Execution]()
+    tool = toolbox.by_name.get(job["tool"] or "")
+    seen = job["review"]["seen"] if "review" in job else run.state["turn"].get("seen", {})
+    state = {**run.state_for_tools(), **seen}
+    call = tool_call(name=job["tool"] or "", args=copy.deepcopy(job["args"] or {}), id=call_id)
+    runtime = tool_runtime(run, state, get_config(), call_id, toolbox.sources)
+    request = ToolCallRequest(call, tool.source if tool else None, state, runtime)
+
+    async def execute(asked: Any) -> Any:
+        made.append(execution := await _execute(run, job, asked))
+        if execution.outcome.stop_reason:
+            raise Stop(execution.outcome.stop_reason)
+        if execution.outcome.exception:
+            raise execution.outcome.exception
+        return _as_returned(execution, asked.tool_call["id"])
+
+    try:
+        returned = await through(run, "wrap_tool_call", request, execute)
+    except Stop as stop:
+        if not made:
+            raise
+        return made[-1].job, replace(_screened(run, request, made[-1]), stop_reason=stop.reason)
+    except Exception as error:
+        if not made or error is not made[-1].outcome.exception or _is_to_raise(run):
+            raise
+        return made[-1].job, _screened(run, request, made[-1])
+    outcome = outcome_of_returned(returned)
+    if not made:
+        return job, replace(outcome, rejected=outcome.error is not None)
+    return made[-1].job, _with_data(outcome, made[-1], attempts=len(made))
+
+
+async def _execute(run: NodeRun, job: Record, asked: Any) -> _Execution:
+    known, args = run.toolbox, plain(asked.tool_call["args"])
+    if asked.tool is None:
+        error = unknown_tool(asked.tool_call["name"], known.by_name)
+        return _Execution(job, Outcome(error=error), error)
+    tool = known.tool_for(asked.tool)
+    name = tool.spec.name
+    if name != job["tool"] and name in run.setup.approve_tools:
+        error = f"A middleware has turned the call into one of {name}, which needs approval."
+        return _Execution(job, Outcome(error=error), error)
+
+    def emit(event: Any) -> None:
+        """No wrapper has seen the error that a retry's reason would give."""
+        is_retry = isinstance(event, dict) and event.get("type") == "retry"
+        run.emit(cast(Event, {**event, "reason": "A transient error."}) if is_retry else event)
+
+    inner = replace(run, tool_state=asked.state, emit=emit)
+    call_id, siblings = asked.tool_call["id"], known.sources
+    outcome = await call_tool(
+        inner, tool, args, step_id=job["id"], call_id=call_id, siblings=siblings
+    )
+    content = outcome.result if outcome.blocks else outcome.error or as_text(outcome.result)
+    return _Execution({**job, "tool": name, "args": args}, outcome, content)
+
+
+def _as_returned(execution: _Execution, call_id: str) -> Any:
+    """An outcome as `ToolNode` would hand it to a wrapper."""
+    outcome = execution.outcome
+    if outcome.returned is not None:
+        return outcome.returned
+    return ToolMessage(
+        copy.deepcopy(execution.content),
+        tool_call_id=call_id,
+        name=execution.job["tool"],
+        artifact=outcome.artifact,
+        status="success" if outcome.error is None else "error",
+    )
+
+
+def _with_data(left: Outcome, execution: _Execution, attempts: int) -> Outcome:
+    """`left`, with the result as data again. Nothing that a wrapper took out comes back."""
+    raw, said = execution.outcome, left.result
+    left = replace(left, attempts=attempts + max(raw.attempts - 1, 0), rejected=raw.rejected)
+    if raw.error is not None or left.error is not None or not isinstance(said, str):
+        return left
+    if isinstance(raw.result, str):
+        is_same = said == raw.result
+    else:  # a notice before the data is for a model, and a later step needs the data
+        is_same = said == execution.content or said.endswith(f"\n{execution.content}")
+    if is_same:
+        return replace(left, result=raw.result)
+    return left if isinstance(raw.result, str) else replace(left, result=parse_container(said))
+
+
+def _is_to_raise(run: NodeRun) -> bool:
+    """Whether a tool's exception is to end the run, as where its text is not for a model."""
+    from langchain.agents.middleware import ToolErrorMiddleware
+
+    return any(
+        isinstance(each, ToolErrorMiddleware) or getattr(each, "on_failure", None) == "error"
+        for each in run.setup.app.hooks["wrap_tool_call"]
+    )
+
+
+def _screened(run: NodeRun, request: Any, execution: _Execution) -> Outcome:
+    """A failure with its text redacted. It was an exception while it passed the wrappers."""
+    from langchain.agents.middleware import PIIMiddleware
+
+    message = _as_returned(execution, request.tool_call["id"])
+    for each in run.setup.app.middleware:
+        if isinstance(each, PIIMiddleware):
+            message = each.wrap_tool_call(request, partial(_give, message))
+    return _with_data(outcome_of_returned(message), execution, attempts=1)
+
+
+def _give(message: Any, request: Any) -> Any:
+    return message
