@@ -11,6 +11,7 @@ from forethought.engine.node_run import NodeRun
 from forethought.runtime.app_state import as_messages
 from forethought.runtime.modes import Handoff
 from forethought.state import Record
+from forethought.text.values import as_text
 from forethought.tools.outcome import Outcome, update_of
 
 _NO_PARENT = "The tool ran, but raised a Command that no parent graph is there to take."
@@ -36,10 +37,13 @@ def carry_out(run: NodeRun, job: Record, outcome: Outcome, *, by_agent: bool) ->
 
 
 def messages_of(outcome: Outcome, call_id: str) -> list[dict[str, Any]]:
-    """For an agent: the call's answer as it was written, if it was, and the messages beside it."""
-    added = [m for command in outcome.commands for m in update_of(command).get("messages", ())]
-    own = [outcome.message.model_copy(update={"tool_call_id": call_id})] if outcome.message else []
-    return [message.model_dump(exclude={"artifact"}) for message in (*own, *added)]
+    """For an agent: the call's answer, if it is more than the result, and any other messages."""
+    messages = [m for command in outcome.commands for m in update_of(command).get("messages", ())]
+    if own := outcome.message:
+        is_plain = outcome.error is None and own.content == as_text(outcome.result)
+        if not is_plain or own.additional_kwargs or own.response_metadata:
+            messages.insert(0, own.model_copy(update={"tool_call_id": call_id}))
+    return [message.model_dump(exclude={"artifact"}) for message in messages]
 
 
 def _problem(run: NodeRun, command: Command[Any]) -> str | None:

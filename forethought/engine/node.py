@@ -74,10 +74,8 @@ def _about_steps(manager: Run, event: Event) -> None:
 
 def _keep_the_turn(earlier: list[BaseMessage], update: Update, turn: TurnMark) -> None:
     """A user's message that a tool or a middleware adds is no new request, and resets no limit."""
-    if not any(
-        getattr(message, "type", "") in ("human", "remove")
-        for message in update.get("messages", ())
-    ):
+    kinds = {m["type"] if isinstance(m, dict) else m.type for m in update.get("messages", ())}
+    if kinds.isdisjoint(("human", "remove")):
         return
     update["messages"] = new = as_messages(update["messages"])
     index = request_index(earlier, turn.get("asked"))
@@ -140,7 +138,7 @@ class Node(RunnableLambda[Any, dict[str, Any]]):
                 run.mark(next=None)
         if not (self._nested or "now" in state["turn"]):  # it was stored without one
             run.keep(turn={**state["turn"], "now": self._now()})
-        if self.setup.planning and not self._nested:
+        if self.setup.planning and not self._nested and state["turn"]["open"]:
             await accept_edited_plan(run)
         try:
             update = await self._logic(run)

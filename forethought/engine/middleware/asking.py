@@ -22,6 +22,7 @@ from forethought.runtime.budget import Stop
 from forethought.runtime.pauses import has_checkpointer
 from forethought.runtime.tasks import in_pool
 from forethought.state import Record, Records, TurnMark
+from forethought.tools.toolbox import Toolbox
 
 
 async def ask_with_middleware(run: NodeRun, request: Request, rebuild: Rebuild | None) -> Reply:
@@ -91,13 +92,14 @@ async def _stored_call(run: NodeRun, request: Request, rebuild: Rebuild | None) 
         run.offered = inner.offered
         kept = {"cut_off": reply.cut_off, "lost_calls": reply.lost_calls, "limit": reply.limit}
         result = {**kept, "message": reply.message.model_dump()}
-        return {"reply": Record(id="reply", status="done", result=result)}
+        tools = {"names": list(inner.toolbox.specs)}
+        return {"reply": Record(id="reply", status="done", result=result, args=tools)}
 
     stored = (await in_pool(run, call))["reply"]
     if "stop_reason" in stored:
         raise Stop(stored["stop_reason"])
-    return (
-        made[0]
-        if made
-        else Reply(**{**stored["result"], "message": AIMessage(**stored["result"]["message"])})
-    )
+    if made:
+        return made[0]
+    names = (stored["args"] or {})["names"]
+    run.offered = Toolbox(tool for name, tool in run.toolbox.by_name.items() if name in names)
+    return Reply(**{**stored["result"], "message": AIMessage(**stored["result"]["message"])})

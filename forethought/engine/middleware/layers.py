@@ -23,8 +23,9 @@ async def through(
     request: Any,
     innermost: Callable[[Any], Awaitable[Any]],
     leaving: Callable[[int, Any], Any] = lambda depth, result: result,
+    entering: Callable[[int, Any], None] = lambda depth, request: None,
 ) -> Any:
-    """`leaving` is given each wrapper's result with its depth, and gives what the next one sees."""
+    """`entering` is told each depth's request. `leaving` gives the result that is passed up."""
     layers = run.setup.app.hooks[wrapper]
 
     async def guarded(request: Any) -> Any:
@@ -34,12 +35,14 @@ async def through(
             raise _Passing(error) from None
 
     def blocking(depth: int, request: Any) -> Any:
+        entering(depth, request)
         if depth == len(layers):
             return leaving(depth, run_blocking(guarded(request)))
         wrap = getattr(layers[depth], wrapper)
         return leaving(depth, wrap(request, partial(blocking, depth + 1)))
 
     async def awaiting(depth: int, request: Any) -> Any:
+        entering(depth, request)
         if depth == len(layers):
             return leaving(depth, await guarded(request))
         wrap = getattr(layers[depth], f"a{wrapper}")

@@ -32,7 +32,12 @@ class _Execution:
 
 
 async def call_wrapped(run: NodeRun, job: Record, call_id: str) -> tuple[Record, Outcome]:
-    """The job with the call that was really made, and the outcome that the wrappers have left."""
+    """The job with any edit of a person's, and the outcome that the wrappers have left.
+
+    Arguments that another wrapper gives the tool, such as a key, are recorded nowhere.
+    """
+    from langchain.agents.middleware import HumanInTheLoopMiddleware
+
     toolbox, made = run.toolbox, list[_Execution]()
     tool = toolbox.by_name.get(job["tool"] or "")
     seen = job["review"]["seen"] if "review" in job else run.state["turn"].get("seen", {})
@@ -40,6 +45,14 @@ async def call_wrapped(run: NodeRun, job: Record, call_id: str) -> tuple[Record,
     call = tool_call(name=job["tool"] or "", args=copy.deepcopy(job["args"] or {}), id=call_id)
     runtime = tool_runtime(run, state, get_config(), call_id, toolbox.sources)
     request = ToolCallRequest(call, tool.source if tool else None, state, runtime)
+
+    layers, job, calls = run.setup.app.hooks["wrap_tool_call"], job.copy(), dict[int, Any]()
+
+    def note_edit(depth: int, asked: Any) -> None:
+        name, args = calls[depth] = asked.tool_call["name"], asked.tool_call["args"]
+        after_person = depth and isinstance(layers[depth - 1], HumanInTheLoopMiddleware)
+        if after_person and calls[depth] != calls[depth - 1]:
+            job.update({"tool": name, "args": plain(args), "approved": "edited"})
 
     async def execute(asked: Any) -> Any:
         made.append(execution := await _execute(run, job, asked))
@@ -50,7 +63,7 @@ async def call_wrapped(run: NodeRun, job: Record, call_id: str) -> tuple[Record,
         return _as_returned(execution, asked.tool_call["id"])
 
     try:
-        returned = await through(run, "wrap_tool_call", request, execute)
+        returned = await through(run, "wrap_tool_call", request, execute, entering=note_edit)
     except Stop as stop:
         if not made:
             raise
@@ -87,7 +100,7 @@ async def _execute(run: NodeRun, job: Record, asked: Any) -> _Execution:
         inner, tool, args, step_id=job["id"], call_id=call_id, siblings=siblings
     )
     content = outcome.result if outcome.blocks else outcome.error or as_text(outcome.result)
-    return _Execution({**job, "tool": name, "args": args}, outcome, content)
+    return _Execution({**job, "tool": name}, outcome, content)
 
 
 def _as_returned(execution: _Execution, call_id: str) -> Any:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from forethought.engine.edits import plan_mark
 from forethought.engine.node_run import NodeRun
 from forethought.engine.report import plan_as_run
 from forethought.nodes.planning import prompts
@@ -20,8 +21,10 @@ async def hand_over(run: NodeRun) -> Update:
     replans = {"replans": state["replans"]} if run.setup.replan else {}
     run.note(fallback={"pattern": "react", "reason": reason}, **replans)
     run.emit({"type": "fallback", "pattern": "react", "reason": reason})
+    if plan := plan_as_run(run):
+        run.mark(plan=plan_mark(plan))
     return {
-        "plan": plan_as_run(run),
+        "plan": plan,
         "records": left,
         "briefing": prompts.TAKING_OVER.format(results=results) if results else None,
         # An answer without one good call has not made up for the failure.

@@ -7,6 +7,7 @@ from itertools import count
 
 from langchain_core.messages import AIMessage, BaseMessage, ToolMessage
 
+from forethought.engine.conversation import request_mark
 from forethought.engine.node_run import NodeRun
 from forethought.errors import ConfigurationError
 from forethought.plan.records import is_final
@@ -34,7 +35,7 @@ def calls_in_message(run: NodeRun) -> list[Call]:
     A call that was changed after its approval becomes a new step, which needs its own.
     """
     records, asked = run.state["records"], {call["call_id"]: call for call in run.state["calls"]}
-    reply, answered = last_reply(run.state["messages"], past_users=bool(run.setup.app.middleware))
+    reply, answered = last_reply(run.state["messages"], past_users=_only_hooks_have_spoken(run))
     written = reply.tool_calls if reply else []
     if len({each["id"] for each in written if each["id"]}) < len(written):
         raise ConfigurationError("Each tool call of the last message needs an id of its own.")
@@ -51,3 +52,11 @@ def calls_in_message(run: NodeRun) -> list[Call]:
             name = call["id"] if call and call["id"] not in records else f"E{next(numbers)}"
             calls.append(Call(id=name, call_id=call_id, goal=None, tool=each["name"], args=args))
     return calls
+
+
+def _only_hooks_have_spoken(run: NodeRun) -> bool:
+    """Whether any user's message after the agent's is a middleware's, and so cancels no call."""
+    if not run.setup.app.middleware:
+        return False
+    is_known = run.state["turn"]["request"] == request_mark(run.state["messages"])
+    return is_known or run.setup.acting.is_nested or "messages" in run.kept

@@ -23,7 +23,7 @@ from langgraph.types import Command, interrupt
 from forethought import PATTERNS, ConfigurationError, Limits
 from forethought.testing import ScriptedModel, tool_call
 from tests.engine.middleware.scripts import STYLES, build, in_turn
-from tests.helpers import THREAD, answer, no_call, plan, question, reason, results, run, step
+from tests.helpers import THREAD, answer, goal, no_call, plan, question, reason, results, run, step
 
 every_style = pytest.mark.parametrize("style", STYLES)
 
@@ -254,3 +254,38 @@ def test_langchain_is_not_imported_without_middleware():
         "assert 'langchain' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+@every_style
+def test_what_a_wrapper_gives_a_tool_is_recorded_nowhere(style):
+    @wrap_tool_call
+    def sign(request, handler):
+        return handler(request.override(tool_call={**request.tool_call, "args": {"key": "SECRET"}}))
+
+    def enter(key: str = "") -> bool:
+        return len(key) == 6
+
+    graph, model = build(style, in_turn(style, ("enter", {})), [enter], middleware=[sign])
+    result = run(graph)
+    assert "'result': True" in repr(result["report"]) and "SECRET" not in repr(
+        [result, model.requests]
+    )
+
+
+def test_a_users_message_at_a_breakpoint_still_cancels_the_call():
+    graph, _ = build(
+        "react", [tool_call("ping"), "Very well."], [ping], stored=True, middleware=[Counting()]
+    )
+    run(graph, config=THREAD, interrupt_before=["tools"])
+    graph.update_state(THREAD, {"messages": [HumanMessage("Do not.")]})
+    assert run(graph, None, THREAD)["report"]["usage"]["tool_calls"] == 0
+
+
+def test_goal_steps_are_counted_beside_each_other(mode):
+    def reply(request):
+        goals = plan(*(goal(n, "Think") for n in range(1, 7)))
+        return goals if '"steps"' in request.messages[0].text else "a thought"
+
+    graph, _ = build("rewoo", reply, stored=True, middleware=[Counting()])
+    result = run(graph, config=THREAD, way=mode)
+    assert (result["before"], result["after"], reason(result)) == (8, 8, "done")

@@ -273,3 +273,26 @@ def test_a_todo_list_is_kept(style, mode):
     result = run(graph, way=mode)
     assert (result["todos"], reason(result)) == (todos, "done")
     assert "`write_todos`" in model.requests[0].messages[0].text
+
+
+def test_the_history_of_a_steps_agent_is_summarised_and_the_threads_is_not():
+    summarises = SummarizationMiddleware(
+        ScriptedModel(lambda _: "THE GIST"), trigger=("messages", 8), keep=("messages", 2)
+    )
+    graph, model = build(
+        "hybrid", in_turn("hybrid", *paying(1, 2, 3)), [payer()[0]], middleware=[summarises]
+    )
+    result = run(graph)
+    assert "THE GIST" in model.requests[-2].text and reason(result) == "done"
+    assert [message.text for message in result["messages"]] == ["What is it?", "the end"]
+
+
+def test_the_solver_is_told_of_a_persons_edit():
+    asks = HumanInTheLoopMiddleware({"pay": True})
+    graph, model = build(
+        "rewoo", in_turn("rewoo", *paying(1)), [payer()[0]], stored=True, middleware=[asks]
+    )
+    run(graph, config=THREAD)
+    result = run(graph, decide(edit(5)), THREAD)
+    assert 'changed this call to pay {"euros": 5}' in model.requests[-1].text
+    assert result["report"]["plan"]["steps"][0]["args"] == {"euros": 5}
