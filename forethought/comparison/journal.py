@@ -36,10 +36,14 @@ class Entries(TypedDict):
     """It is stored with a trial, under the key `journal`."""
 
     version: int
+    began: float
+    """A user's graph may run several turns. This is of the last one."""
     planned: dict[str, Step]
     """By id, every step that was planned, whether or not it stayed in the plan."""
     planned_at: list[float]
     """When each round of planning ended."""
+    ended_at: dict[str, float]
+    """When each step ended that never started, such as a call with wrong arguments."""
     proposed: list[str]
     """The steps of a plan that was put to a person, and not approved."""
     rejections: list[Rejection]
@@ -66,8 +70,10 @@ class Journal:
         self._turn = turn
         self._entries = Entries(
             version=VERSION,
+            began=time.time(),
             planned={},
             planned_at=[],
+            ended_at={},
             proposed=[],
             rejections=[],
             can_call={},
@@ -85,7 +91,7 @@ class Journal:
         """Keep a node's state, and hear its events."""
         is_top = not (run.quiet or current_step.get())
         is_nested = run.state["turn"]["key"] == self._turn
-        # A graph that a tool runs has steps of its own, with the same ids as ours.
+        # A graph inside a foreign subagent has steps of its own, with the same ids as ours.
         if _in_other_graph.get() or not (is_top or is_nested or run.scope):
             _in_other_graph.set(True)
         elif is_top:
@@ -113,12 +119,15 @@ class Journal:
                 self._note_steps(run, plan["steps"])
             case {"type": "step_started", "id": name}:
                 current_step.set(name)
-                self._heard[name] = {**event, "status": "unfinished", "started": time.time()}
+                started = self._heard.get(name, {}).get("started") or time.time()  # before a pause
+                self._heard[name] = {**event, "status": "unfinished", "started": started}
                 self._note_tools(run, [event["tool"]])
             case {"type": "step_finished" | "step_failed", "id": name}:
                 current_step.set(parent_of(name))
                 step = self._heard.setdefault(name, {})
                 took = time.time() - step["started"] if "started" in step else None
+                if took is None:
+                    self._entries["ended_at"][name] = time.time()
                 step |= {"status": "done", "seconds": took, **event}
             case {"type": "retry", "what": "tool", "name": name, "reason": reason}:
                 self._entries["retries"].setdefault(name, []).append(reason)
@@ -160,7 +169,7 @@ class Journal:
             # The event of a program has its code as its goal.
             steps[name] = known | heard | ({"goal": known["goal"]} if "code" in known else {})
         for scope, state in [*self._inner_states.items(), ("", self._state)]:
-            for key, record in state["records"].items():
+            for key, record in state.get("records", {}).items():
                 known = steps.get(scope + key, {})
                 waits = record["status"] == "waiting" and "approved" not in record
                 if record["status"] in FINAL or (waits and known.get("status") not in FINAL):

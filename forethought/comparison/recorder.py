@@ -12,6 +12,7 @@ from uuid import UUID
 from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMessage
 from langchain_core.outputs import LLMResult
+from langgraph.config import get_config
 from langgraph.errors import GraphBubbleUp
 
 from forethought.comparison.identity import local_file
@@ -42,6 +43,9 @@ class RecordedCall(TypedDict):
     cost_usd: float | None
     step: NotRequired[str]
     """The id of the step that made it."""
+    id: NotRequired[str]
+    within: NotRequired[str]
+    """The `id` of the tool call that made it. Only such a call has one."""
     sent: NotRequired[list[int]]
     """A model's messages, by their places in the trial's `messages`."""
     tools: NotRequired[list[str]]
@@ -70,6 +74,8 @@ class Recorder(BaseCallbackHandler):
         self.journal = Journal()
         self.messages: list[list[str]] = []
         self._places: dict[tuple[str, str], int] = {}
+        self._enclosing: dict[UUID | None, UUID] = {}
+        """For a tool's run and each run inside it, the tool's."""
         self._lock = threading.Lock()
 
     @contextmanager
@@ -82,7 +88,9 @@ class Recorder(BaseCallbackHandler):
             current_observer.reset(token)
 
     def node_began(self, run: NodeRun) -> None:
-        self.journal.follow(run)
+        # A graph that a tool runs has steps of its own, with the same ids as the run's.
+        if getattr(get_config().get("callbacks"), "parent_run_id", None) not in self._enclosing:
+            self.journal.follow(run)
 
     def reply_refused(self, role: str, reason: str) -> None:
         ours = ("model", role, current_step.get())
@@ -112,6 +120,10 @@ class Recorder(BaseCallbackHandler):
     def forget(self, run_id: UUID) -> None:
         self._calls.pop(run_id, None)
 
+    def on_chain_start(self, serialized: Any, inputs: Any, **about: Any) -> None:
+        if tool := self._enclosing.get(about.get("parent_run_id")):
+            self._enclosing[about["run_id"]] = tool
+
     def on_chat_model_start(self, serialized: Any, messages: Any, **about: Any) -> None:
         metadata = about.get("metadata") or {}
         name = f"{metadata.get('ls_provider') or ''}:{metadata.get('ls_model_name') or ''}"
@@ -119,7 +131,7 @@ class Recorder(BaseCallbackHandler):
         priced_as = "local" if local_file(url) else name
         self._pricing[about["run_id"]] = find_pricing(priced_as, self._prices, url)
         label = about.get("name") or metadata.get("langgraph_node") or "model"
-        call = self._start(about["run_id"], "model", label, None)
+        call = self._start(about, "model", label, None)
         call["sent"] = [self._place_of(message) for message in messages[0]]
         call["tools"] = _tool_names((about.get("invocation_params") or {}).get("tools"))
 
@@ -141,7 +153,8 @@ class Recorder(BaseCallbackHandler):
     def on_tool_start(self, serialized: Any, input_str: str, **about: Any) -> None:
         name = about.get("name") or (serialized or {}).get("name") or "tool"
         args = about.get("inputs")
-        self._start(about["run_id"], "tool", name, _short(input_str if args is None else args))
+        self._start(about, "tool", name, _short(input_str if args is None else args))
+        self._enclosing[about["run_id"]] = about["run_id"]
 
     def on_tool_end(self, output: Any, *, run_id: UUID, **_: Any) -> None:
         if isinstance(output, ToolMessage) and output.status == "error":
@@ -165,9 +178,9 @@ class Recorder(BaseCallbackHandler):
             return self._places[key]
 
     def _start(
-        self, run_id: UUID, kind: Literal["model", "tool"], name: str, args: str | None
+        self, about: Any, kind: Literal["model", "tool"], name: str, args: str | None
     ) -> RecordedCall:
-        self._calls[run_id] = call = RecordedCall(
+        self._calls[about["run_id"]] = call = RecordedCall(
             kind=kind,
             name=name,
             started=time.time(),
@@ -180,6 +193,8 @@ class Recorder(BaseCallbackHandler):
             cost_usd=None,
             step=current_step.get(),
         )
+        if tool := self._enclosing.get(about.get("parent_run_id")):
+            call["within"] = self._calls[tool]["id"] = tool.hex
         return call
 
     def _end(

@@ -1,6 +1,8 @@
 """Scripted runs that a person would open the report to understand."""
 
 import asyncio
+import re
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 
 from langchain.agents import create_agent
@@ -47,7 +49,8 @@ TOOLS = [list_loans, renew, search]
 
 
 def attempt(graph):
-    return asyncio.run(Attempt(graph, "Renew Pia's late loans.").run())
+    with ThreadPoolExecutor() as pool:  # Playwright keeps an event loop running on this thread
+        return pool.submit(asyncio.run, Attempt(graph, "Renew Pia's late loans.").run()).result()
 
 
 def program():
@@ -101,7 +104,7 @@ def nested():
     )
 
     def agent(request):
-        member = "Jon" if "Jon" in request.text else "Pia"
+        member = re.findall("Pia|Jon", request.messages[1].text)[-1]
         return "Found." if has_called(request) else tool_call("list_loans", member=member)
 
     clerk = create_agent(ScriptedModel([tool_call("search", query="shelf"), "Full."]), [search])
@@ -120,9 +123,6 @@ def agent():
 def outage():
     planned = plan(step(1, "search", query="Pia"), goal(2, "Read #E1"), goal(3, "Sum up #E2"))
     return create_rewoo(ScriptedModel([planned, RuntimeError("The provider is down.")]), TOOLS)
-
-
-ALL = (program, failed_program, replanned, fallback, bad_plans, wide, nested, agent, outage)
 
 
 @cache

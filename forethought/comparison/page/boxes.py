@@ -5,13 +5,15 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import pairwise
+from unicodedata import east_asian_width
 
 from forethought.comparison.page.recorded import Data, RecordedRun
 from forethought.comparison.page.rows import arguments_in_words, one_line
 from forethought.plan.steps import dependencies, in_dependency_order, referred_to
 
-# A box has room for about 30 Chinese characters.
-_SURELY_SEEN, _OPENING, _LEAD = 20, 8, 8
+_COLUMNS_SEEN = 40
+"""How much of its caption a box shows at least. A Chinese character takes two."""
+_OPENING, _LEAD = 13, 6
 _CAPTION_CHARS, _COMPARED_CHARS = 120, 20_000
 
 
@@ -79,7 +81,8 @@ def _from_first_difference(texts: dict[str, str]) -> dict[str, str]:
             shared[text] = max(shared[text], length)
 
     def cut(text: str) -> str:
-        if shared[text] <= _SURELY_SEEN:
+        opening = text[: min(shared[text], _COLUMNS_SEEN)]
+        if sum(1 + (east_asian_width(each) in "WF") for each in opening) < _COLUMNS_SEEN:
             return text
         start = shared[text] - _LEAD
         start = text.rfind(" ", start - _LEAD, start + 1) + 1 or start

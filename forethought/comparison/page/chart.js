@@ -1,9 +1,12 @@
-const PLOT = { left: 52, right: 640, top: 14, bottom: 270, width: 860, height: 316, line: 16 };
+// A wide chart that shrank to a phone's width would shrink its text too.
+const PLOT = { top: 14, bottom: 270, height: 316, line: 16, ...(innerWidth > 760
+  ? { left: 52, right: 640, width: 860, ticks: 4, name: 26 }
+  : { left: 44, right: 216, width: 362, ticks: 2, name: 16 }) };
 
 function costChart({ unit, points, baseline }, recommended) {
   const highest = Math.max(...points.map((point) => point.cost)) || 1;
-  const power = 10 ** Math.floor(Math.log10(highest / 4));
-  const step = power * [1, 2, 5, 10].find((each) => each * power * 4 >= highest * 0.999);
+  const power = 10 ** Math.floor(Math.log10(highest / PLOT.ticks));
+  const step = power * [1, 2, 5, 10].find((each) => each * power * PLOT.ticks >= highest * 0.999);
   const steps = Math.floor(highest / step) + 1;
   const x = (cost) => PLOT.left + ((PLOT.right - PLOT.left) * cost) / (steps * step);
   const y = (share) => PLOT.bottom - (PLOT.bottom - PLOT.top) * share;
@@ -29,7 +32,7 @@ function costChart({ unit, points, baseline }, recommended) {
       svg("line", { class: "whisker", x1: cx, x2: cx, y1: y(point.interval[0]),
         y2: y(point.interval[1]) }),
       svg("circle", { cx, cy, r: 5 }),
-      svg("text", { x: PLOT.right + 28, y: lowest + 4 }, fit(point.name, 26)));
+      svg("text", { x: PLOT.right + 28, y: lowest + 4 }, fit(point.name, PLOT.name)));
   });
   const doingNothing = baseline != null && svg("g", { class: "baseline" },
     svg("line", { class: "whisker", "stroke-dasharray": "6 4", x1: PLOT.left, x2: PLOT.right,

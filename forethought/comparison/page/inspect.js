@@ -1,5 +1,5 @@
 // What is known of one step or call. The plan and the timeline both show it.
-const PROBLEMS = { skipped: "Why", unusable: "What was wrong" };
+const PROBLEMS = { skipped: "Why", unusable: "Problem" };
 const PYTHON = new RegExp([
   /(?<comment>#.*)/,
   /(?<string>"""[^]*?"""|'''[^]*?'''|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')/,

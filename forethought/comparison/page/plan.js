@@ -1,4 +1,4 @@
-const BOX = { width: 216, height: 82, gap: 14, margin: 4 };
+const BOX = { narrowest: 216, widest: 290, height: 82, gap: 14, margin: 4 };
 
 // `choose` is called with a box's key, or with null. `show` then marks that box and opens it.
 function planView(run, messages, { choose, reveal }) {
@@ -66,7 +66,7 @@ function planView(run, messages, { choose, reveal }) {
   return { element, show };
 }
 
-function boxButton({ row, caption, x, y }, click) {
+function boxButton({ row, caption, x, y, width }, click) {
   const isGoal = row.kind === "step" && !row.about;
   const flags = row.flags.filter((flag) => flag === "replaced" || flag === "fallback");
   const button = html("button", { class: `node ${row.status.replace(" ", "-")} ${flags.join(" ")}`,
@@ -76,7 +76,7 @@ function boxButton({ row, caption, x, y }, click) {
   !isGoal && html("b", {}, row.name),
   html("span", { class: "caption", dir: "auto" }, caption));
   Object.assign(button.style,
-    { left: `${x}px`, top: `${y}px`, width: `${BOX.width}px`, height: `${BOX.height}px` });
+    { left: `${x}px`, top: `${y}px`, width: `${width}px`, height: `${BOX.height}px` });
   return button;
 }
 
@@ -92,30 +92,33 @@ function boxLinks({ inputs, outputs }, choose) {
   };
 }
 
-// Give each box its `x` and `y`, and each edge its `path`. Layers follow each other to the right,
-// or downwards if only that fits the window.
+// Give each box its `x`, `y` and `width`, and each edge its `path`. Layers follow each other to the
+// right, or downwards if only that fits the window.
 function placeBoxes(boxes, edges) {
   const layers = [];
   for (const box of boxes) (layers[box.layer] ||= []).push(box);
   const room = Math.min(innerWidth, 1180) - 60;
   const widest = Math.max(...layers.map((layer) => layer.length));
-  const down = layers.length * (BOX.width + 48) - 48 > room
-    && widest * (BOX.width + BOX.gap) <= Math.max(room, BOX.width + BOX.gap);
-  const [length, breadth] = down ? [BOX.height, BOX.width] : [BOX.width, BOX.height];
+  const down = layers.length * (BOX.narrowest + 48) - 48 > room
+    && (widest === 1 || widest * (BOX.narrowest + BOX.gap) <= room);
+  const share = down ? room / widest - BOX.gap : room / layers.length - 100;
+  const boxWidth = Math.floor(Math.min(Math.max(share, BOX.narrowest), BOX.widest));
+  const spare = (room - layers.length * boxWidth) / (layers.length - 1);
+  const [length, breadth] = down ? [BOX.height, boxWidth] : [boxWidth, BOX.height];
   const pitch = breadth + BOX.gap;
   const middle = (others) => others.reduce((sum, box) => sum + box.across, 0) / others.length;
   // Boxes that feed the same box stand together, and each box stands level with its inputs.
   const rank = new Map(boxes.map((box, index) => [box, index]));
-  const firstFed = (box) => Math.min(...box.outputs.map((edge) => rank.get(edge.to)), boxes.length);
+  const firstFed = (box) => rank.get(box.outputs[0]?.to || box);
   let along = BOX.margin;
   layers.forEach((layer, number) => {
     // Many edges need a wide gap to be told apart.
     const arriving = layer.reduce((sum, box) => sum + box.inputs.length, 0);
-    const gap = !arriving ? 20 : down ? 36 : Math.min(44 + 4 * arriving, 130);
+    const gap = !arriving ? 20 : down ? 36 : Math.min(44 + 12 * arriving, Math.max(spare, 48), 320);
     if (number) along += length + gap;
     for (const box of layer) {
       const level = box.inputs.length ? middle(box.inputs.map((edge) => edge.from)) : BOX.gap;
-      Object.assign(box, { level, along, gap, rank: firstFed(box) });
+      Object.assign(box, { level, along, width: boxWidth, rank: firstFed(box) });
     }
     let next = BOX.gap;
     for (const box of layer.sort((a, b) => a.level - b.level || a.rank - b.rank)) {

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -59,6 +60,14 @@ class RecordedRun:
 
     def since_start(self, moment: float | None) -> float | None:
         return None if moment is None else round(max(moment - self.trial["started"], 0), 4)
+
+    def place_of(self, name: str) -> float:
+        """For a row that never started: the earliest second at which it can stand."""
+        status, proposed = self.steps.get(name, {}).get("status"), self.journal.get("proposed", ())
+        if name not in self.steps or name in proposed or status in ("waiting", "not run"):
+            return math.inf
+        first_call = next((call["started"] for call in self.trial["calls"]), None)
+        return self.since_start(self.journal.get("ended_at", {}).get(name, first_call)) or 0
 
     def tools_of(self, name: str) -> list[Data] | None:
         """What a code step can call, if that was recorded."""

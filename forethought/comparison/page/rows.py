@@ -14,7 +14,6 @@ from forethought.text.shorten import shorten
 from forethought.text.values import as_text
 
 _LINE_CHARS, _ITEM_CHARS = 160, 60
-_CLOCKS_DIFFER = 0.01
 
 
 def step_rows(run: RecordedRun) -> dict[str, Data]:
@@ -26,37 +25,45 @@ def call_rows(run: RecordedRun, steps: Mapping[str, Data]) -> Iterator[Data]:
     """A row for each model call, and for each tool call that is not a step already."""
     untimed: defaultdict[tuple[str, str], deque[Data]] = defaultdict(deque)
     for row in steps.values():
-        if row["start"] is None and row["kind"] == "tool":
+        if row["start"] is None and row["parent"] and row["status"] in ("done", "failed"):
             untimed[row["parent"], row["name"]].append(row)
-    known = {(row["name"], row["fields"].get("Arguments")) for row in steps.values()}
+    by_call = {(row["name"], row["fields"].get("Arguments")): row for row in steps.values()}
+    shown_as: dict[str | None, str] = {}
     for number, call in enumerate(run.trial["calls"], 1):
-        row = _call(run, f"call{number}", call)
-        owner = steps.get(call.get("step", ""))
-        # An earlier graph in the same run may have had a step with that id.
-        if owner and (owner["start"] or 0) <= row["start"] + _CLOCKS_DIFFER:
-            row["parent"] = owner["key"]
-        if call["kind"] == "model":
-            yield row
-        elif twins := untimed[row["parent"], row["name"]]:  # only callbacks time a foreign agent
-            twins.popleft().update(start=row["start"], seconds=row["seconds"])
-        elif owner:
-            yield from [row] * (owner["name"] != row["name"])
-        elif not run.report_is_whole and (call["name"], call["args"]) not in known:
+        row, twin = _call(run, f"call{number}", call), None
+        is_ours = call["started"] >= run.journal.get("began", 0)
+        owner = steps.get(call.get("step", "")) if is_ours else None
+        row["parent"] = shown_as.get(call.get("within")) or (owner["key"] if owner else "")
+        if call["kind"] == "tool" and "within" not in call:
+            if not owner:  # it began while the plan was written, or is no step's
+                twin = by_call.get((call["name"], call["args"]))
+                if run.report_is_whole and not twin:
+                    continue
+            elif owner["kind"] == "tool":
+                twin = owner
+            elif twins := untimed[owner["key"], call["name"]]:  # a foreign subagent's
+                twin = twins.popleft()
+                twin.update(start=row["start"], seconds=row["seconds"])
+        if "id" in call:
+            shown_as[call["id"]] = (twin or row)["key"]
+        if not twin:
             yield row
 
 
-def in_order(rows: Sequence[Data]) -> list[Data]:
+def in_order(run: RecordedRun, rows: Sequence[Data]) -> list[Data]:
     """Each row followed by its children, with its `depth`. What never ran follows its neighbour."""
     keys, children = {row["key"] for row in rows}, defaultdict(list)
     latest: defaultdict[str, float] = defaultdict(float)
     for row in rows:
         parent = row["parent"] = row["parent"] if row["parent"] in keys else ""
-        start = latest[parent] if row["start"] is None else row["start"]
-        latest[parent] = max(latest[parent], start)
-        children[parent].append((start, row["kind"] != "event" or row["start"] is None, row))
+        if (start := row["start"]) is None:
+            start = max(latest[parent], run.place_of(row["key"]))
+        else:
+            latest[parent] = max(latest[parent], start)
+        children[parent].append((start, row["start"] is None, row["kind"] != "event", row))
 
     def below(parent: str, depth: int) -> Iterator[Data]:
-        for *_, row in sorted(children[parent], key=lambda each: each[:2]):
+        for *_, row in sorted(children[parent], key=lambda each: each[:-1]):
             yield {**row, "depth": depth}
             yield from below(row["key"], depth + 1)
 

@@ -35,7 +35,7 @@ class RunViews:
         ]
         for call in (call for call in calls if "sent" in call):
             call["sent"] = [numbers[index] for index in call["sent"]]
-        rows = in_order([*steps.values(), *calls, *event_rows(run, calls)])
+        rows = in_order(run, [*steps.values(), *calls, *event_rows(run, calls)])
         tokens = usage["input_tokens"], usage["output_tokens"]
         return {
             "answer": shorten(trial["answer"] or "", _ANSWER_CHARS),

@@ -11,7 +11,7 @@ from forethought.engine.stop_messages import WHY
 _SENTENCE_CHARS = 600
 _ENDINGS = {
     **{reason: words["en"] for reason, words in WHY.items()},
-    "paused": "it waits for a person",
+    "paused": "it needs a person's answer",
     "outage": "the provider failed",
     "error": "an error was raised",
     "max_trials": "no attempt passed",

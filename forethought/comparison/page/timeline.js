@@ -1,11 +1,16 @@
-const KINDS = { model: "model call", tool: "tool call", code: "code step", step: "other step" };
+const KINDS = { model: "model call", tool: "tool call", code: "code step", step: "step" };
+const OUTCOMES = { bad: "did not succeed", open: "unfinished" };
+const outcome = ({ status }) =>
+  (status === "done" ? "" : status === "waiting" || status === "unfinished" ? "open" : "bad");
 const CHILDREN_AT_FIRST = 12;
 
 // `opened` is called with the key of a row that a person opens. `show` opens a row and goes to it.
 function timelineView(run, messages, opened) {
   const total = Math.max(run.seconds, ...run.rows.map((row) => row.start + row.seconds)) || 1;
   const [seen, views, top] = [new Set(), new Map(), { children: html("div"), count: 0 }];
-  for (const row of run.rows) {
+  const captions = new Map(run.boxes.map((box) => [box.key, box.caption]));
+  for (const each of run.rows) {
+    const row = { ...each, about: (each.kind === "tool" && captions.get(each.key)) || each.about };
     const parent = views.get(row.parent) || top;
     const details = timelineRow(row, total, rowBody(row, messages, { seen }), opened);
     const children = html("div", { class: "children" });
@@ -40,11 +45,9 @@ function timelineView(run, messages, opened) {
     view.details.scrollIntoView({ block: "start" });
   }
 
-  const kinds = Object.entries(KINDS).filter(([kind]) => run.rows.some((row) => row.kind === kind));
-  const swatch = (style, name) => html("span", {}, html("i", { class: `swatch ${style}` }), name);
-  const key = html("p", { class: "muted key" }, kinds.map(([kind, name]) => swatch(kind, name)),
-    run.rows.some((row) => row.start != null && row.status !== "done")
-      && swatch("bad", "did not succeed"));
+  const drawn = new Set(run.rows.map((row) => row.start != null && (outcome(row) || row.kind)));
+  const key = html("p", { class: "muted key" }, Object.entries({ ...KINDS, ...OUTCOMES }).map(
+    ([style, name]) => drawn.has(style) && html("span", {}, html("i", { class: `swatch ${style}` }), name)));
   const element = html("div", { class: "timeline" }, key, timeAxis(total), top.children);
   return { element, show };
 }
@@ -63,7 +66,7 @@ function timeAxis(total) {
 
 function timelineRow(row, total, body, opened) {
   const [timed, isEvent] = [row.start != null, row.kind === "event"];
-  const style = `bar ${row.kind} ${row.status === "done" ? "" : "bad"}`;
+  const style = `bar ${row.kind} ${outcome(row)}`;
   const bar = timed && html("span", { class: style, title: `from ${duration(row.start)}` });
   if (bar) {
     bar.style.left = `${100 * Math.min(row.start / total, 0.995)}%`;
@@ -75,7 +78,7 @@ function timelineRow(row, total, body, opened) {
       click: () => opened(details.open ? null : row.key) },
     html("span", { class: "what" },
       html("span", { class: "label" },
-        !isEvent && row.name !== row.kind && [html("small", {}, row.id || row.kind), " "], html("bdi", {}, row.name)),
+        !isEvent && row.name !== "model" && [html("small", {}, row.id || row.kind), " "], html("bdi", {}, row.name)),
       flagList(row.flags),
       gist.length && html("span", { class: "gist" }, gist.map((text) => [html("bdi", {}, text), " "]))),
     html("span", { class: "track" }, bar),
