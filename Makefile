@@ -5,7 +5,6 @@ BIN := $(abspath $(VENV))/bin
 export SERVE_VENV ?= .venv-serve
 SERVE_PYTHON ?= $$(serve/find-python)
 
-export LANGGRAPH_CLI_NO_ANALYTICS = 1
 export HF_HUB_DISABLE_TELEMETRY = 1
 
 .PHONY: demo test lint generate studio serve serve-env
@@ -27,7 +26,9 @@ generate: $(VENV)/.has-dev
 	$(BIN)/python docs/generate.py
 
 studio: $(VENV)/.has-local $(VENV)/.has-studio
-	cd studio && $(BIN)/langgraph dev --host 127.0.0.1 --no-reload
+	@# Version 0.1.0 kept its threads in studio/.
+	@[ -e .langgraph_api ] || [ ! -d studio/.langgraph_api ] || mv studio/.langgraph_api .
+	$(BIN)/forethought studio $(or $(value FORETHOUGHT_TOOLS),--docs examples/notes) $(ARGS)
 
 serve: $(SERVE_VENV)/.has-serve $(SERVE_VENV)/.has-local
 	$(SERVE_VENV)/bin/python -m serve $(ARGS)

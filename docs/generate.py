@@ -1,6 +1,6 @@
 """Write what follows from the registry of patterns: `make generate`.
 
-That is the typed exports, the servers' lists of graphs, and the drawing after each
+That is the typed exports, the server's list of graphs, and the drawing after each
 `<!-- drawing: NAME -->` line of choosing-a-pattern.md.
 """
 
@@ -39,7 +39,6 @@ def with_exports(stub: str) -> str:
 WRITERS = {
     "docs/choosing-a-pattern.md": with_drawings,
     "serve/aegra.json": with_graphs,
-    "studio/langgraph.json": with_graphs,
     "forethought/__init__.pyi": with_exports,
 }
 

@@ -1,4 +1,4 @@
-"""The real `langgraph dev`, through the API that Studio's page calls."""
+"""`forethought studio`, through the API that Studio's page calls."""
 
 import json
 import os
@@ -32,17 +32,15 @@ def script(body, pattern):
 
 @pytest.fixture(scope="module")
 def studio(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("checkout")
-    shutil.copytree(ROOT / "studio", folder / "studio", ignore=shutil.ignore_patterns(".*"))
-    shutil.copytree(ROOT / "examples" / "notes", folder / "examples" / "notes")
+    folder = tmp_path_factory.mktemp("project")
+    shutil.copytree(ROOT / "examples" / "notes", folder / "notes")
     port = free_port()
     url = f"http://127.0.0.1:{port}"
-    command = [Path(sys.executable).with_name("langgraph"), "dev", "--no-browser", "--no-reload"]
+    command = [sys.executable, "-m", "forethought", "studio", "--no-browser", f"--port={port}"]
     with Endpoint() as endpoint:
         env = {name: value for name, value in os.environ.items() if not name.endswith("_API_KEY")}
-        env |= {"OPENAI_BASE_URL": endpoint.url, "LANGGRAPH_CLI_NO_ANALYTICS": "1"}
-        arguments = [*command, "--host", "127.0.0.1", "--port", str(port)]
-        with serving(arguments, f"{url}/ok", folder / "log", cwd=folder / "studio", env=env):
+        env |= {"OPENAI_BASE_URL": endpoint.url}
+        with serving([*command, "--docs=notes"], f"{url}/ok", folder / "log", cwd=folder, env=env):
             yield get_sync_client(url=url), endpoint
 
 

@@ -73,13 +73,13 @@ class Choices:
         own = {each.name: stored.pop(each.name) for each in fields(cls) if each.name in stored}
         return cls(builtin=stored, **own)
 
-    def build(self, model: str, toolbox: Toolbox, checkpointer: Checkpointer) -> Graph:
+    def build(self, model: str, toolbox: Toolbox, checkpointer: Checkpointer, **more: Any) -> Graph:
         pattern = pattern_named(self.pattern)
         gated = set(self.approve_tool)
         # A plan of tool steps shows its calls. An agent's calls are in no plan.
         if self.approve and pattern not in ("rewoo", "plan_execute"):
             gated |= set(toolbox.specs) - toolbox.read_only
-        options = self.tuning.options()
+        options = self.tuning.options() | more
         if has_fallback(pattern):  # a thread keeps it through a turn with another pattern
             options["fallback"] = self.tuning.fallback
         return PATTERNS[pattern](

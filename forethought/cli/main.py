@@ -34,6 +34,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         args = _parser().parse_args(argv)
         if args.command == "compare":
             from forethought.cli.compare_command import execute
+        elif args.command == "studio":
+            from forethought.cli.studio_command import execute
         else:
             from forethought.cli.commands import execute
 
@@ -64,7 +66,9 @@ def _parser() -> argparse.ArgumentParser:
     resume.add_argument("thread", type=as_utf8, metavar="NAME")
     compare = commands.add_parser("compare", help="measure patterns on a file of tasks")
     _add_compare_flags(compare)
-    for command in (run, chat, resume, compare):
+    studio = commands.add_parser("studio", help="open every pattern in LangGraph Studio")
+    _add_studio_flags(studio)
+    for command in (run, chat, resume, compare, studio):
         command.add_argument(
             "--model",
             metavar="M",
@@ -84,6 +88,8 @@ def _parser() -> argparse.ArgumentParser:
             metavar="NAME",
             help="keep the conversation, and its options, by this name",
         )
+    for command in (run, chat, studio):
+        add = command.add_argument
         add(
             "--approve",
             action=argparse.BooleanOptionalAction,
@@ -96,9 +102,9 @@ def _parser() -> argparse.ArgumentParser:
             action="append",
             help="ask before each call of TOOL",
         )
-    for command in (run, chat, compare):
+    for command in (run, chat, compare, studio):
         _add_option_flags(command)
-        add_tool_flags(command)
+        _add_tool_flags(command)
     resume.add_argument("--database", metavar="URL", help="the thread's, with its password")
     run.add_argument("--plan", metavar="FILE", help="run this saved plan, with no planner call")
     run.add_argument(
@@ -139,8 +145,7 @@ def _add_option_flags(command: argparse.ArgumentParser) -> None:
     )
 
 
-def add_tool_flags(command: argparse.ArgumentParser) -> None:
-    """Add the flags that switch tools on. Studio reads them too."""
+def _add_tool_flags(command: argparse.ArgumentParser) -> None:
     add = command.add_argument_group("tools, beside the calculator").add_argument
     switch = argparse.BooleanOptionalAction
     for each in WITH_FLAGS:
@@ -152,6 +157,13 @@ def add_tool_flags(command: argparse.ArgumentParser) -> None:
             add(f"--write-{each.flag}", action=switch, help=f"allow changes to the {each.flag}")
     add("--mcp", metavar="FILE", help="the tools of the MCP servers in this JSON file")
     add("--tools", metavar="MODULE:NAME", action="append", help="your own tool, or a list of them")
+
+
+def _add_studio_flags(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("--port", metavar="N", type=int, help="on 127.0.0.1 (default: 2024; if taken, a free one)")
+    add("--no-browser", action="store_true", help="only print Studio's address")
+    add("--allow-blocking", action="store_true", help="let an async tool make a blocking call")
 
 
 def _add_compare_flags(command: argparse.ArgumentParser) -> None:

@@ -136,9 +136,11 @@ def _server():
         auth, policy = import_module("serve.auth"), import_module("serve.policy")
     root = Path(auth.__file__).parent.parent
     for file in ("serve/aegra.json", "studio/langgraph.json"):
-        yield from (
-            f"assistant {file} {n}" for n in json.loads((root / file).read_text())["graphs"]
-        )
+        if (root / file).exists():
+            graphs = json.loads((root / file).read_text())["graphs"]
+        else:  # `forethought studio` lists them itself
+            graphs = import_module("forethought.cli.studio_command").GRAPHS
+        yield from (f"assistant {file} {name}" for name in graphs)
     yield from (f"setting serve {name}" for name in policy.Policy.model_fields if name != "folder")
     for resource in ("threads", "assistants"):
         for action in ("create", "read", "update", "delete", "search", "create_run"):
