@@ -51,7 +51,11 @@ class Recorded:
 
 def finished_calls(run: NodeRun) -> Records:
     """By mark, the calls whose results a tool step is given again."""
-    return {call_mark(run, each): each for each in reversed(_of_unfinished_steps(run))}
+    calls, replans = _of_unfinished_steps(run), run.state["replans"]
+    if replans and replans[-1]["failed"]:  # the new plan may spell out what a program has done
+        inner = (call for each in calls_by_step(run.state["records"]).values() for call in each)
+        calls += [c for c in inner if _is_change(run, c) and c["plan_round"] < len(replans)]
+    return {call_mark(run, each): each for each in reversed(calls)}
 
 
 def _of_unfinished_steps(run: NodeRun) -> list[Record]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from functools import partial
 
 from forethought.engine.edits import plan_mark
@@ -60,10 +61,23 @@ def changes_of(run: NodeRun, step: Step) -> list[str]:
     return [name for name in tools if name not in toolbox.read_only]
 
 
+def _changes(run: NodeRun, steps: Iterable[Step]) -> bool:
+    return any(changes_of(run, step) for step in steps)
+
+
+def _makes_up(run: NodeRun, plan: Plan, new: list[Step]) -> bool:
+    """Whether `plan` makes up for the failed steps. A look does not, until a change follows it."""
+    if "reply" in plan:
+        return _was_a_guard(run)
+    if plan.get("more") and _changes(run, with_status(run.state, "failed")):
+        return _changes(run, new)
+    return not all(any(is_like(step, old) for old in pending(run.state)) for step in new)
+
+
 def _was_a_guard(run: NodeRun) -> bool:
     """Whether the steps that failed were the plan's own checks, and have held back a change."""
     failed, records = with_status(run.state, "failed"), run.state["records"]
-    held_back = any(changes_of(run, step) for step in (*failed, *pending(run.state)))
+    held_back = _changes(run, [*failed, *pending(run.state)])
     return held_back and all(records[step["id"]].get("declined") for step in failed)
 
 
@@ -87,8 +101,10 @@ def adopt(run: NodeRun, plan: Plan) -> Update:
     if state["plan"] is not None:
         failed = [step["id"] for step in with_status(state, "failed")]
         new = [step for step in plan["steps"] if step["id"] in added]
-        only_restates = all(any(is_like(step, old) for old in pending(state)) for step in new)
-        made_up_for = not (failed and only_restates) or ("reply" in plan and _was_a_guard(run))
+        made_up_for = not failed or _makes_up(run, plan, new)
+        failures = [number for number, past in enumerate(replans) if past["failed"]]
+        if failures and wants_more(state) and not failed and _changes(run, new):
+            replans[failures[-1]] = {**replans[failures[-1]], "made_up_for": True}
         reason = replan_reason(state)
         replans.append(
             Replanning(reason=reason, failed=failed, added=added, made_up_for=made_up_for)

@@ -494,3 +494,10 @@ def test_a_failed_for_each_says_how_many_items_were_not_started():
     model = ScriptedModel(script)
     run(create_plan_execute(model, Desk(fails_on=[3]).tools, limits=Limits(max_concurrency=1)))
     assert "1 of 4 items were done. 2 were not started." in model.requests[1].text
+
+
+def test_a_tool_step_does_not_repeat_what_a_finished_program_did():
+    desk, first = Desk(fails_on=[3]), plan(code(1, "renew(1)"), step(2, "renew", loan_id=3))
+    again = plan(step(3, "renew", loan_id=1), step(4, "renew", loan_id=5))
+    run(create_plan_execute(ScriptedModel([first, again, "end"]), desk.tools))
+    assert desk.renewed == [1, 5]

@@ -2,7 +2,14 @@
 
 import pytest
 
-from forethought import PATTERNS, ConfigurationError, Limits, create_plan_execute, create_rewoo
+from forethought import (
+    PATTERNS,
+    ConfigurationError,
+    Limits,
+    create_plan_execute,
+    create_rewoo,
+    tool_options,
+)
 from forethought.testing import ScriptedModel, tool_call
 from tests.helpers import PLANNING, answer, code, goal, plan, question, reason, results, run, step
 
@@ -80,3 +87,19 @@ def test_a_reply_does_not_make_up_for_a_call_that_failed(failing):
     model = ScriptedModel([plan(failing), plan(reply="A manager must do it.")])
     result = run(create_plan_execute(model, [refund], fallback="react"))
     assert (answer(result), reason(result)) == ("A manager must do it.", "incomplete")
+
+
+@pytest.mark.parametrize(
+    ("last", "ending"),
+    [
+        ([plan(reply="It cannot be done.")], "incomplete"),
+        ([plan(step(3, "credit")), "end"], "done"),
+    ],
+)
+def test_a_look_after_a_failed_change_makes_up_for_nothing(last, ending):
+    def credit() -> str:
+        return "credited"
+
+    tools = [tool_options(read_only=True)(peek), refund, credit]
+    script = [plan(step(1, "refund", order=1)), plan(step(2, "peek"), more=True), *last]
+    assert reason(run(create_plan_execute(ScriptedModel(script), tools))) == ending
