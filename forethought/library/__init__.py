@@ -1,0 +1,1 @@
+"""The plan library. Private: import `PlanLibrary` from `forethought`."""
