@@ -137,7 +137,6 @@ class Write(TypedDict):
 class Review(TypedDict):
     """Says that the middleware's `after_model` hooks have seen a plan's call."""
 
-    call_id: str
     asked: list[Any]
     """The tool and the arguments that they were shown."""
     seen: dict[str, Any]
@@ -221,6 +220,8 @@ class TurnMark(TypedDict):
     """How the turn ends, if the `after_model` hooks let the agent's reply stand."""
     seen: NotRequired[dict[str, Any]]
     """As in `Review`, for the calls of a nested agent."""
+    sent_back: NotRequired[StopReason]
+    """How it had ended when an `after_agent` hook asked for another answer."""
     typed: NotRequired[bool]
     """The agent has given `structured_response` itself."""
     unanswered: NotRequired[bool]

@@ -23,6 +23,7 @@ from langgraph.graph import StateGraph
 from langgraph.graph.message import add_messages
 from typing_extensions import TypedDict
 
+from forethought.engine.stock_middleware import is_a
 from forethought.errors import ConfigurationError
 from forethought.state import Messages, RunState
 
@@ -51,9 +52,8 @@ class App:
             return cls()
         hooks = _by_hook(middleware or ())
         fields: dict[str, Any] = {}
-        for schema in filter(
-            None, [*(each.state_schema for each in middleware or ()), state_schema]
-        ):
+        schemas = [*(each.state_schema for each in middleware or ()), state_schema]
+        for schema in filter(None, schemas):
             if not isinstance(get_origin(schema) or schema, type):
                 raise ConfigurationError(f"A state_schema must be a TypedDict, not {schema!r}.")
             fields |= get_type_hints(get_origin(schema) or schema, include_extras=True)
@@ -114,7 +114,7 @@ def _by_hook(middleware: Iterable[Any]) -> dict[str, list[Any]]:
     if not isinstance(middleware, Sequence):
         raise ConfigurationError(f"middleware must be a list, not {middleware!r}.")
     for each in middleware:
-        if not any(kind.__name__ == "AgentMiddleware" for kind in type(each).__mro__):
+        if not is_a(each, "AgentMiddleware"):
             raise ConfigurationError(f"Each middleware must be an AgentMiddleware, not {each!r}.")
     for name, count in Counter(each.name for each in middleware).items():
         if count > 1:

@@ -1,9 +1,12 @@
 """Carry out the `Command` that a tool has returned: an update of the state, or a handoff."""
 
+import copy
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
 from langchain_core.messages import AIMessage, ToolMessage
+from langchain_core.messages.ai import UsageMetadata
 from langchain_core.messages.tool import tool_call
 from langgraph.types import Command
 
@@ -46,6 +49,25 @@ def messages_of(outcome: Outcome, call_id: str) -> list[dict[str, Any]]:
     return [message.model_dump(exclude={"artifact"}) for message in messages]
 
 
+def reply_with(jobs: Mapping[str, Record]) -> AIMessage:
+    """The message in which an agent would have asked for `jobs`, given by their calls' ids."""
+    calls = [
+        tool_call(
+            name=job.get("tool") or job["worker"],
+            args=copy.deepcopy(job.get("args") or {}),
+            id=call_id,
+        )
+        for call_id, job in jobs.items()
+    ]
+    return made_up_reply("", tool_calls=calls, id=f"calls-{calls[0]['id']}")
+
+
+def made_up_reply(text: str, **fields: Any) -> AIMessage:
+    """A reply that no model wrote. It has a usage, for hooks that add those up."""
+    usage = UsageMetadata(input_tokens=0, output_tokens=0, total_tokens=0)
+    return AIMessage(text, usage_metadata=usage, **fields)
+
+
 def _problem(run: NodeRun, command: Command[Any]) -> str | None:
     if command.graph:
         place = run.runtime.execution_info
@@ -69,7 +91,8 @@ def _with_its_call(
         own = {message.id for message in run.state["messages"]}
         others = [message for message in messages if message.id not in own]
         messages = [*run.app.messages, *others] if len(others) < len(messages) else others
-    place = max(n for n, message in enumerate(messages) if message.type == "tool")
-    call = tool_call(name=job["tool"] or "", args=job["args"] or {}, id=answer.tool_call_id)
-    messages.insert(place, AIMessage("", tool_calls=[call]))
+    asked = {call["id"] for message in messages for call in getattr(message, "tool_calls", ())}
+    if answer.tool_call_id not in asked:
+        place = max(n for n, message in enumerate(messages) if message.type == "tool")
+        messages.insert(place, reply_with({answer.tool_call_id: job}))
     return replace(command, update={**update, "messages": messages})

@@ -15,27 +15,37 @@ class Instructions(Part):
 
     before: Sequence[str]
     users: SystemMessage | None
-    after: Sequence[str]
+    stored: Sequence[str]
+    """The texts of the conversation's own system messages."""
+    after: str
 
     @classmethod
     def of(
         cls,
         before: Sequence[str],
         users: SystemMessage | None,
-        after: Sequence[str],
+        stored: Sequence[str],
+        after: str,
         turns: Sequence[BaseMessage],
     ) -> "Instructions":
-        head, tail = ("\n\n".join(filter(None, sections)) for sections in (before, after))
+        head, tail = (
+            "\n\n".join(filter(None, sections)) for sections in (before, [*stored, after])
+        )
         own = users.content if users else ""
         if isinstance(own, list) and not all(map(_is_bare_text, own)):
             content: str | list[Any] = blocks_of(head or [], own, tail or [])
         else:  # some chat templates take only a text
             content = "\n\n".join(filter(None, [head, str(users.text) if users else "", tail]))
         message = users.model_copy(update={"content": content}) if users else SystemMessage(content)
-        return cls((message, *turns), fixed=True, before=before, users=users, after=after)
+        return cls(
+            (message, *turns), fixed=True, before=before, users=users, stored=stored, after=after
+        )
 
     def with_users(self, users: SystemMessage | None) -> "Instructions":
-        return self.of(self.before, users, self.after, self.messages[1:])
+        return self.of(self.before, users, self.stored, self.after, self.messages[1:])
+
+    def with_stored(self, stored: Sequence[str]) -> "Instructions":
+        return self.of(self.before, self.users, stored, self.after, self.messages[1:])
 
 
 def _is_bare_text(block: Any) -> bool:

@@ -6,11 +6,13 @@ import hashlib
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 
 from langchain_core.messages import ToolMessage
 
-from forethought.engine.commands import carry_out, messages_of
+from forethought.engine.commands import carry_out, messages_of, reply_with
+from forethought.engine.middleware.results import screened, screeners
 from forethought.engine.middleware.tool_calls import call_wrapped
 from forethought.engine.node_run import NodeRun
 from forethought.models.call import Request
@@ -59,14 +61,17 @@ async def perform(
     if not (name is not None or work):
         return {job["id"]: {**job, "status": "delegated"}}
     in_slot = partial(_in_slot, job=job, work=work or partial(_call, call_id=call_id))
-    if tool and run.setup.summarizes and "/" not in job["id"]:
-        # A task of its own, so that a crash during the summary does not repeat the call.
+    is_screened = name is not None and not run.setup.is_builtin(name) and screeners(run)
+    if is_screened or (tool and run.setup.summarizes and "/" not in job["id"]):
+        # A task of its own, so that a pause or a crash in what follows does not repeat the call.
         records = await gather(run, [await launch(run, job["id"], in_slot, partial(halts, run))])
     else:
         records = await in_slot(run)
     if not records:
         return {}
     record = records[job["id"]].copy()
+    if is_screened:
+        record = await screened(run, record, call_id_of(run, job))
     await _summarize(run, record)
     return conclude(run, record)
 
@@ -187,16 +192,18 @@ async def _claim(run: NodeRun, job: Record, early: EarlyCall) -> Outcome | None:
 
 async def _call(run: NodeRun, job: Record, call_id: str | None) -> Record:
     toolbox, name, args = run.toolbox, job["tool"] or "", job["args"] or {}
+    tool, known_as = toolbox.by_name.get(name), call_id or call_id_of(run, job)
+    if not call_id and (run.app.channels or (tool and tool.gives_commands)):
+        # As in an agent, the last message asks for this call. A handoff passes that message on.
+        messages = [*run.app.messages, reply_with({known_as: job})]
+        run = replace(run, tool_state={**run.state_for_tools(), "messages": messages})
     if run.setup.app.hooks["wrap_tool_call"] and not run.setup.is_builtin(name):
-        known_as = call_id or (
-            job["review"]["call_id"] if "review" in job else call_id_of(run, job)
-        )
         job, outcome = await call_wrapped(run, job, known_as)
     else:
         with run.app_channels():
             tool, siblings = toolbox.by_name[name], toolbox.sources
             outcome = await call_tool(
-                run, tool, args, step_id=job["id"], call_id=call_id, siblings=siblings
+                run, tool, args, step_id=job["id"], call_id=known_as, siblings=siblings
             )
     return _as_record(run, job, outcome, call_id)
 

@@ -245,8 +245,8 @@ class NodeRun(Run):
         elif example:
             section, turns = self.profile(role).example(example)
             parts.append(section)
-        after = [*self.conversation.system, varying]
-        return Instructions.of(parts, await self._system_prompt(), after, turns)
+        users = await self._system_prompt()
+        return Instructions.of(parts, users, self.conversation.system, varying, turns)
 
     def outgoing(self, messages: Sequence[BaseMessage]) -> list[Any]:
         """`messages` for an update. As dictionaries, those of a quiet run are not streamed."""

@@ -15,6 +15,7 @@ from forethought.engine.node import Logic, Node
 from forethought.engine.options import check_names
 from forethought.engine.routes import after_formatter
 from forethought.engine.setup import Setup
+from forethought.engine.stock_middleware import Caller, check_fit
 from forethought.graphs.hook_wiring import wire_turn_end, wire_turn_start
 from forethought.graphs.schemas import Schemas
 from forethought.nodes.hooks import begin_turn
@@ -53,6 +54,7 @@ class Blueprint:
         """`nested` is for a graph inside a node. `takes_plan` allows a saved plan as input."""
         self.setup, self._nested, self._prefix = setup, nested, ""
         self._edges: list[Callable[[], object]] = []
+        self._callers: set[Caller] = {"other role"}
         self.ways_in: dict[str, str] = {}
         """By node, the one before it to which its edges lead instead, such as its first hook."""
         self.graph: StateGraph[Any, Any, Any, Any] = StateGraph(state)
@@ -86,6 +88,8 @@ class Blueprint:
         """Add a node. The `entry` node begins the turn; a `subgraph` is drawn inside the node."""
         entry = entry and not self._prefix
         has_hooks = self.setup.app.has_nodes and not self._nested and logic is not begin_turn
+        if subgraph or name == "tools":
+            self._callers.add("nested agent" if subgraph else "agent")
         if self._has(name):
             place = {"entry": entry and not has_hooks, "closing": name == "solver"}
             node = Node(logic, self.setup, subgraph=subgraph, nested=self._nested, **place)
@@ -132,6 +136,7 @@ class Blueprint:
             add()
         if self._nested:
             return DurableGraph.of(self.graph.compile(name=name))
+        check_fit(self.setup.app.middleware, self._callers, self.setup.pattern)
         options = self.setup.options
         transformers = [each for m in self.setup.app.middleware for each in m.transformers]
         transformers += options.get("transformers") or ()

@@ -91,7 +91,7 @@ def after_work(run: NodeRun, hooked: Hooked) -> Update:
     """After a hook that follows the turn. A jump opens it again, unless a limit has ended it."""
     has_room = run.state["stop_reason"] in ("done", "incomplete")
     if has_room and (hooked.jump == "model" or (hooked.jump == "tools" and _open_calls(run))):
-        run.mark(next=hooked.jump, open=True, typed=None)
+        run.mark(next=hooked.jump, open=True, typed=None, sent_back=run.state["stop_reason"])
         return {"stop_reason": None}
     if hooked.jump == "end":
         run.mark(next="end")

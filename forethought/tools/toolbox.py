@@ -7,10 +7,11 @@ import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import partial
-from typing import Any, get_args
+from typing import Any, get_args, get_origin
 
 from langchain_core.tools import BaseTool, StructuredTool
 from langchain_core.utils.function_calling import convert_to_openai_tool
+from langgraph.types import Command
 
 from forethought.errors import ConfigurationError
 from forethought.plan.tool_spec import ToolSpec
@@ -41,6 +42,10 @@ class Tool:
         shown = parameters.get("properties") or {}
         self.runnable = delivering(tool, metadata, shown)
         function = function_of(tool) or tool._run
+        returned = hints_of(function).get("return")
+        self.gives_commands = any(
+            (get_origin(hint) or hint) is Command for hint in (returned, *get_args(returned))
+        )
         withheld = {*bound_names(function), *supplied_parameters(function)}.difference(shown)
         model = (
             getattr(tool.args_schema, "model", None)

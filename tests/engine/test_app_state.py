@@ -83,10 +83,15 @@ def test_a_tools_own_user_message_resets_no_limit():
 
 
 @every_style
-def test_a_supervisors_handoff_arrives(style, mode):
+@pytest.mark.parametrize("passed_on", ["history", "call"])
+def test_a_supervisors_handoff_arrives(style, passed_on, mode):
     def to_billing(runtime: ToolRuntime) -> Command:
         said = ToolMessage("Handed over.", tool_call_id=runtime.tool_call_id)
-        update = {"messages": [*runtime.state["messages"], said], "last": "billing"}
+        history = runtime.state["messages"]
+        history = (
+            history if passed_on == "history" else [[m for m in history if m.type == "ai"][-1]]
+        )
+        update = {"messages": [*history, said], "last": "billing"}
         return Command(goto="billing", graph=Command.PARENT, update=update)
 
     supervisor, _ = build(style, in_turn(style, ("to_billing", {})), [to_billing])

@@ -8,11 +8,12 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import cast
 
-from langchain_core.messages import AIMessage
+from langchain_core.messages import AIMessage, BaseMessage
 
+from forethought.engine.commands import made_up_reply
 from forethought.engine.conversation import request_index
-from forethought.engine.middleware.hooks import run_hooks, stop_turn
-from forethought.engine.middleware.model_calls import call_wrapped, is_agents
+from forethought.engine.middleware.hooks import Hooked, run_hooks, stop_turn
+from forethought.engine.middleware.model_calls import call_wrapped, instructions_of, is_agents
 from forethought.engine.node_run import NodeRun, Rebuild
 from forethought.models.call import Request
 from forethought.models.prompt import Part, flexible
@@ -28,26 +29,50 @@ from forethought.tools.toolbox import Toolbox
 async def ask_with_middleware(run: NodeRun, request: Request, rebuild: Rebuild | None) -> Reply:
     if is_agents(run, request, rebuild):
         return await call_wrapped(run, request, rebuild)
-    while True:
+    # A reply that a wrapper gives itself draws on no budget, so the rounds need a bound too.
+    for _ in range(run.limits.max_model_calls):
         await _before(run)
         reply = await _stored_call(run, _with_current_messages(run, request), rebuild)
         (said,) = as_messages([reply.message])
         hooked = await run_hooks(run, "after_model", [*run.app.messages, said])
-        added = hooked.added
-        answers = [m for m in hooked.messages if m.id == said.id]
-        if request.closing or not answers:
-            answers += [message for message in added if message.type == "ai"]
-        is_last_word = hooked.jump == "end" and request.closing and not added
-        left_out = [said, *answers, *(added if hooked.jump else ())]
-        ids = {message.id for message in left_out}
-        run.write({"messages": [message for message in hooked.update if message.id not in ids]})
-        if hooked.jump == "model":
-            again = [*request.parts, *map(flexible, [*answers[:1], *added])]
-            request = replace(request, parts=again)
-        elif not answers or (hooked.jump == "end" and not is_last_word):
-            raise stop_turn(run, added)
-        else:
-            return replace(reply, message=cast(AIMessage, answers[-1]))
+        if answer := _let_stand(run, said, hooked, closing=request.closing):
+            return replace(reply, message=answer)
+        exchange = [*(m for m in hooked.messages if m.id == said.id), *hooked.added]
+        request = replace(request, parts=[*request.parts, *map(flexible, exchange)])
+    raise Stop("max_model_calls")
+
+
+async def reviewed_answer(run: NodeRun, text: str) -> AIMessage | None:
+    """An answer that no solver wrote, as `after_model` leaves it. None if a hook sends it back."""
+    if not run.setup.app.hooks["after_model"]:
+        return AIMessage(text)
+    (said,) = as_messages([made_up_reply(text)])
+    hooked = await run_hooks(run, "after_model", [*run.app.messages, said], made_up=True)
+    if answer := _let_stand(run, said, hooked, closing=True):
+        return AIMessage(answer.content)
+    run.write({"messages": hooked.added})
+    return None
+
+
+def _let_stand(
+    run: NodeRun, said: BaseMessage, hooked: Hooked, *, closing: bool
+) -> AIMessage | None:
+    """The reply as the hooks have left it, or None if they ask again. They may stop the turn.
+
+    The reply itself is none of the thread's messages. What they did to those is written.
+    """
+    added = hooked.added
+    answers = [message for message in hooked.messages if message.id == said.id]
+    if closing or not answers:
+        answers += [message for message in added if message.type == "ai"]
+    left_out = {message.id for message in (said, *answers, *(added if hooked.jump else ()))}
+    run.write({"messages": [message for message in hooked.update if message.id not in left_out]})
+    if hooked.jump == "model":
+        return None
+    ends_as_it_would = closing and not added
+    if not answers or (hooked.jump == "end" and not ends_as_it_would):
+        raise stop_turn(run, added)
+    return cast(AIMessage, answers[-1])
 
 
 async def _before(run: NodeRun) -> None:
@@ -68,9 +93,9 @@ def _with_current_messages(run: NodeRun, request: Request) -> Request:
     asked = run.state["messages"][index].id if index >= 0 else None
     turn = cast(TurnMark, {**run.state["turn"], "asked": asked})
     now = replace(run, state={**run.state, "turn": turn, "messages": list(run.app.messages)})
-    parts: list[Part] = []
+    parts: list[Part] = [instructions_of(request).with_stored(now.conversation.system)]
     transcript = now.transcript()
-    for part in request.parts:
+    for part in request.parts[1:]:
         if part.source:
             parts, transcript = [*parts, *transcript], []
         if part.source != "transcript":

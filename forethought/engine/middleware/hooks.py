@@ -61,19 +61,19 @@ async def run_hooks(
     messages: Sequence[BaseMessage],
     middleware: Sequence[Any] | None = None,
     *,
-    about_calls: bool = False,
+    made_up: bool = False,
 ) -> Hooked:
     """Run `hook` of each of `middleware`, by default of all that have it, until one jumps.
 
-    `about_calls` is for a plan's calls, which no model has just made: a hook that does not look at
-    them, as one that counts replies, changes nothing.
+    `made_up` says that the last messages stand for a plan's work, and no model call goes with them.
+    A hook that does not look at them, as one that counts calls, then changes nothing.
     """
     hooked = Hooked(messages, messages)
     for each in run.setup.app.hooks[hook] if middleware is None else middleware:
         async with run.acquire(run.app.turn_taking):
             state = _WatchedState(run.app.values, messages=list(hooked.messages))
             update = await _call(run, each, hook, state)
-            if about_calls and not state.was_read:
+            if made_up and not state.was_read:
                 continue
             jump, new = update.pop("jump_to", None), as_messages(update.pop("messages", []))
             run.write(update)

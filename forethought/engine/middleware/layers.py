@@ -1,6 +1,6 @@
 """Call through the wrappers of several middleware, the first outermost."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -20,13 +20,13 @@ class _Passing(BaseException):
 async def through(
     run: NodeRun,
     wrapper: Wrapper,
+    layers: Sequence[Any],
     request: Any,
     innermost: Callable[[Any], Awaitable[Any]],
     leaving: Callable[[int, Any], Any] = lambda depth, result: result,
     entering: Callable[[int, Any], None] = lambda depth, request: None,
 ) -> Any:
     """`entering` is told each depth's request. `leaving` gives the result that is passed up."""
-    layers = run.setup.app.hooks[wrapper]
 
     async def guarded(request: Any) -> Any:
         try:

@@ -63,15 +63,17 @@ async def call_wrapped(run: NodeRun, job: Record, call_id: str) -> tuple[Record,
         return _as_returned(execution, asked.tool_call["id"])
 
     try:
-        returned = await through(run, "wrap_tool_call", request, execute, entering=note_edit)
+        returned = await through(
+            run, "wrap_tool_call", layers, request, execute, entering=note_edit
+        )
     except Stop as stop:
         if not made:
             raise
-        return made[-1].job, replace(_screened(run, request, made[-1]), stop_reason=stop.reason)
+        return made[-1].job, replace(_redacted(run, request, made[-1]), stop_reason=stop.reason)
     except Exception as error:
         if not made or error is not made[-1].outcome.exception or _is_to_raise(run):
             raise
-        return made[-1].job, _screened(run, request, made[-1])
+        return made[-1].job, _redacted(run, request, made[-1])
     outcome = outcome_of_returned(returned)
     if not made:
         return job, replace(outcome, rejected=outcome.error is not None)
@@ -121,6 +123,9 @@ def _with_data(left: Outcome, execution: _Execution, attempts: int) -> Outcome:
     """`left`, with the result as data again. Nothing that a wrapper took out comes back."""
     raw, said = execution.outcome, left.result
     left = replace(left, attempts=attempts + max(raw.attempts - 1, 0), rejected=raw.rejected)
+    if raw.error is not None and left.error is None and not _says_success(left.message):
+        # Words about an error, which a later step must not take for the result.
+        return replace(left, result=None, blocks=False, error=as_text(said or "The tool failed."))
     if raw.error is not None or left.error is not None or not isinstance(said, str):
         return left
     if isinstance(raw.result, str):
@@ -130,6 +135,11 @@ def _with_data(left: Outcome, execution: _Execution, attempts: int) -> Outcome:
     if is_same:
         return replace(left, result=raw.result)
     return left if isinstance(raw.result, str) else replace(left, result=parse_container(said))
+
+
+def _says_success(message: ToolMessage | None) -> bool:
+    """Whether a wrapper has set this status itself, and not left it at its default."""
+    return message is not None and "status" in message.model_fields_set
 
 
 def _is_to_raise(run: NodeRun) -> bool:
@@ -142,7 +152,7 @@ def _is_to_raise(run: NodeRun) -> bool:
     )
 
 
-def _screened(run: NodeRun, request: Any, execution: _Execution) -> Outcome:
+def _redacted(run: NodeRun, request: Any, execution: _Execution) -> Outcome:
     """A failure with its text redacted. It was an exception while it passed the wrappers."""
     from langchain.agents.middleware import PIIMiddleware
 

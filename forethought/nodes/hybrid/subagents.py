@@ -15,7 +15,8 @@ from langchain_core.runnables.config import merge_configs
 from langgraph.config import get_config
 from langgraph.errors import GraphBubbleUp, ParentCommand
 
-from forethought.engine.jobs import announce, conclude
+from forethought.engine.jobs import announce, call_id_of, conclude
+from forethought.engine.middleware.results import screened
 from forethought.engine.node import Node, outermost_run
 from forethought.engine.node_run import NodeRun
 from forethought.engine.report import step_report
@@ -75,6 +76,7 @@ class Subagent:
         finally:
             await forget_answer(run.mode, inside=True)
         job["seconds"] = round(time.time() - job["started"], 6)
+        job = await screened(run, job, call_id_of(outer, job))
         return {"records": conclude(outer, job), "spent": budget.spent}
 
     async def _do(self, run: NodeRun, budget: Budget) -> tuple[Any, StopReason]:

@@ -3,11 +3,9 @@
 That is where LangChain's middleware asks a person, counts calls, or changes them.
 """
 
-import copy
-
 from langchain_core.messages import AIMessage, ToolMessage
-from langchain_core.messages.tool import tool_call
 
+from forethought.engine.commands import reply_with
 from forethought.engine.jobs import answered_by, call_id_of, conclude
 from forethought.engine.middleware.hooks import run_hooks, stop_turn
 from forethought.engine.node_run import NodeRun
@@ -20,12 +18,8 @@ _DROPPED = "A middleware took this call away, so it did not run."
 
 async def review_by_hooks(run: NodeRun, jobs: list[Record]) -> Update:
     by_id = {call_id_of(run, job): job for job in jobs}
-    calls = [
-        tool_call(name=job["tool"] or "", args=copy.deepcopy(job["args"] or {}), id=call_id)
-        for call_id, job in by_id.items()
-    ]
-    asking = AIMessage("", tool_calls=calls, id=f"calls-{calls[0]['id']}")
-    hooked = await run_hooks(run, "after_model", [*run.app.messages, asking], about_calls=True)
+    messages = [*run.app.messages, reply_with(by_id)]
+    hooked = await run_hooks(run, "after_model", messages, made_up=True)
     last = next((m for m in reversed(hooked.messages) if isinstance(m, AIMessage)), None)
     left = {call["id"]: call for call in last.tool_calls} if last else {}
     if left.keys() - by_id.keys():
@@ -39,7 +33,7 @@ async def review_by_hooks(run: NodeRun, jobs: list[Record]) -> Update:
             said = [str(message.text) for message in hooked.added if message.type != "tool"]
             record = {**job, "status": "rejected", "error": " ".join([_DROPPED, *said])}
         else:
-            review = Review(call_id=call_id, asked=[job["tool"], job["args"]], seen=hooked.seen)
+            review = Review(asked=[job["tool"], job["args"]], seen=hooked.seen)
             call = left[call_id]
             record = {**job, "tool": call["name"], "args": plain(call["args"]), "review": review}
             if call["name"] not in run.setup.approve_tools:

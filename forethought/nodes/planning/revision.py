@@ -50,7 +50,13 @@ async def checked(run: NodeRun, drafts: Drafts, earlier: Earlier) -> Plan:
     specs, most = run.toolbox.specs, run.limits.max_plan_steps
     check = partial(checked_plan, drafts, specs, most, earlier, run.planning.subagents)
     # The check of a program waits for the sandbox.
-    return await run.mode.call(check) if any(draft.other for draft in drafts.steps) else check()
+    plan = await run.mode.call(check) if any(draft.other for draft in drafts.steps) else check()
+    # A tool that a wrapper has added is known only to that wrapper once the plan runs.
+    added = specs.keys() - run.setup.toolbox.specs.keys() - {run.setup.reader}
+    for step in plan["steps"] if added else ():
+        if "code" in step and (called := added.intersection(kind_of(step).tools(step, specs))):
+            raise Unreadable(f"Code cannot call {min(called)}. Give that call a step of its own.")
+    return plan
 
 
 def changes_of(run: NodeRun, step: Step) -> list[str]:

@@ -5,24 +5,23 @@ from __future__ import annotations
 from contextlib import suppress
 from itertools import takewhile
 
-from langchain_core.messages import AIMessage
-
 from forethought.engine.closing import answer_from
+from forethought.engine.middleware.asking import reviewed_answer
 from forethought.engine.node_run import NodeRun
 from forethought.engine.report import end_turn
 from forethought.models.prompt import Part, flexible
 from forethought.plan.progress import outcome, replaced_steps, steps_of
 from forethought.plan.references import BadReference, substitute
-from forethought.state import Update
+from forethought.state import StopReason, Update
 from forethought.text.values import as_text
 
 
 async def write_answer(run: NodeRun) -> Update:
-    reason = run.state["stop_reason"] or outcome(run.state)
-    if (plan := run.state["plan"]) and "reply" in plan and not run.state["stop_reason"]:
-        return end_turn(run, AIMessage(plan["reply"]), reason)
-    if reason == "done" and (ready := _ready_answer(run)):
-        return end_turn(run, AIMessage(ready), reason)
+    sent_back = run.state["turn"].get("sent_back")
+    reason = run.state["stop_reason"] or sent_back or outcome(run.state)
+    ready = None if sent_back else _ready_answer(run, reason)
+    if ready and (answer := await reviewed_answer(run, ready)):
+        return end_turn(run, answer, reason)
     if (
         run.state["plan"] is None
         and reason not in ("done", "max_model_calls")
@@ -33,10 +32,12 @@ async def write_answer(run: NodeRun) -> Update:
     return await answer_from(run, results_so_far(run) if found is None else found, reason)
 
 
-def _ready_answer(run: NodeRun) -> str | None:
-    """The result that the plan names, or those of the `return_direct` tools at its end."""
+def _ready_answer(run: NodeRun, reason: StopReason) -> str | None:
+    """The plan's reply, the result that it names, or those of `return_direct` tools at its end."""
     plan, records = run.state["plan"], run.state["records"]
-    if plan is None:
+    if plan and "reply" in plan and not run.state["stop_reason"]:
+        return plan["reply"]
+    if plan is None or reason != "done":
         return None
     reference = plan.get("answer")
     if reference is None:

@@ -152,6 +152,8 @@ class Trials:
 async def give_answer(run: NodeRun) -> Update:
     """The last answer that an attempt gave. Only if there is none does this call a model."""
     reason, records = run.state["stop_reason"] or "incomplete", in_order(run.state["records"])
+    if sent_back := run.state["turn"].get("sent_back"):
+        return await answer_from(run, _calls_shown(run, records[-1]), sent_back)
     answers = [record["result"] for record in records if "result" in record]
     if answers and (reason != "rejected" or "result" in records[-1]):
         return end_turn(run, AIMessage(answers[-1]), reason)

@@ -31,17 +31,8 @@ async def choose_pattern(run: NodeRun) -> Update:
         _chosen(run, "plan_execute", "A saved plan was given.")
         saved, inputs = run.state["saved_plan"], run.state.get("plan_inputs")
         return {"saved_plan": copy(saved), "plan_inputs": copy(inputs)}
-    offered = await shortlist(run)
-    lines = [
-        f"- {name}: {shorten(spec.description.partition(chr(10))[0], _DESCRIPTION_CHARS)}"
-        for name, spec in offered.shown.items()
-    ]
-    tools = "\n".join(["Tools:", *(lines or ["none"]), *(f"- {name}" for name in offered.rest)])
-    system = await run.system("router", prompts.ROUTE, example=Example("router"), tools=tools)
-    parts = [system, *run.transcript(), run.conversation.labelled_request()]
     try:
-        constraint = run.profile("router").constrain(Verdict("Pattern", prompts.ROUTES))
-        reply = await run.ask(Request("router", parts, constraint=constraint))
+        reply = await run.ask(await _request(run), _request)
     except Stop as stop:
         # The agent halves its own request, which is another than this one.
         stopped: Update = {} if stop.reason == "context_overflow" else {"stop_reason": stop.reason}
@@ -52,6 +43,19 @@ async def choose_pattern(run: NodeRun) -> Update:
             why = after_label(text, "reason", "理由", "原因") or text
             return _chosen(run, pattern, shorten(why, _REASON_CHARS))
     return _chosen(run, _IN_DOUBT, "The model's reply named no one pattern.")
+
+
+async def _request(run: NodeRun) -> Request:
+    offered = await shortlist(run)
+    lines = [
+        f"- {name}: {shorten(spec.description.partition(chr(10))[0], _DESCRIPTION_CHARS)}"
+        for name, spec in offered.shown.items()
+    ]
+    tools = "\n".join(["Tools:", *(lines or ["none"]), *(f"- {name}" for name in offered.rest)])
+    system = await run.system("router", prompts.ROUTE, example=Example("router"), tools=tools)
+    parts = [system, *run.transcript(), run.conversation.labelled_request()]
+    constraint = run.profile("router").constrain(Verdict("Pattern", prompts.ROUTES))
+    return Request("router", parts, constraint=constraint)
 
 
 def to_chosen(state: RunState, setup: Setup) -> str:
