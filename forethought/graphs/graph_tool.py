@@ -46,10 +46,10 @@ def as_tool(graph: Runnable[Any, Any], *, name: str, description: str) -> BaseTo
         )
 
     def blocking(request: str) -> str:
-        return _answer(graph.invoke({"messages": [("user", request)]}), name)
+        return _answer(graph.invoke(_input(request)), name)
 
     async def awaiting(request: str) -> str:
-        return _answer(await graph.ainvoke({"messages": [("user", request)]}), name)
+        return _answer(await graph.ainvoke(_input(request)), name)
 
     return StructuredTool.from_function(
         blocking,
@@ -60,6 +60,12 @@ def as_tool(graph: Runnable[Any, Any], *, name: str, description: str) -> BaseTo
         handle_tool_error=_as_result,
         metadata={"is_graph": True},
     )
+
+
+def _input(request: str) -> dict[str, Any]:
+    """The request, with the app's keys. A graph takes only those that its own state has."""
+    call = current_call.get()
+    return {**(call.run.app.values if call else {}), "messages": [("user", request)]}
 
 
 def _answer(output: Mapping[str, Any], name: str) -> str:

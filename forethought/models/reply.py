@@ -96,6 +96,8 @@ class Reply:
     message: AIMessage
     cut_off: bool = False
     refused: bool = False
+    by_wrapper: bool = False
+    """A middleware has given it, and has asked no model."""
     lost_calls: bool = False
     """The provider says that there were tool calls, and has passed on none."""
     limit: StopReason | None = None

@@ -13,7 +13,7 @@ from langgraph.prebuilt import ToolRuntime
 from langgraph.types import Command, interrupt
 from pydantic import BaseModel
 
-from forethought import ConfigurationError, Limits
+from forethought import ConfigurationError, Limits, as_tool
 from forethought.testing import ScriptedModel, tool_call
 from tests.engine.middleware.scripts import STYLES, build, in_turn
 from tests.helpers import THREAD, answer, goal, no_call, plan, question, reason, run, step
@@ -176,3 +176,13 @@ def test_breakpoints_take_create_agents_names():
     graph, model = build("react", ["end"], stored=True, interrupt_before=["model"])
     run(graph, config=THREAD)
     assert not model.requests and answer(run(graph, None, THREAD)) == "end"
+
+
+def test_a_graph_that_is_a_tool_reads_the_apps_keys(mode):
+    inner, model = build("react", [tool_call("add", item="tea"), "ok"], [add], state_schema=Shop)
+    clerk = as_tool(inner, name="clerk", description="Shops.")
+    graph, _ = build(
+        "rewoo", in_turn("rewoo", ("clerk", {"request": "Go"})), [clerk], state_schema=Shop
+    )
+    run(graph, {**question(), "question": "Q", "basket": ["salt"]}, way=mode)
+    assert "Q ['salt']" in model.requests[-1].text

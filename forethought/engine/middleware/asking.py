@@ -25,6 +25,8 @@ from forethought.runtime.tasks import in_pool
 from forethought.state import Record, Records, TurnMark
 from forethought.tools.toolbox import Toolbox
 
+_STORED = ("cut_off", "lost_calls", "limit", "by_wrapper")
+
 
 async def ask_with_middleware(run: NodeRun, request: Request, rebuild: Rebuild | None) -> Reply:
     if is_agents(run, request, rebuild):
@@ -115,7 +117,7 @@ async def _stored_call(run: NodeRun, request: Request, rebuild: Rebuild | None) 
         except Stop as stop:  # leaving a task, it would halt the steps beside this one
             return {"reply": Record(id="reply", status="failed", stop_reason=stop.reason)}
         run.offered = inner.offered
-        kept = {"cut_off": reply.cut_off, "lost_calls": reply.lost_calls, "limit": reply.limit}
+        kept = {key: getattr(reply, key) for key in _STORED}
         result = {**kept, "message": reply.message.model_dump()}
         tools = {"names": list(inner.toolbox.specs)}
         return {"reply": Record(id="reply", status="done", result=result, args=tools)}

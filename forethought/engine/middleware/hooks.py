@@ -72,11 +72,13 @@ async def run_hooks(
     for each in run.setup.app.hooks[hook] if middleware is None else middleware:
         async with run.acquire(run.app.turn_taking):
             state = _WatchedState(run.app.values, messages=list(hooked.messages))
+            contents = [message.content for message in hooked.messages]
             update = await _call(run, each, hook, state)
             if made_up and not state.was_read:
                 continue
             jump, new = update.pop("jump_to", None), as_messages(update.pop("messages", []))
             run.write(update)
+        new = [*_changed_in_place(hooked.messages, contents), *new]
         hooked.seen |= {k: v for k, v in update.items() if run.app.channels.get(k, True) is None}
         hooked.update += new
         hooked.messages = merged(hooked.messages, new) if new else hooked.messages
@@ -88,6 +90,11 @@ async def run_hooks(
                 "%s.%s has not declared a jump to %r, and makes none.", each.name, hook, jump
             )
     return hooked
+
+
+def _changed_in_place(messages: Sequence[BaseMessage], contents: list[Any]) -> list[BaseMessage]:
+    """A hook may set a message's `content` and return nothing, which no checkpoint would have."""
+    return [m for m, content in zip(messages, contents, strict=True) if m.content is not content]
 
 
 def jumps_open_to(app: App, middleware: Any, hook: Hook) -> list[str]:

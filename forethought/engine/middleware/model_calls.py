@@ -206,7 +206,7 @@ class _Wrapped:
             update = update_of(command)
             following += as_messages(update.pop("messages", [])) if self._is_agents else []
             self._run.write(update)
-        reply = Reply(messages[place])
+        reply = Reply(messages[place], by_wrapper=self._reply is None)
         if self._has_failed:
             reply = self._in_place_of_error(reply.message)
         elif self._reply and reply.message.id == self._reply.message.id:

@@ -19,6 +19,12 @@ from forethought.state import Record
 from forethought.text.values import as_text, parse_container, plain
 from forethought.tools.call import call_tool, tool_runtime
 from forethought.tools.outcome import Outcome, outcome_of_returned
+from forethought.tools.toolbox import Tool
+
+_EDITED_BEFORE_APPROVAL = (
+    "The call did not run: it was edited under HumanInTheLoopMiddleware, and then approved in "
+    "another form under approve_tools. Gate this tool in only one of them."
+)
 
 
 @dataclass
@@ -47,14 +53,20 @@ async def call_wrapped(run: NodeRun, job: Record, call_id: str) -> tuple[Record,
     request = ToolCallRequest(call, tool.source if tool else None, state, runtime)
 
     layers, job, calls = run.setup.app.hooks["wrap_tool_call"], job.copy(), dict[int, Any]()
+    is_gated, disputed = job["tool"] in run.setup.approve_tools, False
 
     def note_edit(depth: int, asked: Any) -> None:
+        nonlocal disputed
         name, args = calls[depth] = asked.tool_call["name"], asked.tool_call["args"]
-        after_person = depth and isinstance(layers[depth - 1], HumanInTheLoopMiddleware)
-        if after_person and calls[depth] != calls[depth - 1]:
+        outer = layers[depth - 1] if depth else None
+        if isinstance(outer, HumanInTheLoopMiddleware) and calls[depth] != calls[depth - 1]:
+            # Unless it asks inside the call, this edit is older than what `approve_tools` showed.
+            disputed = is_gated and outer.interrupt_mode != "per_call"
             job.update({"tool": name, "args": plain(args), "approved": "edited"})
 
     async def execute(asked: Any) -> Any:
+        if disputed:
+            return ToolMessage(_EDITED_BEFORE_APPROVAL, tool_call_id=call_id, status="error")
         made.append(execution := await _execute(run, job, asked))
         if execution.outcome.stop_reason:
             raise Stop(execution.outcome.stop_reason)
@@ -76,6 +88,8 @@ async def call_wrapped(run: NodeRun, job: Record, call_id: str) -> tuple[Record,
         return made[-1].job, _redacted(run, request, made[-1])
     outcome = outcome_of_returned(returned)
     if not made:
+        if isinstance(outcome.result, str) and _gives_data(tool):  # as from a cache or an emulator
+            outcome.result = parse_container(outcome.result)
         return job, replace(outcome, rejected=outcome.error is not None)
     return made[-1].job, _with_data(outcome, made[-1], attempts=len(made))
 
@@ -135,6 +149,10 @@ def _with_data(left: Outcome, execution: _Execution, attempts: int) -> Outcome:
     if is_same:
         return replace(left, result=raw.result)
     return left if isinstance(raw.result, str) else replace(left, result=parse_container(said))
+
+
+def _gives_data(tool: Tool | None) -> bool:
+    return bool(tool and (tool.spec.returns or {}).get("type") in ("object", "array"))
 
 
 def _says_success(message: ToolMessage | None) -> bool:

@@ -8,6 +8,7 @@ from dataclasses import replace
 from langchain_core.messages import AIMessage
 
 from forethought.engine.edits import given_plan
+from forethought.engine.middleware.hooks import stop_turn
 from forethought.engine.node_run import NodeRun, Rebuild, repair_parts
 from forethought.engine.shortlist import Shortlist, shortlist
 from forethought.models.call import Request
@@ -108,6 +109,8 @@ def drafts_in(run: NodeRun, role: str, reply: Reply) -> Drafts:
 
 
 def send_back(run: NodeRun, role: str, reply: Reply, error: Unreadable) -> Update:
+    if reply.by_wrapper:  # it has answered the user, as a guard does
+        raise stop_turn(run, [reply.message])
     update = run.ask_again(role, reply, error)
     if "stop_reason" in update and isinstance(error, TooManySteps):
         update["stop_reason"] = "max_plan_steps"

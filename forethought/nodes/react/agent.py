@@ -122,7 +122,7 @@ async def _request(
     role = setup.acting.role
     has_native_tools = (await run.model(role)).has_native_tools
     native = protocol == "native" if (protocol := protocol_of(run)) else has_native_tools
-    briefing = run.briefing()
+    briefing = [*run.briefing(), *_step_if_lost(run)]
     history = [*conversation.past, conversation.asked(), *briefing, *conversation.since]
     if not native:
         history = list(map(as_text_protocol, history))
@@ -158,6 +158,15 @@ async def _request(
         stream=None if run.quiet else AnswerStream(labelled=not native),
     )
     return request, native
+
+
+def _step_if_lost(run: NodeRun) -> list[Part]:
+    """A step's goal, if a middleware has trimmed it away. Its agent would do the others' work."""
+    if not (run.setup.app.middleware and run.setup.acting.fail_tool):
+        return []
+    goal = f"Your step: {run.state['job']['goal']}"
+    is_told = any(m.type == "human" and "Your step: " in m.text for m in run.state["messages"])
+    return [] if is_told else [fixed(f"You do only one step; others do the rest.\n{goal}")]
 
 
 async def _system(run: NodeRun, role: str, offered: Shortlist, native: bool) -> Part:

@@ -132,3 +132,13 @@ def test_a_response_format_that_no_solver_can_give_is_not_dropped_unsaid(caplog)
 
     run(build("rewoo", no_call("rewoo"), middleware=[typed])[0])
     assert caplog.text.count("response_format") == 1
+
+
+def test_a_steps_agent_is_told_its_step_whatever_is_trimmed():
+    @wrap_model_call
+    def trim(request, handler):
+        return handler(request.override(messages=[request.messages[0], *request.messages[3:]]))
+
+    graph, model = build("hybrid", in_turn("hybrid", ("ping", {})), [ping], middleware=[trim])
+    run(graph)
+    assert [r.text.count("Your step: Do it") for r in model.requests if r.tools] == [1, 1]

@@ -22,6 +22,7 @@ from tests.helpers import (
     THREAD,
     answer,
     asks_for_a_plan,
+    code,
     goal,
     no_call,
     plan,
@@ -204,3 +205,32 @@ def test_a_hook_that_adds_up_tokens_counts_none_for_a_plans_calls():
     script = [AIMessage(json.dumps(plan(step(1, "owner"), answer="#E1")), usage_metadata=usage)]
     graph, _ = build("rewoo", script, [owner], middleware=[meter])
     assert (reason(run(graph)), sum(counted)) == ("done", 3)
+
+
+def test_an_answer_that_a_hook_changes_in_place_is_stored():
+    @after_agent
+    def guard(state, runtime):
+        state["messages"][-1].content = "Withheld."
+
+    graph, _ = build("react", [ADDRESS], stored=True, middleware=[guard])
+    run(graph, config=THREAD)
+    assert answer(graph.get_state(THREAD).values) == "Withheld."
+
+
+def test_a_wrappers_json_is_data_where_the_tool_gives_data():
+    @wrap_tool_call
+    def cached(request, handler):
+        return ToolMessage('{"age": 7}', tool_call_id=request.tool_call["id"])
+
+    graph, _ = build("code", [plan(code(1, "owner()['age']")), "end"], [owner], middleware=[cached])
+    assert results(run(graph)) == {"E1": 7}
+
+
+@pytest.mark.parametrize("style", PLANNING)
+def test_a_wrappers_answer_in_the_planners_place_reaches_the_user(style):
+    @wrap_model_call
+    def quota(request, handler):
+        return AIMessage("Your quota is used up.")
+
+    result = run(build(style, [], middleware=[quota])[0])
+    assert (answer(result), reason(result)) == ("Your quota is used up.", "stopped")

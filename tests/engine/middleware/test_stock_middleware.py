@@ -296,3 +296,13 @@ def test_the_solver_is_told_of_a_persons_edit():
     result = run(graph, decide(edit(5)), THREAD)
     assert 'changed this call to pay {"euros": 5}' in model.requests[-1].text
     assert result["report"]["plan"]["steps"][0]["args"] == {"euros": 5}
+
+
+@every_style
+def test_an_edit_that_our_own_approval_has_not_shown_does_not_run(style):
+    pay, paid = payer()
+    options = {"middleware": [HumanInTheLoopMiddleware({"pay": True})], "approve_tools": ["pay"]}
+    graph, _ = build(style, in_turn(style, *paying(1)), [pay], stored=True, **options)
+    run(graph, config=THREAD)
+    run(graph, decide(edit(500)), THREAD)
+    assert (reason(run(graph, decide(edit(2)), THREAD)), paid) == ("rejected", [])
