@@ -12,7 +12,9 @@ from forethought.limits import Limits
 
 
 class Settings(BaseModel):
-    """The `model`, `system_prompt` or `limits` for one run. The rest stays as the graph was built.
+    """The model, system prompt, limits or approval for one run. The rest stays as it was built.
+
+    Approval can only be added, and only to a graph that is built with `context_schema=Settings`.
 
     Example:
         >>> graph.invoke({"messages": "Hello"}, context=Settings(model="local"))
@@ -31,4 +33,12 @@ class Settings(BaseModel):
     limits: Limits | None = Field(
         default=None,
         description='Limits to change, such as {"max_iterations": 5}. The others stay as they are.',
+    )
+    approve_plan: bool | None = Field(
+        default=None,
+        description="Pause before a plan runs; with no plan, before each call that is not "
+        "read-only. Off, the graph still pauses where it was built to.",
+    )
+    approve_tools: tuple[str, ...] | None = Field(
+        default=None, description="Also pause before each call of these tools."
     )

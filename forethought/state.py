@@ -39,9 +39,21 @@ StopReason = Literal[
     "max_seconds",
     "gave_up",  # only inside the agent of a step: no report has it
 ]
+
+
+class _MessagesChannel(DeltaChannel[Any]):
+    """A `DeltaChannel` knows only `list`, and a server makes the state's schema of this type."""
+
+    __slots__ = ()
+
+    @property
+    def UpdateType(self) -> Any:
+        return list[AnyMessage]
+
+
 Messages = Annotated[
     list[AnyMessage],
-    DeltaChannel(_messages_delta_reducer, snapshot_frequency=_SNAPSHOT_EVERY),
+    _MessagesChannel(_messages_delta_reducer, snapshot_frequency=_SNAPSHOT_EVERY),
 ]
 Spent = dict[str, float]
 """Counters by name. They add up, except those named `peak/...`, which keep their largest value."""
@@ -164,6 +176,8 @@ class Record(TypedDict, total=False):
     """The item of a `for_each`, shortened."""
     asked: str
     """Identifies what a program asked for, whatever a person changed it to."""
+    step: str
+    """Identifies the work that the plan asked of this step, so that an edit of it is noticed."""
     reused: str
     """The earlier call whose result it was given, in place of being made again."""
     declined: bool
@@ -193,6 +207,13 @@ class Record(TypedDict, total=False):
 Records = dict[str, Record]
 
 
+class Approval(TypedDict):
+    """What a run's settings add to its graph's `approve_plan` and `approve_tools`."""
+
+    plan: bool
+    tools: list[str]
+
+
 class TurnMark(TypedDict):
     """Identifies a turn, and says whether it is under way."""
 
@@ -208,6 +229,8 @@ class TurnMark(TypedDict):
     """How many items of a list are stored in one nested graph. Without it, all are."""
     plan: NotRequired[str]
     """Identifies the plan that was checked, so that an edit is noticed."""
+    proposal: NotRequired[str]
+    """The same for the plan that was put up for approval."""
     now: NotRequired[str]
     """When it began, in ISO form."""
     reader: NotRequired[bool]
@@ -224,6 +247,8 @@ class TurnMark(TypedDict):
     """How it had ended when an `after_agent` hook asked for another answer."""
     typed: NotRequired[bool]
     """The agent has given `structured_response` itself."""
+    approval: NotRequired[Approval]
+    """It holds until the turn ends, so a resume that leaves the settings out is still gated."""
     unanswered: NotRequired[bool]
     """It ended in a fixed text, as no model could write an answer."""
 
@@ -268,11 +293,16 @@ def add_spent(total: Mapping[str, float], more: Mapping[str, float]) -> Spent:
 
 
 def merge_records(
-    records: Mapping[str, Record], updates: Sequence[Mapping[str, Record]]
+    records: Mapping[str, Record], updates: Sequence[Mapping[str, Record | None]]
 ) -> dict[str, Record]:
+    """None in place of a record takes that record away."""
     merged = dict(records)
     for update in updates:
-        merged.update(update)
+        for key, record in update.items():
+            if record is None:
+                merged.pop(key, None)
+            else:
+                merged[key] = record
     return merged
 
 
@@ -285,10 +315,11 @@ class Input(TypedDict):
 
 
 class PlanInput(Input):
-    """Both keys last for one step, so a thread's next turn is planned as usual."""
+    """These keys last for one step, so a thread's next turn is planned as usual."""
 
     saved_plan: NotRequired[Annotated[dict[str, Any] | None, EphemeralValue]]
     plan_inputs: NotRequired[Annotated[dict[str, Any] | None, EphemeralValue]]
+    rerun_from: NotRequired[Annotated[str | None, EphemeralValue]]
 
 
 class State(Input):
@@ -397,6 +428,7 @@ class RunState(TypedDict, total=False):
     briefing: str | None
     saved_plan: dict[str, Any] | None
     plan_inputs: dict[str, Any] | None
+    rerun_from: str | None
     plan: Plan | None
     plan_rounds: dict[str, int]
     replans: list[Replanning]
@@ -418,6 +450,12 @@ class RunState(TypedDict, total=False):
 
 Update = RunState
 """The keys that a node changes."""
+
+PRIVATE_KEYS = RunState.__annotations__.keys() - {
+    *("messages", "plan", "proposal", "records", "details", "stop_reason", "report", STRUCTURED),
+    *("saved_plan", "plan_inputs", "rerun_from", "job"),
+}
+"""The nodes' notes to each other, which Studio does not show."""
 
 
 def blank_turn() -> Update:

@@ -3,8 +3,10 @@
 from pathlib import Path
 
 import pytest
+from langgraph.checkpoint.memory import InMemorySaver
 
 from serve import guards, policy
+from tests.helpers import THREAD, plan, run, step
 
 ROOT = Path(__file__).parent.parent
 HELLO = {"role": "user", "content": "Hello"}
@@ -38,3 +40,22 @@ def test_a_thread_may_expire_whole_but_not_be_pruned(check):
 def test_settings_may_begin_with_a_byte_order_mark(settings):
     settings.write_text('docs = "笔记"', encoding="utf-8-sig")
     assert policy.policy().docs == "笔记"
+
+
+@pytest.mark.parametrize(
+    ("operators", "callers"),
+    [
+        ("approve_plan = true", {"approve_plan": False}),
+        ('approve_tools = ["calculator"]', {"approve_tools": []}),
+        ("", {"approve_tools": ["calculator"]}),
+    ],
+)
+def test_a_caller_can_add_approval_and_take_none_away(
+    operators, callers, settings, endpoint, monkeypatch
+):
+    monkeypatch.setenv("OPENAI_BASE_URL", endpoint.url)
+    settings.write_text(f'model = "openai:scripted"\n{operators}', encoding="utf-8")
+    endpoint.script = [plan(step(1, "calculator", expression="1"))]
+    guards.check_settings({"context": callers})
+    graph = policy.policy().build()["rewoo"].copy({"checkpointer": InMemorySaver()})
+    assert run(graph, config=THREAD, context=callers)["__interrupt__"]

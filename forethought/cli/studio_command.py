@@ -16,6 +16,7 @@ from forethought.cli.output import Exit, say
 from forethought.errors import ConfigurationError
 from forethought.graphs import REGISTRY
 from forethought.models.providers import default_model
+from forethought.runtime.studio_graph import DEV_SERVER
 from forethought.settings import Settings
 
 _MODULE = "forethought_studio_graphs"
@@ -43,7 +44,7 @@ def execute(args: argparse.Namespace) -> Exit:
         )
     if args.port is not None and not 0 < args.port < 2**16:
         raise ConfigurationError(f"--port takes a number from 1 to 65535, not {args.port}.")
-    os.environ.update(_NO_TELEMETRY)
+    os.environ.update(_NO_TELEMETRY | DEV_SERVER)
     os.environ.setdefault("CORS_ALLOW_ORIGINS", _STUDIO_PAGES)
     sys.modules[_MODULE] = _graphs(Choices().changed_by(args))
     try:

@@ -24,7 +24,7 @@ from forethought.runtime.budget import Stop
 from forethought.runtime.head_start import EarlyCall
 from forethought.runtime.modes import Abandoned
 from forethought.runtime.pauses import has_checkpointer
-from forethought.runtime.tasks import gather, launch
+from forethought.runtime.tasks import gather, input_of, launch
 from forethought.state import Record, Records
 from forethought.text import Unreadable
 from forethought.text.shorten import shorten
@@ -64,7 +64,8 @@ async def perform(
     is_screened = name is not None and not run.setup.is_builtin(name) and screeners(run)
     if is_screened or (tool and run.setup.summarizes and "/" not in job["id"]):
         # A task of its own, so that a pause or a crash in what follows does not repeat the call.
-        records = await gather(run, [await launch(run, job["id"], in_slot, partial(halts, run))])
+        task = await launch(run, job["id"], in_slot, job, partial(halts, run))
+        records = await gather(run, [task])
     else:
         records = await in_slot(run)
     if not records:
@@ -98,7 +99,7 @@ async def _in_slot(run: NodeRun, *, job: Record, work: JobWork) -> Records:
     # A graph used as a tool takes slots for its own calls, and would wait for ever on its own.
     slots = () if early or (tool and tool.is_graph) else run.slots
     async with run.acquire(*slots, until=run.ended):
-        if not await _may_start(run, begun=bool(early)):
+        if not await _may_start(run, job, begun=bool(early)):
             return {}
         record = await timed(run, job, partial(_do, run, job, work, early))
         if halts(run, record):
@@ -106,7 +107,7 @@ async def _in_slot(run: NodeRun, *, job: Record, work: JobWork) -> Records:
     return {job["id"]: record}
 
 
-async def _may_start(run: NodeRun, *, begun: bool) -> bool:
+async def _may_start(run: NodeRun, job: Record, *, begun: bool) -> bool:
     """Whether the job starts. One that did before a pause or a crash goes on, come what may."""
     if not (run.setup.replan and has_checkpointer()):
         return begun or not run.halted.is_set()
@@ -116,7 +117,7 @@ async def _may_start(run: NodeRun, *, begun: bool) -> bool:
             raise Abandoned
         return True
 
-    started = run.mode.start_task("start", start)
+    started = run.mode.start_task("start", start, input_of(job))
     await run.mode.wait(started)
     return not started.exception()
 

@@ -16,12 +16,12 @@ from langgraph.types import Overwrite
 
 from forethought.engine.clock import read_clock
 from forethought.engine.conversation import request_index, request_mark
-from forethought.engine.edits import accept_edited_plan
+from forethought.engine.edits import accept_edited_plan, rerun
 from forethought.engine.middleware.asking import ask_with_middleware
 from forethought.engine.node_run import NodeRun
 from forethought.engine.observer import current_observer
 from forethought.engine.report import end_turn
-from forethought.engine.setup import Setup
+from forethought.engine.setup import Setup, approval_for
 from forethought.errors import ConfigurationError
 from forethought.events import Event
 from forethought.plan.records import digest
@@ -42,6 +42,7 @@ from forethought.state import (
     Update,
     add_spent,
     blank_turn,
+    merge_records,
 )
 from forethought.text import Unreadable
 from forethought.text.values import NotPlain
@@ -137,7 +138,7 @@ class Node(RunnableLambda[Any, dict[str, Any]]):
                 run.primed.append(True)
                 run.mark(next=None)
         if not (self._nested or "now" in state["turn"]):  # it was stored without one
-            run.keep(turn={**state["turn"], "now": self._now()})
+            run.mark(now=self._now())
         if self.setup.planning and not self._nested and state["turn"]["open"]:
             await accept_edited_plan(run)
         try:
@@ -168,7 +169,10 @@ class Node(RunnableLambda[Any, dict[str, Any]]):
             written = {key: value for key, value in written.items() if key not in own}
         if "report" in written:
             written[self.setup.report_key] = written.pop("report")
+        if run.dropped:
+            written["records"] = dict.fromkeys(run.dropped) | written.get("records", {})
         if fresh:  # these have reducers, which would keep the last turn's entries
+            written["records"] = merge_records(fresh["records"], [written["records"]])
             return (
                 written | {key: Overwrite(written[key]) for key in ("records", "spent")} | changes
             )
@@ -189,16 +193,11 @@ class Node(RunnableLambda[Any, dict[str, Any]]):
                 f"This thread was stored by a newer Forethought (state version {turn['version']}; "
                 f"this one reads up to {STATE_VERSION}). Upgrade to open it."
             )
-        if self.setup.needs_approval and not has_checkpointer():
-            raise ConfigurationError(
-                "Approval pauses the run, which needs a checkpointer: pass checkpointer=... to "
-                "this graph or its parent, and a thread_id in the config."
-            )
         if not self._entry:
             return {}
         request = request_mark(state["messages"])
         # No edge leads back to the entry with work laid out, so that is new input too.
-        laid_out = any(state.get(key) for key in ("plan", "proposal", "calls", "saved_plan"))
+        laid_out = any(map(state.get, ("plan", "proposal", "calls", "saved_plan", "rerun_from")))
         if turn and turn["open"] and turn["request"] == request and not laid_out:
             return {}
         place = f"{configurable.get('thread_id')}/{configurable.get('checkpoint_ns')}"
@@ -208,7 +207,8 @@ class Node(RunnableLambda[Any, dict[str, Any]]):
         opened["now"] = self._now()
         if turn and turn["open"]:
             opened["dropped"] = digest(list(state["records"].values()))
-        return {**blank_turn(), **cast(Update, dict.fromkeys(outputs)), "turn": opened}
+        carried: Update = rerun(state) if state.get("rerun_from") else {}
+        return {**blank_turn(), **carried, **cast(Update, dict.fromkeys(outputs)), "turn": opened}
 
     def _now(self) -> str:
         """A graph that works for another keeps its caller's time, unless it has one of its own."""
@@ -229,8 +229,17 @@ class Node(RunnableLambda[Any, dict[str, Any]]):
         manager = call.run if call and call.is_subagent else None
         if manager:  # a subagent keeps its own model
             settings = settings.model_copy(update={"model": None})
-        gated = self.setup.approve_tools | (call.run.gated if call and above else frozenset())
-        for name in sorted(gated.intersection(self.setup.toolbox.specs) - self.setup.approve_tools):
+        # A caller's approval is no more this graph's than its `approve_plan` option would be.
+        is_callers = call and runtime.context is call.run.runtime.context
+        approval = approval_for(self.setup, _NO_SETTINGS if is_callers else settings, state["turn"])
+        setup = self.setup.with_approval(approval)
+        if setup.needs_approval and not has_checkpointer():
+            raise ConfigurationError(
+                "Approval pauses the run, which needs a checkpointer: pass checkpointer=... to "
+                "this graph or its parent, and a thread_id in the config."
+            )
+        gated = setup.approve_tools | (call.run.gated if call and above else frozenset())
+        for name in sorted(gated.intersection(setup.toolbox.specs) - setup.approve_tools):
             raise ConfigurationError(
                 f"{name} needs approval in the calling graph, but not in the graph that it uses as "
                 f"a tool. Build that one with approve_tools=[{name!r}] too."
@@ -239,7 +248,7 @@ class Node(RunnableLambda[Any, dict[str, Any]]):
             above.catch_up(state["spent"])
         channels = self.setup.app.channels
         values = {key: whole[key] for key in channels if key in whole}
-        return NodeRun(
+        run = NodeRun(
             app=AppState(channels, values, state["messages"]),
             mode=mode,
             runtime=runtime,
@@ -250,11 +259,14 @@ class Node(RunnableLambda[Any, dict[str, Any]]):
             window=launch_window(limits),
             emit=partial(_about_steps, manager) if manager else runtime.stream_writer,
             scope=manager.scope if manager else "",
-            setup=self.setup,
+            setup=setup,
             settings=settings,
             quiet=above is not None,
             gated=gated,
         )
+        if approval != state["turn"].get("approval"):
+            run.mark(approval=approval)
+        return run
 
     def _nested_run(self, state: RunState) -> NodeRun:
         outer = outermost_run()
@@ -270,7 +282,7 @@ class Node(RunnableLambda[Any, dict[str, Any]]):
             window=outer.window,
             emit=outer.emit,
             scope=outer.scope + (f"{state['job']['id']}/" if "job" in state else ""),
-            setup=self.setup,
+            setup=self.setup.with_approval(outer.state["turn"].get("approval")),
             settings=outer.settings,
             quiet=True,
             gated=outer.gated,

@@ -32,7 +32,7 @@ from forethought.runtime.budget import Budget
 from forethought.runtime.modes import signal
 from forethought.runtime.run import Run
 from forethought.settings import Settings
-from forethought.state import Plan, Record, Records, Repair, TurnMark, Update
+from forethought.state import Plan, Record, Records, Repair, TurnMark, Update, merge_records
 from forethought.text import CutOff, Unreadable
 from forethought.text.language import is_chinese
 from forethought.text.shorten import shorten
@@ -67,6 +67,8 @@ class NodeRun(Run):
     """Makes each model call, where there is middleware."""
     primed: list[bool] = field(default_factory=list)
     """Has an item while the `before_model` hooks have run for a call that is still to be made."""
+    dropped: list[str] = field(default_factory=list)
+    """The records that the node's update takes away."""
     kept: Update = field(default_factory=Update)
     """Goes into the node's update, however the node ends."""
 
@@ -208,6 +210,11 @@ class NodeRun(Run):
     def add_records(self, records: Mapping[str, Record]) -> None:
         self.kept["records"] = {**self.kept.get("records", {}), **records}
         self.state = {**self.state, "records": {**self.state["records"], **records}}
+
+    def drop_records(self, keys: Sequence[str]) -> None:
+        self.dropped += keys
+        left = merge_records(self.state["records"], [dict.fromkeys(keys)])
+        self.state = {**self.state, "records": left}
 
     def note(self, **details: Any) -> None:
         """Add to the report's `details`."""

@@ -31,7 +31,8 @@ from forethought.limits import Limits
 from forethought.models.answer_format import AnswerFormat
 from forethought.models.catalog import ModelLike
 from forethought.models.strategies import Strategy, type_in
-from forethought.state import STRUCTURED, AnyState
+from forethought.settings import Settings
+from forethought.state import STRUCTURED, AnyState, Approval, TurnMark
 from forethought.tools.functions import name_of
 from forethought.tools.ranking import Ranker
 from forethought.tools.reader import reader_tool
@@ -133,6 +134,26 @@ class Setup:
         """For nodes that answer from the model alone."""
         return replace(self._unplanned(), toolbox=Toolbox(()), approve_tools=frozenset())
 
+    def with_approval(self, added: Approval | None) -> Setup:
+        """For one run, whose settings ask for more approval. They can take none away."""
+        if not added:
+            return self
+        tools = self.toolbox.specs.keys()
+        gated = self.approve_tools | (tools & set(added["tools"]))
+        if self.planning:
+            return replace(
+                self, approve_tools=gated, approve_plan=self.approve_plan or added["plan"]
+            )
+        if added["plan"] and self.acting.ending != "step":
+            gated |= tools - self.toolbox.read_only
+        return replace(self, approve_tools=gated)
+
+    @property
+    def takes_settings(self) -> bool:
+        """Whether the context is `Settings`. The graph then has the nodes for any approval."""
+        schema = self.options.get("context_schema")
+        return isinstance(schema, type) and issubclass(schema, Settings)
+
     @property
     def replan(self) -> ReplanMode | None:
         return self.planning.replan if self.planning else None
@@ -174,6 +195,23 @@ class Setup:
         for source in map(self.roles.source, roles if self.limits.max_cost_usd is not None else ()):
             if source.pricing() is None:
                 raise unknown_price(source.name)
+
+
+def approval_for(setup: Setup, settings: Settings, turn: TurnMark) -> Approval | None:
+    """The approval that this run's settings, and those of the turn's earlier runs, ask for."""
+    earlier = turn.get("approval")
+    if not (earlier or settings.approve_plan or settings.approve_tools):
+        return None
+    if not setup.takes_settings:
+        raise ConfigurationError(
+            "A run's settings switch approval on only in a graph that is built with "
+            "context_schema=Settings. Build it so, or with approve_plan or approve_tools."
+        )
+    earlier, tools = earlier or Approval(plan=False, tools=[]), settings.approve_tools or ()
+    if setup.toolbox.specs:
+        check_names("tool in approve_tools", tools, setup.toolbox.by_name)
+    plan = earlier["plan"] or bool(settings.approve_plan)
+    return Approval(plan=plan, tools=sorted({*earlier["tools"], *tools}))
 
 
 def _check(options: Options) -> None:

@@ -20,7 +20,8 @@ from forethought.graphs.hook_wiring import wire_turn_end, wire_turn_start
 from forethought.graphs.schemas import Schemas
 from forethought.nodes.hooks import begin_turn
 from forethought.runtime.durable_graph import DurableGraph, missing_node
-from forethought.state import Input, PlanInput, RunState
+from forethought.runtime.studio_graph import StudioGraph, is_for_studio
+from forethought.state import PRIVATE_KEYS, Input, PlanInput, RunState
 
 Graph = CompiledStateGraph[Any, Any, Any, Any]
 Route = Callable[[RunState, Setup], str]
@@ -135,7 +136,7 @@ class Blueprint:
         for add in self._edges:
             add()
         if self._nested:
-            return DurableGraph.of(self.graph.compile(name=name))
+            return self._finished(self.graph.compile(name=name))
         check_fit(self.setup.app.middleware, self._callers, self.setup.pattern)
         options = self.setup.options
         transformers = [each for m in self.setup.app.middleware for each in m.transformers]
@@ -152,7 +153,14 @@ class Blueprint:
         )
         if options.get("name"):  # by which LangChain's traces and streams tell agents apart
             compiled = compiled.with_config(metadata={"lc_agent_name": options["name"]})
-        return DurableGraph.of(compiled)
+        return self._finished(compiled)
+
+    def _finished(self, compiled: Graph) -> Graph:
+        if not is_for_studio():
+            return DurableGraph.of(compiled)
+        app = self.setup.app
+        public = set() if self._nested else {*app.fields_of("input"), *app.fields_of("output")}
+        return StudioGraph.hiding(compiled, {*PRIVATE_KEYS, *app.fields} - public)
 
     def _add_ending(self) -> None:
         """What follows the turn's end: the formatter, and then the `after_agent` hooks."""
@@ -175,7 +183,7 @@ class Blueprint:
     def _has(self, name: str) -> bool:
         setup = self.setup
         optional = {
-            "approval": setup.needs_approval or setup.reviews_calls,
+            "approval": setup.needs_approval or setup.reviews_calls or setup.takes_settings,
             "reflect": setup.acting.reflect_every,
             "fallback": setup.fallback,
         }

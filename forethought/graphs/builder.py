@@ -117,7 +117,7 @@ class PatternBuilder:
         inside = ["planner", "approval", "worker"]
         decisions: list[Route] = [after_planner, after_plan_approval]
         for name, decide in zip(inside, [*decisions, after_worker], strict=True):
-            within = ["approval"] if name == "worker" else inside
+            within = ["approval", "worker"] if name == "worker" else inside
             graph.route(name, self._onward("planner", decide), within + self._targets("planner"))
 
     def _targets(self, source: str) -> list[str]:

@@ -61,5 +61,5 @@ def wire_rewoo(graph: Blueprint) -> None:
     onward = ["approval", "solver", "fallback"]
     graph.route("planner", after_planner, [*onward, "worker", "planner"])
     graph.route("approval", after_plan_approval, [*onward, "worker", "planner"])
-    graph.route("worker", after_worker, onward)
+    graph.route("worker", after_worker, [*onward, "worker"])
     graph.route("solver", after_solver, [END, "solver"])

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from forethought.plan.records import is_final, step_of
-from forethought.state import Call, Record, RunState, Step, StopReason
+from forethought.plan.steps import dependencies, in_dependency_order, mark_of, work_mark
+from forethought.state import Call, Plan, Record, Records, RunState, Step, StopReason
 
 
 def steps_of(state: RunState) -> list[Step]:
@@ -74,3 +75,23 @@ def replaced_steps(state: RunState) -> list[str]:
     return [
         name for name in state["plan_rounds"] if name not in planned and name in state["records"]
     ]
+
+
+def is_edited(state: RunState) -> bool:
+    """Whether the plan is another than the one that was checked."""
+    checked = state["turn"].get("plan")
+    return bool(checked and state.get("plan") and checked != mark_of(state["plan"]))
+
+
+def outdated(plan: Plan, records: Records) -> list[str]:
+    """The records of the steps that ran in another form, and of all steps that wait for those."""
+    marks = {step["id"]: work_mark(step) for step in plan["steps"]}
+    changed = {
+        step_of(key)
+        for key, record in records.items()
+        if is_final(record) and record.get("step") not in (None, marks.get(step_of(key)))
+    }.intersection(marks)
+    for step in in_dependency_order(plan["steps"]):
+        if not changed.isdisjoint(dependencies(step)):
+            changed.add(step["id"])
+    return [key for key in records if step_of(key) in changed]

@@ -8,6 +8,7 @@ from typing import Any
 
 from forethought.plan.kind import AnyStep, body_of, kind_of, map_texts
 from forethought.plan.references import display, display_exactly
+from forethought.plan.steps import work_mark
 from forethought.state import Record, Step
 from forethought.text.shorten import shorten
 from forethought.text.values import as_text
@@ -64,6 +65,7 @@ def unstarted(step: Step, plan_rounds: Mapping[str, int]) -> Record:
         "tool": step.get("tool"),
         "args": display_exactly(step.get("args")),
         "plan_round": plan_rounds[step["id"]],
+        "step": work_mark(step),
     }
     if "code" in step:
         record["code"] = step["code"]

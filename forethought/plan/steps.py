@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import hashlib
 import heapq
+import json
 from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import cast
 
@@ -83,6 +85,15 @@ def is_like(first: Step, second: Step) -> bool:
 
 def same_work(first: Step, second: Step) -> bool:
     return kind_of(first).work(first) == kind_of(second).work(second)
+
+
+def mark_of(value: object) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True, default=str).encode()).hexdigest()[:32]
+
+
+def work_mark(step: Step) -> str:
+    """Changes with what the step does, and not with its label or what it waits for."""
+    return mark_of(kind_of(step).work(step))[:10]
 
 
 def _with_references(step: Step, rename: Callable[[str], str]) -> Step:

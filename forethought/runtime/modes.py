@@ -26,7 +26,7 @@ from forethought.runtime.threads import background_loop, in_thread, settle
 T = TypeVar("T")
 Started = tuple[Future[T], Callable[[], object]]
 
-_NO_PARAMETERS = inspect.Signature()
+_TASK_SIGNATURE = inspect.signature(lambda step: None)
 
 
 class TimedOut(Exception):
@@ -56,10 +56,10 @@ def run_blocking(coroutine: Coroutine[Any, Any, T]) -> T:
     raise RuntimeError("A node awaited something other than its mode under invoke().")
 
 
-def _submit(name: str, function: Any) -> Future[Any]:
+def _submit(name: str, function: Any, step: object) -> Future[Any]:
     """`task` renames the function that it is given, so each must be a fresh one."""
-    function.__signature__ = _NO_PARAMETERS  # or LangGraph works it out for every step
-    return cast(Future[Any], cast(Any, task)(name=name)(function)())
+    function.__signature__ = _TASK_SIGNATURE  # or LangGraph works it out for every step
+    return cast(Future[Any], cast(Any, task)(name=name)(function)(step=step))
 
 
 class Mode(ABC):
@@ -70,8 +70,13 @@ class Mode(ABC):
         """Wait for `future`, and say whether it is done."""
 
     @abstractmethod
-    def start_task(self, name: str, body: Callable[[], Coroutine[Any, Any, T]]) -> Future[T]:
-        """Run `body` as a LangGraph task. A resumed run gets its stored result instead."""
+    def start_task(
+        self, name: str, body: Callable[[], Coroutine[Any, Any, T]], step: object
+    ) -> Future[T]:
+        """Run `body` as a LangGraph task. A resumed run gets its stored result instead.
+
+        `step` is the task's input in streams and traces. It is not stored.
+        """
 
     @abstractmethod
     def spawn(self, body: Callable[[], Coroutine[Any, Any, T]]) -> Started[T]:
@@ -132,8 +137,10 @@ class Blocking(Mode):
             raise Abandoned
         return future.done()
 
-    def start_task(self, name: str, body: Callable[[], Coroutine[Any, Any, T]]) -> Future[T]:
-        return _submit(name, lambda: run_blocking(body()))
+    def start_task(
+        self, name: str, body: Callable[[], Coroutine[Any, Any, T]], step: object
+    ) -> Future[T]:
+        return _submit(name, lambda step: run_blocking(body()), step)
 
     def spawn(self, body: Callable[[], Coroutine[Any, Any, T]]) -> Started[T]:
         return in_thread(lambda: run_blocking(body())), lambda: None
@@ -182,8 +189,10 @@ class Awaiting(Mode):
                 await done.wait()
         return future.done()
 
-    def start_task(self, name: str, body: Callable[[], Coroutine[Any, Any, T]]) -> Future[T]:
-        async def awaiting() -> T:
+    def start_task(
+        self, name: str, body: Callable[[], Coroutine[Any, Any, T]], step: object
+    ) -> Future[T]:
+        async def awaiting(step: object) -> T:
             return await body()
 
         outcome: Future[T] = Future()
@@ -194,7 +203,7 @@ class Awaiting(Mode):
             else:
                 outcome.set_result(done.result())
 
-        _submit(name, awaiting).add_done_callback(copy)
+        _submit(name, awaiting, step).add_done_callback(copy)
         return outcome
 
     async def invoke(

@@ -28,6 +28,10 @@ from forethought.state import Record, Records, Spent, Write
 R = TypeVar("R", bound=Run)
 Work = Callable[[R], Awaitable[Records]]
 Halts = Callable[[Record], bool]
+Job = Mapping[str, Any]
+"""A step, a call or a record: what a task is to do."""
+
+_INPUT_KEYS = ("goal", "worker", "for_each", "item", "tool", "args", "code", "inputs", "needs")
 
 ROOMY: RunnableConfig = {"max_concurrency": 1_000_000}
 """For nested graphs. Waiting tasks and checkpoint writes share a pool, which must never be full.
@@ -75,8 +79,13 @@ class _Stored:
         return outcome["records"]
 
 
+def input_of(job: Job) -> dict[str, Any]:
+    """What a stream or a trace shows as the input of the job's task."""
+    return {"id": job["id"]} | {key: job[key] for key in _INPUT_KEYS if job.get(key)}
+
+
 async def launch(
-    run: R, name: str, work: Work[R], halts: Halts, window: Slots | None = None
+    run: R, name: str, work: Work[R], job: Job, halts: Halts, window: Slots | None = None
 ) -> Future[Records]:
     """Start `work` as a task, and return once it waits for something or its result is known.
 
@@ -114,7 +123,7 @@ async def launch(
 
     async with run.acquire(*filter(None, [window]), until=result):
         stored = _Stored(run, as_task)
-        run.mode.start_task(name, stored.body).add_done_callback(finish)
+        run.mode.start_task(name, stored.body, input_of(job)).add_done_callback(finish)
     await run.mode.wait(stored.run.parked)
     return result
 
@@ -140,14 +149,17 @@ async def gather(run: Run, tasks: Iterable[Future[Records]]) -> Records:
     return records
 
 
-async def run_each(run: R, *, works: Mapping[str, Work[R]], halts: Halts) -> Records:
-    """Run `works`, none of which waits for another, each as a task with its name."""
-    names = list(works)
+async def run_each(
+    run: R, *, works: Mapping[str, Work[R]], jobs: Iterable[Job], halts: Halts
+) -> Records:
+    """Run `works`, none of which waits for another, each as a task with the id of its job."""
+    names, by_id = list(works), {job["id"]: job for job in jobs}
     # A resumed list must reach its stored results, however full the others keep the window.
     window = launch_window(run.limits) if is_resuming() else run.window
 
     async def run_batch(run: R, batch: list[str]) -> Records:
-        return await gather(run, [await launch(run, n, works[n], halts, window) for n in batch])
+        tasks = [await launch(run, n, works[n], by_id[n], halts, window) for n in batch]
+        return await gather(run, tasks)
 
     size = run.state["turn"].get("batch", len(names))  # a stored task is found by its batch
     if len(names) <= size:

@@ -81,6 +81,17 @@ def test_a_call_needs_an_id():
     assert paid == []
 
 
+def test_an_edited_proposal_is_checked_before_it_is_put_to_anybody():
+    script = [plan(step(1, "pay", amount=1000)), "end"]
+    graph, paid, _ = paused("rewoo", script, ["approval"], approve_plan=True)
+    graph.update_state(THREAD, {"proposal": plan(step(1, "refund", amount=5))})
+    with pytest.raises(ConfigurationError, match=r"edited plan.*refund"):
+        run(graph, None, THREAD)
+    graph.update_state(THREAD, {"proposal": plan(step(1, "pay", amount=5))}, "planner")
+    assert run(graph, None, THREAD)["__interrupt__"] and paid == []
+    assert (reason(run(graph, APPROVE, THREAD)), paid) == ("done", [5])
+
+
 def test_an_approval_does_not_cover_a_call_that_was_changed_after_it():
     graph, paid, message = about_to_pay(approve_tools=["pay"])
     run(graph, None, THREAD)

@@ -50,6 +50,7 @@ class Subagent:
 
     async def work(self, run: NodeRun) -> Update:
         outer = outermost_run()
+        check_gates([self], run.gated)  # the run's settings may have added some
         job: Record = run.state["job"].copy()
         job |= {"started": time.time(), "attempts": 1}
         announce(outer, job)

@@ -11,6 +11,7 @@ from forethought.engine.approval import (
     pause,
     review_calls,
 )
+from forethought.engine.edits import edited_plan
 from forethought.engine.jobs import needs_review
 from forethought.engine.node_run import NodeRun
 from forethought.nodes.planning.review import review_by_hooks
@@ -19,6 +20,7 @@ from forethought.parsing.drafts import read_drafts
 from forethought.plan.kind import kind_of
 from forethought.plan.progress import undecided
 from forethought.plan.records import title
+from forethought.plan.steps import mark_of
 from forethought.state import Objection, Plan, Step, Update
 from forethought.text import Unreadable
 
@@ -34,6 +36,8 @@ async def approve_plan_or_calls(run: NodeRun) -> Update:
 
 
 async def _review_plan(run: NodeRun, proposal: Plan) -> Update:
+    if run.state["turn"].get("proposal") not in (None, mark_of(proposal)):
+        proposal = await edited_plan(run, proposal)
     earlier = earlier_work(run)
     steps = [step for step in proposal["steps"] if step["id"] not in earlier.finished]
     args = {"steps": steps, **{k: v for k, v in proposal.items() if k in ("answer", "more")}}

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from forethought.engine.edits import plan_mark
 from forethought.engine.node_run import NodeRun
 from forethought.engine.report import plan_as_run
 from forethought.nodes.planning import prompts
 from forethought.nodes.planning.revision import give_up_on
 from forethought.nodes.planning.solver import results_so_far
 from forethought.plan.progress import pending, with_status
+from forethought.plan.steps import mark_of
 from forethought.state import Records, Update
 
 
@@ -22,7 +22,7 @@ async def hand_over(run: NodeRun) -> Update:
     run.note(fallback={"pattern": "react", "reason": reason}, **replans)
     run.emit({"type": "fallback", "pattern": "react", "reason": reason})
     if plan := plan_as_run(run):
-        run.mark(plan=plan_mark(plan))
+        run.mark(plan=mark_of(plan))
     return {
         "plan": plan,
         "records": left,

@@ -22,6 +22,7 @@ from forethought.parsing.numbering import Earlier
 from forethought.plan.checking import TooManySteps
 from forethought.plan.kind import kinds
 from forethought.plan.records import is_final
+from forethought.plan.steps import mark_of
 from forethought.profiles.default import Example, PlanFormat
 from forethought.profiles.shapes import PlanReply
 from forethought.state import Plan, Update
@@ -120,5 +121,7 @@ def send_back(run: NodeRun, role: str, reply: Reply, error: Unreadable) -> Updat
 def propose(run: NodeRun, plan: Plan) -> Update:
     """Adopt `plan`, or hold it for approval if it has anything to run."""
     to_run = any(not is_final(run.state["records"].get(step["id"])) for step in plan["steps"])
-    update: Update = {"proposal": plan} if run.setup.approve_plan and to_run else adopt(run, plan)
-    return {**update, "repair": None, "objection": None}
+    if not (run.setup.approve_plan and to_run):
+        return {**adopt(run, plan), "repair": None, "objection": None}
+    run.mark(proposal=mark_of(plan))
+    return {"proposal": plan, "repair": None, "objection": None}

@@ -125,7 +125,7 @@ class _Driver:
             for job in jobs
             if not is_final(job)
         }
-        new = await run_each(run, works=works, halts=partial(halts, run))
+        new = await run_each(run, works=works, jobs=jobs, halts=partial(halts, run))
         if any(new.get(job["id"], job).get("asked") != job["asked"] for job in jobs):
             raise ProgramError("Run again, the program did not make the calls that it had made.")
         records |= new

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterable
 from functools import partial
 
-from forethought.engine.edits import plan_mark
 from forethought.engine.jobs import conclude
 from forethought.engine.node_run import NodeRun
 from forethought.engine.prompts import NO_REPLANNER
@@ -16,7 +15,7 @@ from forethought.plan.kinds.code import with_own_inputs
 from forethought.plan.progress import pending, steps_of, wants_more, with_status
 from forethought.plan.records import unstarted
 from forethought.plan.references import as_literal, map_strings
-from forethought.plan.steps import is_like
+from forethought.plan.steps import is_like, mark_of
 from forethought.state import Plan, Records, Replanning, RunState, Step, Update
 from forethought.text import Unreadable
 from forethought.tools.reader import with_reference
@@ -124,7 +123,7 @@ def adopt(run: NodeRun, plan: Plan) -> Update:
     run.emit({"type": "plan_made", "plan": shown, "plan_round": len(replans)})
     return {
         "plan": plan,
-        "turn": {**state["turn"], "plan": plan_mark(plan)},
+        "turn": {**state["turn"], "plan": mark_of(plan)},
         "plan_rounds": rounds,
         "replans": replans,
         "records": dropped,

@@ -6,6 +6,7 @@ from typing import Literal
 
 from forethought.engine.setup import Setup
 from forethought.plan.progress import (
+    is_edited,
     outcome,
     pending,
     undecided,
@@ -37,6 +38,8 @@ def after_worker(
 ) -> Literal["approval", "replanner", "worker"] | Ending:
     if state["stop_reason"]:
         return _ending(state, setup)
+    if is_edited(state):
+        return "worker"
     if setup.replan and with_status(state, "failed"):
         return "replanner"
     if undecided(state):
@@ -74,4 +77,4 @@ def _with_plan(state: RunState, setup: Setup) -> Literal["approval", "worker"] |
         return _ending(state, setup)
     if state["proposal"]:
         return "approval"
-    return "worker" if pending(state) else _ending(state, setup)
+    return "worker" if is_edited(state) or pending(state) else _ending(state, setup)

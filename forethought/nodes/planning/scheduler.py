@@ -43,7 +43,9 @@ async def run_steps(run: NodeRun, batch: Collection[str], held: Collection[str] 
         window = Slots(max(2 * run.limits.max_concurrency, _LEAST_STEP_WINDOW))
         for step in steps:
             work = partial(_run_step, step=step, tasks=tasks)
-            tasks[step["id"]] = await launch(run, step["id"], work, partial(halts, run), window)
+            tasks[step["id"]] = await launch(
+                run, step["id"], work, step, partial(halts, run), window
+            )
         return await gather(run, tasks.values())
 
     run.finished_calls = finished_calls(run)

@@ -83,14 +83,15 @@ class _StepRun:
         run, base, started = self._run, self._job, time.time()
         if not (f"{step['id']}[0]" in run.state["records"] or run.halted.is_set()):
             announce(run, base)
-        works = {}
+        works, jobs = {}, []
         for number, item in enumerate(items):
             job: Record = {**base, "id": f"{step['id']}[{number}]"}
             job["item"] = shorten(item, _ITEM_CHARS)
             value: Record = {"id": ITEM, "status": "done", "tool": "", "result": item}
             inputs = {**self._inputs, ITEM: value}
             works[job["id"]] = partial(run_ready_step, step=step, job=job, inputs=inputs)
-        records = await run_each(run, works=works, halts=partial(halts, run))
+            jobs.append(job)
+        records = await run_each(run, works=works, jobs=jobs, halts=partial(halts, run))
         return records | _sum_up(run, base, list(records.values()), len(items), started)
 
     def _part(self, reference: Reference) -> Record:

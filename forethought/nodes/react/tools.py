@@ -118,7 +118,8 @@ def tool_message(call: Call, record: Record) -> ToolMessage:
 async def _perform_all(run: NodeRun, calls: list[Call]) -> Records:
     works = {call["id"]: partial(_perform, call=call) for call in calls}
     if len(calls) > 1 or run.setup.summarizes:
-        return await side_by_side(run, partial(run_each, works=works, halts=partial(halts, run)))
+        everything = partial(run_each, works=works, jobs=calls, halts=partial(halts, run))
+        return await side_by_side(run, everything)
     return await works[calls[0]["id"]](run) if calls else {}
 
 

@@ -28,7 +28,8 @@ _NAME = re.compile(r"\W*(plan[ _-](?:and[ _-])?execute|[a-z]+)(?![a-z_]| or |/)"
 
 async def choose_pattern(run: NodeRun) -> Update:
     if run.state.get("saved_plan") is not None:  # these last for one step unless written again
-        _chosen(run, "plan_execute", "A saved plan was given.")
+        pattern = run.state["details"].get("route", "plan_execute")  # a rerun keeps its own
+        _chosen(run, pattern, "A saved plan was given.")
         saved, inputs = run.state["saved_plan"], run.state.get("plan_inputs")
         return {"saved_plan": copy(saved), "plan_inputs": copy(inputs)}
     try:

@@ -29,7 +29,7 @@ async def record_steps(run: NodeRun, steps: Sequence[tuple[str, StepWork]]) -> l
         job["id"]: partial(_one, job=job, work=w) for job, (_, w) in zip(jobs, steps, strict=True)
     }
 
-    everything = partial(run_each, works=works, halts=partial(halts, run))
+    everything = partial(run_each, works=works, jobs=jobs, halts=partial(halts, run))
     ended = await (side_by_side(run, everything) if len(jobs) != 1 else works[jobs[0]["id"]](run))
     records = [ended.get(job["id"], job) for job in jobs]
     run.add_records({record["id"]: record for record in records})
