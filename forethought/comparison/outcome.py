@@ -115,10 +115,11 @@ class Comparison:
                 f"All figures are for the {counted(len(self._common_tasks), 'task')} that every "
                 f"pattern has a result for. That leaves out {counted(apart, 'finished run')}."
             )
-        if unsure := sum(figures["unsure"] for figures in self.patterns.values()):
+        if unsure := [r for results in self.basis.values() for r in results if r.unsure]:
             notes.append(
-                f"Unsure, and not counted as right: {counted(unsure, 'answer')} with rival "
-                "values. --judge MODEL settles them, with no new run."
+                f"Unsure: {counted(len(unsure), 'answer')} with rival values, counted by the "
+                f"likelier reading ({sum(bool(r.correct) for r in unsure)} right). "
+                "--judge MODEL settles them, with no new run."
             )
         if ungraded := [result.note for result in self.results if result.note]:
             notes.append(f"Not scored: {counted(len(ungraded), 'answer')}. {ungraded[-1][:300]}")

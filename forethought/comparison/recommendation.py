@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
@@ -82,16 +82,21 @@ def recommend(results: ByPattern, baseline: Sequence[Result]) -> tuple[str | Non
     ran = {name: each for name, each in results.items() if any(r.finished for r in each)}
     floor = shares_right(baseline)
 
-    def advice(benefit_of_doubt: Collection[str]) -> tuple[str | None, str]:
-        shares = {n: shares_right(ran[n], unsure_is_right=n in benefit_of_doubt) for n in ran}
+    def advice(unsure_as: Mapping[str, bool]) -> tuple[str | None, str]:
+        shares = {name: shares_right(ran[name], unsure_as=unsure_as.get(name)) for name in ran}
         return _advice(ran, {name: each for name, each in shares.items() if each}, floor)
 
-    choice, why = advice(())
+    choice, why = advice({})
     if changes := sum(bool(result.wrong_change) for result in ran.get(choice or "", ())):
         why += f" It made a wrong change in {counted(changes, 'run')}."
     doubted = [name for name, each in ran.items() if any(r.unsure for r in each)]
-    extremes = [doubted, *([name] for name in doubted), *({*doubted} - {name} for name in doubted)]
-    if doubted and any(advice(names)[0] != choice for names in extremes):
+    # All of them go one way, but for those of at most one pattern.
+    extremes = (
+        {name: way != (name == odd) for name in doubted}
+        for way in (True, False)
+        for odd in (None, *doubted)
+    )
+    if doubted and any(advice(extreme)[0] != choice for extreme in extremes):
         unsure = sum(result.unsure for each in ran.values() for result in each)
         why += f" {counted(unsure, 'unsure answer')} could change this; a judge would decide."
     return choice, why
@@ -144,15 +149,15 @@ def _choose(ran: ByPattern, shares: Mapping[str, Shares]) -> tuple[str | None, s
             f"Use {cheapest}: on {tasks}, {leader} and {rival} are within {_MARGIN * 100:.0f} "
             f"points of each other ({pair}), and {saving}."
         )
-    elif cheapest == leader:
-        why = f"Use {leader}: none scored higher, and {saving}; but {few} ({pair})."
     else:
+        lead = f"{leader} leads, but" if pair.first > pair.second else "the best are level, and"
         needed = tasks_to_settle(pair.differences, _MARGIN)
-        choice, why = (
-            None,
-            f"Cannot tell yet: {leader} leads, but {few} ({pair}), and {saving}. "
-            f"About {needed:,} tasks in all would settle it.",
-        )
+        why = f"Cannot tell yet: {lead} {few} ({pair})."
+        why += f" About {needed:,} tasks in all would settle it."
+        if cheapest == leader:
+            why += f" For now, use {leader}: none scored higher, and {saving}."
+        else:
+            choice, why = None, f"{why} So far, {saving}."
     for name in by_cost[: by_cost.index(cheapest)]:
         if name not in close and _costs_differ(ran, name, cheapest):
             why += f" {name} costs less, but {leader} beats it ({pairs[name]})."

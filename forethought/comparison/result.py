@@ -20,21 +20,19 @@ class Result:
     """None until it is made."""
     reused: bool = False
     correct: bool | None = None
-    """None where it is not scored, or unsure."""
+    """None where it is not scored. If `unsure`, it is the likelier reading, as from `is_right`."""
     graded_by: str | None = None
     """`rule`, `model`, `scorer` or `check`."""
     note: str | None = None
     """Why the judge, the scorer or the check gave no verdict."""
     checked: Checked | None = None
     """What the environment's check found, if there is one."""
-
     unsure: bool = False
     """Whether the answer has rival values, which the rule cannot choose between."""
 
     @property
     def scored(self) -> bool:
-        """Whether it counts toward accuracy. An unsure answer does, as one that is not right."""
-        return self.correct is not None or self.unsure
+        return self.correct is not None
 
     @property
     def wrong_change(self) -> bool | None:

@@ -43,12 +43,12 @@ class Summary(TypedDict):
     stop_reasons: dict[str, int]
 
 
-def shares_right(results: Sequence[Result], *, unsure_is_right: bool = False) -> dict[str, float]:
+def shares_right(results: Sequence[Result], *, unsure_as: bool | None = None) -> dict[str, float]:
     """Each question's share of right answers. One that a file holds twice is one sample."""
     marks = defaultdict(list)
     for result in results:
         if result.scored:
-            right = unsure_is_right if result.unsure else bool(result.correct)
+            right = unsure_as if result.unsure and unsure_as is not None else bool(result.correct)
             marks[result.task.question].append(right)
     return {question: fmean(each) for question, each in marks.items()}
 
@@ -132,11 +132,13 @@ def tasks_to_settle(differences: Sequence[float], margin: float) -> int:
     """About how many tasks like these would show a lead to be real, or smaller than `margin`."""
     count, mean = len(differences), fmean(differences)
     square = fmean(each**2 for each in differences)
-    step = square / fmean(map(abs, differences))  # the test's correction for continuity
-    spread = _Z * math.sqrt(square)
-    needed = ((spread + math.sqrt(spread**2 + 4 * mean * step)) / (2 * mean)) ** 2
-    if mean < margin:
-        needed = min(needed, (spread / (margin - mean)) ** 2)
+    spread, needed = _Z * math.sqrt(square), math.inf
+    if mean > 0:
+        step = square / fmean(map(abs, differences))  # the test's correction for continuity
+        needed = ((spread + math.sqrt(spread**2 + 4 * mean * step)) / (2 * mean)) ** 2
+    if mean < margin:  # until `gap_at_most` is within it
+        half, upsets = (spread / (margin - mean)) ** 2 / 2, 2 * (_Z / (margin - mean)) ** 2
+        needed = min(needed, half + math.sqrt(half**2 + upsets))
     needed = max(needed, count + 1)
     unit = 10 ** max(int(math.log10(needed)) - 1, 0)
     return int(math.ceil(needed / unit) * unit)

@@ -222,7 +222,7 @@ def test_the_judge_settles_an_unsure_number_with_no_new_run(run):
     tasks = [("What is the total?", 90), ("What is it without tax?", 15), ("And the tip?", 5)]
     found = run(tasks, model=model)
     assert statuses(found) == ["unsure", "unsure", "wrong"] and found.complete
-    assert [found.patterns["react"][key] for key in ("scored", "correct", "unsure")] == [3, 0, 2]
+    assert [found.patterns["react"][key] for key in ("scored", "correct", "unsure")] == [3, 1, 2]
     judge = ScriptedModel(lambda request: "CORRECT" if '["90"]' in request.text else "INCORRECT")
     found = run(tasks, model=model, judge=judge)
     assert statuses(found) == ["right", "wrong", "wrong"] and len(judge.requests) == 2

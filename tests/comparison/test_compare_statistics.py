@@ -12,7 +12,8 @@ from forethought.comparison.statistics import (
 
 
 def comparison(repeat=1, **patterns):
-    """Each is (marks, cost, tokens): 1 is right, 0 wrong, ~ unsure, ? not scored, ! an outage."""
+    """Each is (marks, cost, tokens). 1 is right, 0 wrong, + and ~ the same but unsure, ? not
+    scored, and ! an outage."""
     results = []
     for name, (marks, cost, tokens) in patterns.items():
         usage = {"cost_usd": cost, "input_tokens": tokens, "output_tokens": 0}
@@ -21,9 +22,9 @@ def comparison(repeat=1, **patterns):
             turn, index = divmod(number, len(marks))
             run = {"stop_reason": "outage" if mark == "!" else "done", "usage": usage}
             run |= {"seconds": 1.0, "error": "down", "calls": [], "report": None}
-            correct = {"1": True, "0": False}.get(mark)
+            correct = {"1": True, "0": False, "~": False, "+": True}.get(mark)
             results.append(Result(Task(str(index)), index, name, turn, "", run, correct=correct))
-            results[-1].unsure = mark == "~"
+            results[-1].unsure = mark in "~+"
     return Comparison([], results)
 
 
@@ -49,6 +50,10 @@ def test_repeats_add_no_certainty():
     [
         ({"a": ("1" * 8, 9, 1), "b": ("11000000", 1, 1)}, "a", "than b on the same 8 tasks"),
         ({"a": ("111", 2, 1), "b": ("110", 1, 9)}, None, "Cannot tell yet: a leads, but 3 tasks"),
+        ({"a": ("1", 1, 1), "b": ("0", 2, 1)}, "a", "Cannot tell yet: a leads, but 1 task is"),
+        ({"a": ("1", 1, 1), "b": ("1", 2, 1)}, "a", "56 tasks in all would settle it. For now"),
+        ({"a": ("1" * 56, 1, 1), "b": ("1" * 56, 2, 1)}, "a", "Use a: on 56 tasks"),
+        ({"a": ("1" * 8, 2, 1), "b": ("+" * 8, 1, 1)}, "b", "8 unsure answers could change this"),
         ({"a": ("111", 2, 1), "b": ("000", 1, 1)}, None, "About 6 tasks in all would settle it"),
         ({"a": ("1" * 200, 2, 1), "b": ("1" * 198 + "00", 1, 1)}, "b", "within 5 points"),
         ({"a": ("1" * 8, 9, 1), "b": ("0" * 8, 1, 1)}, "a", "more accurate than b"),

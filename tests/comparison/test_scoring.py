@@ -16,6 +16,7 @@ WHICH = "Which carries more, the Marigold or the Kestrel?"
 TEA = "云杉茶园和白鹭茶园每年一共产茶多少公斤？"
 DEARER = "松烟红茶每盒比雾芽绿茶贵多少元？"
 TEA_WHICH = "青岚茶园和白鹭茶园哪个产量更高？"
+OPTIONS = "Which city?\n\nA. Riga\nB. Oslo\nC. Bern"
 TAX = "The total comes to 90 dollars, including 15 dollars of tax"
 
 SPELLINGS = [
@@ -222,11 +223,35 @@ def test_most_right_answers_are_sure():
         ("One seats 340, one 215. And the first?", "It seats 340, the other 215.", [340, 215]),
         (WHO, "Tomas Wren or Priya Anand", ["Tomas Wren", "Priya Anand"]),
         ("Is it open?", "Yes. No.", ["yes", "no"]),
+        ("What does it cost?", "It is 90 dollars plus 5 dollars of postage.", [90, 5]),
+        ("I have $100. What do 3 books cost?", "They cost 90, so you have 10 left.", [90, 10]),
+        *[(OPTIONS, hedge, ["A", "C"]) for hedge in ("A, C", "A and C", "A/C", "Answer: A，C")],
+        (OPTIONS, "It is B, because Riga (A) is in Latvia.", ["A", "B"]),
+        ("Which city?", "It is New York.", ["York"]),
+        ("Which cities?", "Answer: Oslo, Riga, Bern", ["Riga, Oslo, Bern"]),
+        ("Who is his wife?", "The captain is Tomas Wren. His wife is Lena Holt.", ["Tomas Wren"]),
+        ("他的妻子是谁？", "船长是沈若溪。他的妻子是林清和。", ["沈若溪"]),
     ],
 )
 def test_rival_values_are_unsure_and_any_other_is_wrong(question, answer, values):
     assert [value for value in values if verdict_on(answer, value, question).sure] == []
     assert verdict_on(answer, 77, question) is Verdict.WRONG
+
+
+@pytest.mark.parametrize(
+    ("answer", "right", "wrong"),
+    [
+        *[(text, "B", "A") for text in ("b", "B. Oslo", "Option B fits.", "I think it is B.")],
+        ("The answer is A because it lies in Latvia.", "A", "B"),
+        ("A city in Norway, so B.", "B", "A"),
+        ("Answer: B\n\nOption A is in Latvia.", "B", "C"),
+        *[(text, "AC", "AB") for text in ("A, C", "CA", "A and C", "A. Riga\nC. Bern")],
+        ("The answer is 90. So you save 10.", 90, 10),
+    ],
+)
+def test_letters_and_a_bare_labelled_number_are_sure(answer, right, wrong):
+    assert verdict_on(answer, right, OPTIONS) is Verdict.RIGHT
+    assert verdict_on(answer, wrong, OPTIONS) is Verdict.WRONG
 
 
 def test_is_right_goes_by_the_wording_among_rivals():

@@ -70,8 +70,8 @@ class Grader:
             self._ask_scorer(self._scorer, result, answer)
         elif task.accepted:
             verdict = _by_rule(task, answer)
-            result.correct = verdict.right if verdict.sure else None
-            result.unsure, result.graded_by = not verdict.sure, "rule"
+            result.correct, result.unsure = verdict.right, not verdict.sure
+            result.graded_by = "rule"
 
     def take_verdict(self, result: Result, judged: Trial) -> None:
         reply = judged["answer"] if judged["stop_reason"] == "done" else None

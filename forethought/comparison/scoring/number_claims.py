@@ -28,7 +28,7 @@ _GOING_ON = pattern(
         "然后|再|加上|减去|扣除|折后|实际|得到|得出",
     )
 )
-_REVISES = pattern(wording.CONCLUSION.pattern + "|" + words("wait|actually|correction", "更正"))
+_REVISES = pattern(words("wait|actually|correction", "更正"))
 _SIDE_REMARK = pattern(
     words(
         "than|compared (?:to|with)|versus|vs|including|of which|for|of the|after [a-z]+ing", "包括"
@@ -40,7 +40,8 @@ _RESTATED = pattern(
     r"(?! ?$)[ ,(]*(?:or|which is|that is|i\.e\.,?|=|即|也就是|合|或)? ?(?:about |约)?"
 )
 _JOINER = pattern(rf"(?:(?:{LABEL}) ?(?:[,;、/~|\n和到至]|\band\b|\bto\b)(?: and)?)? ?[$€£¥]?")
-_ALTERNATIVE = pattern(f"{OR}|{HEDGE.pattern}")
+_ALTERNATIVE = pattern(rf"{OR}|{HEDGE.pattern}|\boptions?\b")
+_NOUN = pattern(LABEL)
 _FEW_GIVEN = 12  # among more of the question's numbers, some two fit any value by chance
 
 Numbers = Sequence[Number]
@@ -48,10 +49,11 @@ Numbers = Sequence[Number]
 
 def number_verdict(context: Context, is_expected: Callable[[Number], bool]) -> Verdict:
     pool = [number for number in context.numbers if not context.is_ruled_out(number)]
-    pool = _labelled(context, pool) or pool
+    pool = (labelled := _labelled(context, pool)) or pool
     hits = [n for n in pool if any(map(is_expected, (n, *_restatements(context, n))))]
-    if not hits:
-        return Verdict.WRONG
+    if not hits:  # what looks like an operand, a bound or a denial may be none
+        named = any(is_expected(n) and n.value not in context.given for n in context.numbers)
+        return Verdict.DOUBTFUL if named and not labelled else Verdict.WRONG
     pool = [number for number in pool if not _is_working(context, number)]
     if not pool or context.is_denied([n for n in context.numbers if n.value == hits[-1].value][-1]):
         return Verdict.DOUBTFUL
@@ -77,13 +79,9 @@ def _labelled(context: Context, pool: Numbers) -> list[Number]:
     for (start, end), label in zip(spans, labels, strict=True):
         after = [number for number in pool if number.start >= start]
         if label == labels[-1]:
-            # A label may open a whole explanation. A number right after it ends with its sentence.
-            direct = after[0].start <= start + len("$ ")
-            found += [
-                n
-                for n in after
-                if n.start < end or not direct or _REVISES.search(text, end, n.start)
-            ]
+            # A label may open a whole explanation. Only a bare number after it settles the matter.
+            bare = after[0].start <= start + len("$ ") and _NOUN.fullmatch(text, after[0].end, end)
+            found += after[:1] if bare and not _REVISES.search(text, end) else after
     return sorted(set(found), key=lambda number: number.start)
 
 
@@ -141,8 +139,6 @@ def _is_borne_out(context: Context, number: Number, candidates: Numbers) -> bool
     Arithmetic alone is no proof: each of 75, 15 and 90 follows from the other two.
     """
     is_difference, is_total = _follows(context, number, candidates)
-    if context.is_concluded(number) and number == candidates[-1]:
-        return is_difference or is_total
     if wording.COMPARISON.search(context.question):
         return is_difference
     if _TOTAL.search(context.question):

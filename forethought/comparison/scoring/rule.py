@@ -43,7 +43,7 @@ def is_right(answer: str, expected: str | float, question: str = "") -> bool:
 
     Returns:
         True for `is_right("It comes to $1,200.", 1200)`; False if the answer hedges. Among rival
-        values it goes by wording, where `compare` would count the answer as unsure.
+        values it goes by wording, where `compare` also marks the answer as unsure.
     """
     return verdict_on(answer, expected, question).right
 

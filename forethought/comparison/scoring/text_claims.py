@@ -37,6 +37,13 @@ _ROW_OF_NAMES = re.compile(rf"[A-Z][a-z]+(?:(?:{_BETWEEN_NAMES.pattern}| )[A-Z][
 _NOT_NAMES = pattern(
     r"(yes|no|well|so|sure|ok|okay|however|therefore|thus|first|finally|actually|indeed|i|it)$"
 )
+_OPTION = re.compile(r"(?<![A-Za-z\d.])([A-Z])[.):、]")
+# Not the `A` of `A ferry does` or the `I` of `I think`.
+_LETTERS = re.compile(r"(?a)\b(?!I[ '][a-z]|(?<![a-z:,] )A (?!(?:is|or|and)\b)[a-z])[A-Z]+\b")
+_SAID_TO_BE = re.compile(
+    rf"(?:(?i:{wording.CONCLUSION.pattern}),?|\b(?:is|was|be|by)|'s|:) (?P<name>{_NAME})"
+    rf"|[是为](?P<han>[{HAN}]{{2,}})(?=[。.!?;\n]|$)"
+)
 
 
 def tokens_of(text: str) -> list[tuple[str, int, int]]:
@@ -47,28 +54,45 @@ def tokens_of(text: str) -> list[tuple[str, int, int]]:
 
 
 def text_verdict(question: str, answer: str, expected: str) -> Verdict:
+    if not answer or answer == expected or _is_stated(answer, expected):
+        return Verdict.RIGHT if answer else Verdict.WRONG
+    start, end = [(0, len(answer)), *wording.stated_answers(answer)][-1]
+    letters, offered = expected.strip("()."), set(_OPTION.findall(question))
+    if _LETTERS.fullmatch(letters) and (len(letters) == 1 or set(letters) <= offered):
+        return _letters_verdict(answer, (start, end), set(letters), offered)
     wanted = [token for token, *_ in tokens_of(expected)]
-    is_all = answer == expected or (wanted and wanted == [t for t, *_ in tokens_of(answer)])
-    if is_all or _is_stated(answer, expected):
+    if wanted and wanted == [token for token, *_ in tokens_of(answer)]:
         return Verdict.RIGHT
     if verdict := _VERDICT.fullmatch(expected.rstrip(".。")):
-        said = {bool(found["yes"]) for found in _VERDICT.finditer(answer)}
-        if len(said) != 1:
-            return Verdict.DOUBTFUL if answer else Verdict.WRONG
-        return Verdict.RIGHT if said == {bool(verdict["yes"])} else Verdict.WRONG
-    places = _places(answer, expected)[-_OCCURRENCES_READ:]
-    if stated := wording.stated_answers(answer):
-        places = [place for place in places if place[0] >= stated[-1][0]]
-        # `Answer:` may open a whole explanation, but a bare name after it settles the matter.
-        if len(tokens_of(answer[slice(*stated[-1])])) <= len(wanted) + 2:
-            places = [place for place in places if place[0] < stated[-1][1]]
-    if not places or wording.is_denied(answer, places[-1]):
+        agree = {bool(found["yes"]) == bool(verdict["yes"]) for found in _VERDICT.finditer(answer)}
+        sure = Verdict.RIGHT if all(agree) else Verdict.WRONG
+        return sure if len(agree) == 1 else Verdict.DOUBTFUL
+    # `Answer:` may open a whole explanation, but a bare name after it settles the matter.
+    end = end if len(tokens_of(answer[start:end])) <= len(wanted) + 2 else len(answer)
+    places = [p for p in _places(answer, expected)[-_OCCURRENCES_READ:] if start <= p[0] < end]
+    if not places:  # its words may be in another order, or some of them left out
+        given = {token for token, *_ in tokens_of(answer[start:end])}
+        is_near = given and (given <= set(wanted) or given >= set(wanted))
+        return Verdict.DOUBTFUL if is_near else Verdict.WRONG
+    if wording.is_denied(answer, places[-1]):
         return Verdict.WRONG
-    places = [place for place in places if _is_asserted(answer, place)]
+    places = [p for p in places if _is_asserted(answer, p) and not _is_listed(answer, p)]
     if rival := _rival(question, expected):
         return _choice(question, answer, places, rival)
-    stands = places and not _is_overruled(question, answer, places[-1])
-    return Verdict.RIGHT if stands else Verdict.DOUBTFUL
+    return _standing(question, answer, places[-1]) if places else Verdict.DOUBTFUL
+
+
+def _letters_verdict(answer: str, span: Span, wanted: set[str], offered: set[str]) -> Verdict:
+    """To name no option, or others too, is unsure. The first sentence then has the likelier."""
+    answer = answer.upper() if len(answer) <= len("(b)") else answer
+    found = [f for f in _LETTERS.finditer(answer, *span) if len(f[0]) == 1 or {*f[0]} <= offered]
+    if not found or not _is_asserted(answer, found[0].span()):
+        return Verdict.DOUBTFUL
+    end = wording.sentence_at(answer, found[0].start())[1]
+    said, first = ({*"".join(f[0] for f in found if f.start() < to)} for to in (span[1], end))
+    if first == wanted or said == wanted:
+        return Verdict.RIGHT if said == wanted else Verdict.LIKELY
+    return Verdict.DOUBTFUL if said > wanted else Verdict.WRONG
 
 
 def _is_stated(answer: str, expected: str) -> bool:
@@ -92,10 +116,6 @@ def _fold(word: str) -> str:
 
 
 def _places(text: str, phrase: str) -> list[Span]:
-    if re.fullmatch(r"\(?[A-Z]\)?\.?", phrase):  # one of several choices, and no article
-        letter = phrase.strip("().")
-        alone = rf"(?<![A-Za-z\d']){letter}(?![A-Za-z\d']| (?!is\b|or\b|and\b)[a-z])"
-        return [found.span() for found in re.finditer(alone, text)]
     wanted, tokens = [token for token, *_ in tokens_of(phrase)], tokens_of(text)
     said, size = [token for token, *_ in tokens], len(wanted)
     starts = (at for at in range(len(said)) if size and said[at : at + size] == wanted)
@@ -111,9 +131,7 @@ def _is_asserted(text: str, place: Span) -> bool:
     others = (h for h in wording.HEDGE.finditer(text) if not start <= h.start() < end)
     hedged_here = wording.HEDGE.search(text, start, end)
     # One guess is an answer. A second one, or an afterthought, makes it a list.
-    if any(hedged_here or hedge.start() > end for hedge in others if _names(text, hedge.end())):
-        return False
-    return not _is_listed(text, place)
+    return not any(hedged_here or h.start() > end for h in others if _names(text, h.end()))
 
 
 def _names(text: str, position: int) -> bool:
@@ -213,17 +231,19 @@ def _choice(question: str, text: str, places: list[Span], rival: str) -> Verdict
     return Verdict.LIKELY if (chosen[-1] if chosen else bare) else Verdict.DOUBTFUL
 
 
-def _is_overruled(question: str, text: str, last: Span) -> bool:
-    """A later conclusion names something new, so the expected name was only a step."""
-    for found in wording.CONCLUSION.finditer(text, last[1]):
-        rest = text[found.end() : wording.sentence_at(text, found.end())[1]]
-        # Only as what it concludes, and not in a remark such as `so ask on Monday`.
-        named = re.findall(rf"(?:^,?|\b(?:is|was|be|by)|'s|:) ({_NAME})", rest)
-        names = re.findall(r"\b(?!The\b)[A-Z][a-z]+", " ".join(named))
-        names += re.findall(rf"(?<=[是为])[{HAN}]{{2,}}$", rest)
+def _standing(question: str, text: str, last: Span) -> Verdict:
+    """Unsure where it may be part of a longer name, or only a step on the way to a later one."""
+    beside = re.findall(r"[A-Z][a-z]+(?= $)", text[: last[0]][-40:])
+    beside += re.findall(r"^ ([A-Z][a-z]+)", text[last[1] :][:40])
+    is_part = any(word.lower() not in f"the in on at {question.lower()}" for word in beside)
+    verdicts = [Verdict.LIKELY if is_part else Verdict.RIGHT]
+    for found in _SAID_TO_BE.finditer(text, last[1]):
+        names = re.findall(rf"\b(?!The\b)[A-Z][a-z]+|[{HAN}]+", found["name"] or found["han"])
         if any(name not in question and name not in text[: last[1]] for name in names):
-            return True
-    return False
+            start = max(wording.sentence_at(text, found.start())[0], last[1])
+            concludes = wording.CONCLUSION.search(text, start, found.end())
+            verdicts.append(Verdict.DOUBTFUL if concludes else Verdict.LIKELY)
+    return min(verdicts)
 
 
 def _side(english: str, chinese: str) -> str:

@@ -36,7 +36,7 @@ COMPARISON = pattern(
 HEDGE = pattern(
     words(
         "maybe|perhaps|possibly|possible|possibilit[a-z]+|either|alternatively|candidates?"
-        "|guess(?:es)?|(?:could|might|may)(?: also| well)? be|options?",
+        "|guess(?:es)?|(?:could|might|may)(?: also| well)? be",
         "可能|也许|或许|候选|要么",
     )
 )
