@@ -8,6 +8,7 @@ from itertools import takewhile
 from statistics import median_low
 
 from forethought.tabular import BadTable, Cell
+from forethought.tabular.columns import is_number
 
 _LABEL = re.compile(
     r"\b(?:(?:grand |sub[- ]?)?totals?|sum|(?:gesamt|zwischen)?summe|gesamt)\b|[合总總小][计計]",
@@ -56,6 +57,13 @@ def total_rows(
                 continue
         sums, since = [total + amounts.get(p, 0) for p, total in enumerate(sums)], since + 1
     return found
+
+
+def is_row_of_totals(filled: Sequence[str]) -> bool:
+    """Whether a row has just a word such as `Total`, and then numbers or formulas' errors."""
+    if len(filled) < 2 or not _LABEL.fullmatch(filled[0].strip(" :：*")):
+        return False
+    return all(is_number(cell) or cell.startswith("#") for cell in filled[1:])
 
 
 def _label(row: Sequence[Cell | None]) -> str:

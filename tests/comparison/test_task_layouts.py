@@ -64,6 +64,8 @@ def test_options_inside_the_question_with_scores_or_with_no_header(read):
     bare = delimited([("Which city?", *CITIES, letter) for letter in "BC"])
     for layout in ({}, {"question_column": 1, "answer_column": 5}):
         assert pairs(read(bare, **layout)) == [(ASKED, "B"), (ASKED, "C")]
+    with pytest.raises(ConfigurationError, match="--question-column 1, to read each row as a q"):
+        read(delimited([("Which city?", *CITIES, letter) for letter in "AB"]))
     with pytest.raises(ConfigurationError, match="--question-column"):
         read(delimited([("q1", "Which city?", *CITIES, "C")]))
 
@@ -97,10 +99,20 @@ def test_answers_that_can_mean_two_options_are_not_guessed(read):
 def test_columns_that_only_look_like_options(read):
     (task,) = read("question,a,b,answer\nAdd them,3,4,7\n")
     assert (task.question, task.expected, task.origin.unused) == ("Add them", "7", ("a", "b"))
+    assert pairs(read("question,a,b\nAdd them,3,4\n")) == [("Add them", None)]
+    settings = {"question": "Left?", "options": {"temperature": 0, "seed": 1}, "answer": 5}
+    assert pairs(read([settings])) == [("Left?", "5")]
     assert pairs(read(choices("B"), option_columns="none")) == [("Which city?", "B")]
     odd = delimited([("question", "x", "y", "z", "answer"), ("Which city?", *CITIES, "B")])
     for named in ("x, y,z", [2, 3, 4]):
         assert pairs(read(odd, option_columns=named)) == [(ASKED, "B")]
+
+
+@pytest.mark.parametrize("last", [("", "Total:", 12, 3), ("合计", "", 12, ""), ("", "SUM", "", 3)])
+def test_a_row_of_totals_is_no_task(read, last):
+    rows = [("id", "question", "answer", "points"), (1, "Total", 5, 1), ("", "Sum", "Summe", 2)]
+    for content in (delimited([*rows, last]), workbook(S=[*rows, last])):
+        assert pairs(read(content)) == [("Total", "5"), ("Sum", "Summe")]
 
 
 def test_a_chinese_question_asks_in_chinese(read):
@@ -201,5 +213,6 @@ def test_answers_that_were_not_found_stop_a_comparison(read):
         run(read(text))
     assert run(read(text, answer_column="mySolutions")).results[0].correct
     assert run(read(text), scorer=lambda task, a: a == task.extra["mySolutions"]).results[0].correct
-    for tasks in (read(text, answer_column="none"), read("question,topic\nLeft?,sums\n")):
+    others = "question,resolution,target_audience,expected_tools,labels\nLeft?,a,b,c,d\n"
+    for tasks in (read(text, answer_column="none"), read(others)):
         assert run(tasks).results[0].correct is None

@@ -46,6 +46,12 @@ READINGS: dict[str, Callable[[str, Options], Key]] = {
     "from-0": partial(_by_position, 0),
     "from-1": partial(_by_position, 1),
 }
+_MEANINGS = {
+    "letter": "an option's letter",
+    "text": "an option's text",
+    "from-0": "a position counted from 0",
+    "from-1": "a position counted from 1",
+}
 
 
 def answer_keys(
@@ -66,8 +72,9 @@ def answer_keys(
         if best != "letter" and len(keys) == len(fits[best]) and keys != fits[best]:
             place = next(p for p in answered if keys.get(p) != fits[best].get(p))
             raise BadTasks(
-                f"the answer {answered[place][0][0]!r} in {place} can mean different options. "
-                f"Say how answers name them: --answer-as {best} or --answer-as {name}."
+                f"the answer {answered[place][0][0]!r} in {place} can be {_MEANINGS[best]} or "
+                f"{_MEANINGS[name]}, and no other answer shows which. "
+                f"Give --answer-as {best} or --answer-as {name}."
             )
     return best, fits[best]
 

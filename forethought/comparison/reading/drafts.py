@@ -30,8 +30,10 @@ from forethought.comparison.reading.tables import RawTask, find_column, listed
 from forethought.comparison.reading.values import as_cell
 from forethought.comparison.task import Origin, Task
 
+# As the last word, as in `lSolutions`: a `resolution` or a `target_audience` is no answer.
 _LIKE_AN_ANSWER = re.compile(
-    r"answer|solution|target|correct|gold|expect|truth|^(label|ans)s?$|答案|答|解", re.IGNORECASE
+    r"(?:(?<![A-Za-z])(?i:answer|solution)|Answer|Solution)[sS]?[\W\d_]*$"
+    r"|^(?i:ans|gold|targets|truth)$|答案|解答"
 )
 
 
@@ -143,12 +145,15 @@ def _settle_options(drafts: Sequence[Draft], layout: Layout) -> bool:
     answered = {
         draft.raw.place: (draft.accepted, draft.options)
         for draft in drafts
-        if draft.options and draft.accepted and not draft.options.marked
+        if draft.options and draft.accepted
     }
     reading, keys = answer_keys(answered, layout.answer_as)
     # Columns `a` and `b` that the answers do not name are something else.
-    is_choice = 2 * len(keys) > len(answered) or not answered or layout.option_columns is not None
-    if not is_choice and layout.answer_as:
+    is_choice = 2 * len(keys) > len(answered) or layout.option_columns is not None
+    if not answered:  # nothing confirms them, and a mere pair is as often two inputs
+        found = (draft.options for draft in drafts if draft.options)
+        is_choice = is_choice or any(each.marked or len(each.texts) > 2 for each in found)
+    elif not is_choice and layout.answer_as:
         place = next(place for place in answered if place not in keys)
         raise BadTasks(f"the answer in {place} does not fit --answer-as {layout.answer_as}.")
     several = reading != "text" and any(len(key) > 1 for key in keys.values())

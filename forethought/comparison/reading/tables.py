@@ -14,6 +14,7 @@ from typing import Any
 from forethought.comparison.reading.layout import BadTasks, Layout
 from forethought.comparison.reading.sizes import check_padding, check_task_count
 from forethought.comparison.task import Origin
+from forethought.tabular.totals import is_row_of_totals
 
 HEADER_ROWS = 50
 """How far down the header is looked for."""
@@ -116,9 +117,14 @@ def raw_tasks_of(rows: Sequence[Row], layout: Layout) -> Iterator[RawTask]:
     else:
         number, cells = max(rows[:HEADER_ROWS], key=lambda row: sum(map(bool, row[1])))
         wanted = repr(layout.question_column) if layout.question_column else "for the questions"
+        flags = "--question-column 1 --answer-column 2"
+        if _implied_header(rows, Layout(question_column=1)):
+            flags = "--question-column 1, to read each row as a question, its options and a letter"
+        elif len(cells) > 2:
+            flags = f"positions, such as --question-column 1 --answer-column {len(cells)}"
         raise BadTasks(
             f"there is no column {wanted}; row {number} has {listed(cells)}. Give its header with "
-            "--question-column, or, if there is no header, --question-column 1 --answer-column 2."
+            f"--question-column, or, if there is no header, {flags}."
         )
     check_padding([len(cells) for _, cells in body], len(header))
     folded = [fold(name) for name in header if name]
@@ -126,6 +132,8 @@ def raw_tasks_of(rows: Sequence[Row], layout: Layout) -> Iterator[RawTask]:
         filled = [cell for cell in cells if cell]
         if len(filled) == len(folded) and [fold(cell[:200]) for cell in filled] == folded:
             continue  # files that were joined repeat their header
+        if is_row_of_totals(filled):
+            continue
         if any(cells[len(header) :]):
             raise BadTasks(
                 f"row {number} has more cells than the header ({listed(cells)}). Put quotes round "
