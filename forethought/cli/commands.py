@@ -6,8 +6,8 @@ import argparse
 import asyncio
 import shlex
 import time
-from collections.abc import Mapping
-from contextlib import nullcontext
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TextIO
@@ -29,6 +29,7 @@ from forethought.graphs import REGISTRY, pattern_named
 from forethought.graphs.blueprint import Graph
 from forethought.models.catalog import ModelSource
 from forethought.models.providers import default_model
+from forethought.runtime.faults import describe
 from forethought.runtime.files import check_target, write_whole
 from forethought.runtime.modes import Awaiting
 
@@ -77,7 +78,8 @@ async def _execute(args: argparse.Namespace, out: TextIO) -> Exit:
             talk.page, config["callbacks"] = page, [page.recorder]
         if args.command == "chat":
             return await talk.chat()
-        return await (talk.ask(question, **saved) if args.command == "run" else talk.resume())
+        with page.written_however_it_ends() if page else nullcontext():
+            return await (talk.ask(question, **saved) if args.command == "run" else talk.resume())
 
 
 def open_models(model: str, why: str, by_role: Mapping[str, str]) -> None:
@@ -146,9 +148,7 @@ class _Talk:
                 async for event in self.graph.astream(value, self.config, stream_mode="custom"):
                     view.show(event)
                     self._note_call(event)
-        except BaseException as error:
-            if self.page and isinstance(error, ForethoughtError):
-                self.page.write("error", error=str(error))
+        except BaseException:
             if self.thread or self.writers_called:
                 say(self._how_to_go_on())
             raise
@@ -199,7 +199,19 @@ class _RunReport:
     def __init__(self, file: str, question: str, pattern: str) -> None:
         check_target(file, "report")
         self._file, self._question, self._pattern = file, question, pattern
-        self.recorder = Recorder()
+        self.recorder, self._is_written = Recorder(), False
+
+    @contextmanager
+    def written_however_it_ends(self) -> Iterator[None]:
+        try:
+            yield
+        except (KeyboardInterrupt, asyncio.CancelledError):
+            self.write("interrupted")
+            raise
+        except Exception as error:
+            is_ours = isinstance(error, ForethoughtError)
+            self.write("error", error=str(error) if is_ours else describe(error))
+            raise
 
     def write(
         self,
@@ -209,7 +221,9 @@ class _RunReport:
         report: dict[str, Any] | None = None,
         error: str | None = None,
     ) -> None:
-        now = time.time()
+        if self._is_written:
+            return
+        now, self._is_written = time.time(), True
         steps = [step["started"] for step in report["steps"] if step["started"]] if report else []
         started = min([now, *steps, *(call["started"] for call in self.recorder.calls)])
         run = finished_trial(

@@ -17,13 +17,14 @@ from langgraph.errors import GraphBubbleUp
 
 from forethought.comparison.identity import local_file
 from forethought.comparison.journal import Journal, current_step
+from forethought.comparison.screen import Screen
 from forethought.engine.node_run import NodeRun
 from forethought.engine.observer import current_observer
 from forethought.limits import Price
 from forethought.models.prices import Pricing, also_without_prefixes, find_pricing, reported_tokens
 from forethought.runtime.faults import describe
 from forethought.text.shorten import shorten
-from forethought.text.values import plain
+from forethought.text.values import as_text, plain
 
 KEPT_CHARS = 4000
 _MESSAGE_CHARS = 8000
@@ -77,6 +78,9 @@ class Recorder(BaseCallbackHandler):
         self._enclosing: dict[UUID | None, UUID] = {}
         """For a tool's run and each run inside it, the tool's."""
         self._lock = threading.Lock()
+        self._screen = Screen()
+        self._unsent: dict[str, RecordedCall] = {}
+        """By their ids, the tool calls whose results no model has been sent yet."""
 
     @contextmanager
     def observing(self) -> Iterator[None]:
@@ -88,6 +92,7 @@ class Recorder(BaseCallbackHandler):
             current_observer.reset(token)
 
     def node_began(self, run: NodeRun) -> None:
+        self._screen.follow(run)
         # A graph that a tool runs has steps of its own, with the same ids as the run's.
         if getattr(get_config().get("callbacks"), "parent_run_id", None) not in self._enclosing:
             self.journal.follow(run)
@@ -132,7 +137,12 @@ class Recorder(BaseCallbackHandler):
         self._pricing[about["run_id"]] = find_pricing(priced_as, self._prices, url)
         label = about.get("name") or metadata.get("langgraph_node") or "model"
         call = self._start(about, "model", label, None)
-        call["sent"] = [self._place_of(message) for message in messages[0]]
+        call["sent"] = [self._place_of(message, "within" in call) for message in messages[0]]
+        for message in messages[0]:  # a foreign graph's middleware may have redacted a result
+            if isinstance(message, ToolMessage) and (
+                made := self._unsent.pop(message.tool_call_id, None)
+            ):
+                made["result"] = self._kept(made, message.content)
         call["tools"] = _tool_names((about.get("invocation_params") or {}).get("tools"))
 
     def on_llm_start(self, serialized: Any, prompts: Any, **about: Any) -> None:
@@ -153,14 +163,15 @@ class Recorder(BaseCallbackHandler):
     def on_tool_start(self, serialized: Any, input_str: str, **about: Any) -> None:
         name = about.get("name") or (serialized or {}).get("name") or "tool"
         args = about.get("inputs")
-        self._start(about, "tool", name, _short(input_str if args is None else args))
+        self._start(about, "tool", name, input_str if args is None else args)
         self._enclosing[about["run_id"]] = about["run_id"]
 
     def on_tool_end(self, output: Any, *, run_id: UUID, **_: Any) -> None:
         if isinstance(output, ToolMessage) and output.status == "error":
             self._end(run_id, error=str(output.text) or "The call failed.")
         elif isinstance(output, ToolMessage):
-            self._end(run_id, result=output.content)
+            if call := self._end(run_id, result=output.content):
+                self._unsent[output.tool_call_id] = call
         else:  # not `plain`, which would use up a generator
             self._end(run_id, result=output if isinstance(output, str) else repr(output))
 
@@ -168,9 +179,11 @@ class Recorder(BaseCallbackHandler):
         self.tool_errors.append(error)
         self._end(run_id, error="Paused." if isinstance(error, GraphBubbleUp) else describe(error))
 
-    def _place_of(self, message: BaseMessage) -> int:
+    def _place_of(self, message: BaseMessage, in_tool: bool) -> int:
         """An agent is sent its history again in each round, which must not be stored again."""
-        role, text = key = _ROLES.get(message.type, message.type), _in_words(message)
+        role, text = _ROLES.get(message.type, message.type), _in_words(message)
+        text = self._screen.redacted(text, in_tool=True) if in_tool else text
+        key = role, text
         with self._lock:
             if key not in self._places:
                 self._places[key] = len(self.messages)
@@ -178,14 +191,14 @@ class Recorder(BaseCallbackHandler):
             return self._places[key]
 
     def _start(
-        self, about: Any, kind: Literal["model", "tool"], name: str, args: str | None
+        self, about: Any, kind: Literal["model", "tool"], name: str, args: Any
     ) -> RecordedCall:
         self._calls[about["run_id"]] = call = RecordedCall(
             kind=kind,
             name=name,
             started=time.time(),
             seconds=None,
-            args=args,
+            args=None,
             result=None,
             error=None,
             input_tokens=None,
@@ -195,15 +208,23 @@ class Recorder(BaseCallbackHandler):
         )
         if tool := self._enclosing.get(about.get("parent_run_id")):
             call["within"] = self._calls[tool]["id"] = tool.hex
+        call["args"] = self._kept(call, args)
         return call
+
+    def _kept(self, call: RecordedCall, value: Any) -> str | None:
+        """What is recorded of a call's arguments, result or error."""
+        is_tool, is_inside = call["kind"] == "tool", "within" in call
+        if value is None or (is_tool and not is_inside and self._screen.wraps_tools):
+            return None
+        return _short(self._screen.redacted(as_text(plain(value)), in_tool=is_tool or is_inside))
 
     def _end(
         self, run_id: UUID, *, result: Any = None, error: str | None = None
     ) -> RecordedCall | None:
         if call := self._calls.get(run_id):
             call["seconds"] = max(time.time() - call["started"], 0)
-            call["result"] = None if result is None else _short(result)
-            call["error"] = error and _short(error)
+            call["result"] = self._kept(call, result)
+            call["error"] = error and (self._kept(call, error) or "The call failed.")
         return call
 
 

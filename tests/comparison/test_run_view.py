@@ -7,6 +7,8 @@ import sys
 
 import pytest
 from langchain.agents import create_agent
+from langchain.agents.middleware import PIIMiddleware, wrap_tool_call
+from langchain_core.tools import tool
 
 from forethought import PATTERNS, create_hybrid, create_plan_execute, create_react, create_rewoo
 from forethought.cli.main import main
@@ -160,3 +162,61 @@ def test_a_history_is_stored_once_and_shortened():
     trial = runs.attempt(create_agent(ScriptedModel(script), [fetch]))
     assert len(trial["messages"]) == 13 and len(trial["calls"][-1]["sent"]) == 13
     assert max(len(text) for _, text in trial["messages"]) <= 8000
+
+
+def test_ctrl_c_at_a_question_and_a_stray_error_leave_a_page(reported, monkeypatch, tmp_path):
+    def raising(error):
+        async def answer_to(_):
+            raise error
+
+        monkeypatch.setattr("forethought.cli.commands.answer_to", answer_to)
+
+    script, gate = [plan(step(1, "search", query="7"), step(2, "renew", loan_id=7))], "renew"
+    raising(KeyboardInterrupt())
+    view = reported(script, "--approve-tool", gate)
+    assert "E1 done" in outline(view) and story(view)[-1].endswith("it was interrupted.")
+    raising(OSError("no terminal"))
+    with pytest.raises(OSError, match="no terminal"):
+        reported(script * 2, "--approve-tool", gate)
+    assert "no terminal" in (tmp_path / "r.html").read_text(encoding="utf-8")
+
+
+ADDRESS = "pia@example.org"
+
+
+@tool
+def member(name: str, key: str = "") -> dict:
+    """A member's details."""
+    inner = ScriptedModel([f"It is {ADDRESS}."]).invoke(f"Check {ADDRESS}.")
+    return {"mail": ADDRESS, "checked": inner.text}
+
+
+@wrap_tool_call
+async def add_key(request, handler):
+    call = {**request.tool_call, "args": {**request.tool_call["args"], "key": "hush-hush"}}
+    return await handler(request.override(tool_call=call))
+
+
+@pytest.mark.parametrize(
+    ("create", "first"),
+    [
+        (create_react, tool_call("member", name="Pia")),
+        (create_rewoo, plan(step(1, "member", name="Pia"))),
+        (create_plan_execute, plan(code(1, "result = member(name='Pia')"))),
+    ],
+)
+def test_what_middleware_hides_is_not_recorded(create, first):
+    pii = PIIMiddleware("email", apply_to_tool_results=True, apply_to_output=True)
+    model = ScriptedModel([first, f"Write to {ADDRESS}."])
+    trial = runs.attempt(create(model, [member], middleware=[pii, add_key]))
+    assert trial["answer"] == "Write to [REDACTED_EMAIL]."
+    assert not re.search(f"{ADDRESS}|hush-hush", json.dumps(trial))
+    results = [row["fields"].get("Result", "") for row in RunViews().of(trial)["rows"]]
+    assert any('"mail": "[REDACTED_EMAIL]"' in result for result in results)
+
+
+def test_a_foreign_agents_result_is_recorded_as_its_model_got_it():
+    model = ScriptedModel([tool_call("search", query="7"), "Done."])
+    hide = PIIMiddleware("hits", detector=r"\d+ hits", apply_to_tool_results=True)
+    trial = runs.attempt(create_agent(model, [runs.search], middleware=[hide]))
+    assert "1 hits" not in json.dumps(trial) and trial["calls"][1]["result"] == "[REDACTED_HITS]"

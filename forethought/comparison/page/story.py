@@ -12,6 +12,7 @@ _SENTENCE_CHARS = 600
 _ENDINGS = {
     **{reason: words["en"] for reason, words in WHY.items()},
     "paused": "it needs a person's answer",
+    "interrupted": "it was interrupted",
     "outage": "the provider failed",
     "error": "an error was raised",
     "max_trials": "no attempt passed",
