@@ -137,7 +137,8 @@ class _Check:
                 return False
             raise ConfigurationError(
                 f"The check of task {self.task.id} cannot be used: {error}. A check is a SELECT, "
-                f"the SQL that makes the right change, or the word {UNCHANGED}."
+                f"the SQL that makes the right change, or the word {UNCHANGED}. "
+                "A column that holds something else needs another name."
             ) from error
 
 

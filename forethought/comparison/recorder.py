@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 import threading
 import time
 from collections.abc import Iterator, Mapping
@@ -157,7 +158,8 @@ class Recorder(BaseCallbackHandler):
             call["cost_usd"] = tokens.cost(self._pricing.get(run_id))
 
     def on_llm_error(self, error: BaseException, *, run_id: UUID, **_: Any) -> None:
-        if self._end(run_id, error=describe(error)):
+        cancelled = isinstance(error, asyncio.CancelledError)
+        if self._end(run_id, error="It was cancelled." if cancelled else describe(error)):
             self.model_errors.append(error)
 
     def on_tool_start(self, serialized: Any, input_str: str, **about: Any) -> None:

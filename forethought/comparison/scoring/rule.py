@@ -1,4 +1,4 @@
-"""The built-in rule. docs/comparing.md states it, with its limits."""
+"""The built-in rule. docs/scoring.md states it, with its limits."""
 
 from __future__ import annotations
 
