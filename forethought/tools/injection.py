@@ -21,11 +21,12 @@ _CALLBACK_TYPES = (BaseCallbackHandler, BaseCallbackManager, BaseRunManager)
 
 
 def injected_parameters(tool: BaseTool) -> dict[str, Source]:
-    hints = hints_of(function_of(tool) or tool._run)
+    """Either the function or the schema can mark one. The other may call it `Any`."""
+    hints = [*hints_of(function_of(tool) or tool._run).items()]
     if isinstance(tool.args_schema, type):
-        hints |= get_all_basemodel_annotations(tool.args_schema)
-    sources = {name: _source(tool.name, hint) for name, hint in hints.items() if name != "return"}
-    return {name: source for name, source in sources.items() if source}
+        hints += get_all_basemodel_annotations(tool.args_schema).items()
+    sources = ((name, _source(tool.name, hint)) for name, hint in hints if name != "return")
+    return {name: source for name, source in sources if source}
 
 
 def is_injected(hint: Any) -> bool:

@@ -10,6 +10,7 @@ from langchain.agents.middleware import (
     ModelRetryMiddleware,
     PIIDetectionError,
     PIIMiddleware,
+    ShellToolMiddleware,
     SummarizationMiddleware,
     TodoListMiddleware,
     ToolCallLimitMiddleware,
@@ -306,3 +307,12 @@ def test_an_edit_that_our_own_approval_has_not_shown_does_not_run(style):
     run(graph, config=THREAD)
     run(graph, decide(edit(500)), THREAD)
     assert (reason(run(graph, decide(edit(2)), THREAD)), paid) == ("rejected", [])
+
+
+@every_style
+def test_a_shell_keeps_its_session(style, tmp_path):
+    calls = [("shell", {"command": "export N=7"}), ("shell", {"command": "echo is-$N"})]
+    shell = ShellToolMiddleware(tmp_path)
+    graph, _ = build(style, in_turn(style, *calls), stored=True, middleware=[shell])
+    result = run(graph, config=THREAD)
+    assert reason(result) == "done" and "is-7" in json.dumps(result["report"]["steps"])
