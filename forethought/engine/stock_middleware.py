@@ -35,6 +35,13 @@ def may_read_results(middleware: Any) -> bool:
     return not is_a(middleware, *_FOR_MODEL_CALLS)
 
 
+def wraps_in_a_plan(middleware: Any, tool: str | None) -> bool:
+    """deepagents' files put a notice in a long result's place, which a step would take for data."""
+    if is_a(middleware, "FilesystemMiddleware"):
+        return any(own.name == tool for own in middleware.tools)
+    return True
+
+
 def check_fit(middleware: Iterable[Any], callers: Collection[Caller], pattern: str) -> None:
     for each in middleware:
         if not any(suits(each, caller) for caller in callers):

@@ -16,7 +16,7 @@ from pydantic import BaseModel
 from forethought import ConfigurationError, Limits, as_tool
 from forethought.testing import ScriptedModel, tool_call
 from tests.engine.middleware.scripts import STYLES, build, in_turn
-from tests.helpers import THREAD, answer, goal, no_call, plan, question, reason, run, step
+from tests.helpers import THREAD, answer, code, goal, no_call, plan, question, reason, run, step
 
 every_style = pytest.mark.parametrize("style", STYLES)
 
@@ -186,3 +186,12 @@ def test_a_graph_that_is_a_tool_reads_the_apps_keys(mode):
     )
     run(graph, {**question(), "question": "Q", "basket": ["salt"]}, way=mode)
     assert "Q ['salt']" in model.requests[-1].text
+
+
+def test_deepagents_files_leave_a_plans_long_result_whole():
+    def rows() -> list:
+        return ["a row"] * 200
+
+    files = FilesystemMiddleware(tool_token_limit_before_evict=100)
+    graph, _ = build("code", [plan(code(1, "len(rows())")), "end"], [rows], middleware=[files])
+    assert run(graph)["report"]["steps"][0]["result"] == 200

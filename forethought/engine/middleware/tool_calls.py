@@ -1,6 +1,7 @@
 """A tool call inside `wrap_tool_call`."""
 
 import copy
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, cast
@@ -12,9 +13,11 @@ from langgraph.prebuilt.tool_node import ToolCallRequest
 
 from forethought.engine.middleware.layers import through
 from forethought.engine.node_run import NodeRun
+from forethought.engine.stock_middleware import is_a, wraps_in_a_plan
 from forethought.events import Event
 from forethought.plan.tool_spec import unknown_tool
 from forethought.runtime.budget import Stop
+from forethought.runtime.modes import TimedOut
 from forethought.state import Record
 from forethought.text.values import as_text, parse_container, plain
 from forethought.tools.call import call_tool, tool_runtime
@@ -37,13 +40,29 @@ class _Execution:
     """That of the message which they were handed."""
 
 
+class _PersonsEdit:
+    """Notes on the job how a person has changed its call, as that passes the wrappers."""
+
+    def __init__(self, job: Record, layers: Sequence[Any], *, is_gated: bool) -> None:
+        self._job, self._layers, self._is_gated = job, layers, is_gated
+        self._calls: dict[int, Any] = {}
+        self.is_disputed = False
+        """It is older than a decision under `approve_tools` about another form of the call."""
+
+    def note(self, depth: int, asked: Any) -> None:
+        name, args = self._calls[depth] = asked.tool_call["name"], asked.tool_call["args"]
+        if depth == 0 or not is_a(outer := self._layers[depth - 1], "HumanInTheLoopMiddleware"):
+            return
+        if self._calls[depth] != self._calls[depth - 1]:
+            self.is_disputed = self._is_gated and outer.interrupt_mode != "per_call"
+            self._job.update({"tool": name, "args": plain(args), "approved": "edited"})
+
+
 async def call_wrapped(run: NodeRun, job: Record, call_id: str) -> tuple[Record, Outcome]:
     """The job with any edit of a person's, and the outcome that the wrappers have left.
 
     Arguments that another wrapper gives the tool, such as a key, are recorded nowhere.
     """
-    from langchain.agents.middleware import HumanInTheLoopMiddleware
-
     toolbox, made = run.toolbox, list[_Execution]()
     tool = toolbox.by_name.get(job["tool"] or "")
     seen = job["review"]["seen"] if "review" in job else run.state["turn"].get("seen", {})
@@ -52,31 +71,24 @@ async def call_wrapped(run: NodeRun, job: Record, call_id: str) -> tuple[Record,
     runtime = tool_runtime(run, state, get_config(), call_id, toolbox.sources)
     request = ToolCallRequest(call, tool.source if tool else None, state, runtime)
 
-    layers, job, calls = run.setup.app.hooks["wrap_tool_call"], job.copy(), dict[int, Any]()
-    is_gated, disputed = job["tool"] in run.setup.approve_tools, False
-
-    def note_edit(depth: int, asked: Any) -> None:
-        nonlocal disputed
-        name, args = calls[depth] = asked.tool_call["name"], asked.tool_call["args"]
-        outer = layers[depth - 1] if depth else None
-        if isinstance(outer, HumanInTheLoopMiddleware) and calls[depth] != calls[depth - 1]:
-            # Unless it asks inside the call, this edit is older than what `approve_tools` showed.
-            disputed = is_gated and outer.interrupt_mode != "per_call"
-            job.update({"tool": name, "args": plain(args), "approved": "edited"})
+    layers, job = run.setup.app.hooks["wrap_tool_call"], job.copy()
+    if run.setup.planning:
+        layers = [each for each in layers if wraps_in_a_plan(each, job["tool"])]
+    edit = _PersonsEdit(job, layers, is_gated=job["tool"] in run.setup.approve_tools)
 
     async def execute(asked: Any) -> Any:
-        if disputed:
+        if edit.is_disputed:
             return ToolMessage(_EDITED_BEFORE_APPROVAL, tool_call_id=call_id, status="error")
         made.append(execution := await _execute(run, job, asked))
         if execution.outcome.stop_reason:
             raise Stop(execution.outcome.stop_reason)
-        if execution.outcome.exception:
+        if execution.outcome.exception and _may_be_retried(run, execution):
             raise execution.outcome.exception
         return _as_returned(execution, asked.tool_call["id"])
 
     try:
         returned = await through(
-            run, "wrap_tool_call", layers, request, execute, entering=note_edit
+            run, "wrap_tool_call", layers, request, execute, entering=edit.note
         )
     except Stop as stop:
         if not made:
@@ -117,6 +129,15 @@ async def _execute(run: NodeRun, job: Record, asked: Any) -> _Execution:
     )
     content = outcome.result if outcome.blocks else outcome.error or as_text(outcome.result)
     return _Execution({**job, "tool": name}, outcome, content)
+
+
+def _may_be_retried(run: NodeRun, execution: _Execution) -> bool:
+    """Whether wrappers meet the failure as an exception, which they take for a reason to retry.
+
+    Not after a person's refusal, nor after our timeout of a change, which may still be under way.
+    """
+    outcome, only_reads = execution.outcome, execution.job["tool"] in run.toolbox.read_only
+    return not outcome.rejected and (only_reads or not isinstance(outcome.exception, TimedOut))
 
 
 def _as_returned(execution: _Execution, call_id: str) -> Any:
@@ -162,21 +183,17 @@ def _says_success(message: ToolMessage | None) -> bool:
 
 def _is_to_raise(run: NodeRun) -> bool:
     """Whether a tool's exception is to end the run, as where its text is not for a model."""
-    from langchain.agents.middleware import ToolErrorMiddleware
-
     return any(
-        isinstance(each, ToolErrorMiddleware) or getattr(each, "on_failure", None) == "error"
+        is_a(each, "ToolErrorMiddleware") or getattr(each, "on_failure", None) == "error"
         for each in run.setup.app.hooks["wrap_tool_call"]
     )
 
 
 def _redacted(run: NodeRun, request: Any, execution: _Execution) -> Outcome:
     """A failure with its text redacted. It was an exception while it passed the wrappers."""
-    from langchain.agents.middleware import PIIMiddleware
-
     message = _as_returned(execution, request.tool_call["id"])
     for each in run.setup.app.middleware:
-        if isinstance(each, PIIMiddleware):
+        if is_a(each, "PIIMiddleware"):
             message = each.wrap_tool_call(request, partial(_give, message))
     return _with_data(outcome_of_returned(message), execution, attempts=1)
 

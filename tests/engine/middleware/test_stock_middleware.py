@@ -1,6 +1,7 @@
 """LangChain's own middleware in the main patterns. The models are scripted."""
 
 import json
+import threading
 
 import pytest
 from langchain.agents.middleware import (
@@ -316,3 +317,18 @@ def test_a_shell_keeps_its_session(style, tmp_path):
     graph, _ = build(style, in_turn(style, *calls), stored=True, middleware=[shell])
     result = run(graph, config=THREAD)
     assert reason(result) == "done" and "is-7" in json.dumps(result["report"]["steps"])
+
+
+def test_a_change_that_has_timed_out_is_not_retried(mode):
+    def pay() -> None:
+        finish.wait(5)
+
+    finish = threading.Event()
+    retries, limits = ToolRetryMiddleware(initial_delay=0), Limits(tool_timeout=0.05)
+    graph, model = build(
+        "react", [tool_call("pay"), "end"], [pay], middleware=[retries], limits=limits
+    )
+    result = run(graph, way=mode)
+    finish.set()
+    assert reason(result) == "incomplete" and result["report"]["usage"]["tool_calls"] == 1
+    assert "outcome unknown" in model.requests[-1].text
