@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -117,7 +118,7 @@ class _Results:
         elif len(shown) > limit:
             room = max(limit - _NAME_CHARS, limit // 2)
             summary, is_crowded = (
-                _notes(result).get("summary"),
+                _summary_of(result),
                 limit < self._limits.max_observation_chars,
             )
             shown = summary if summary and not is_crowded else shorten(summary or shown, room)
@@ -184,6 +185,22 @@ def _short_block(block: Any, limit: int) -> Any:
 
 def _notes(message: BaseMessage) -> dict[str, Any]:
     return dict(message.response_metadata.get(NOTES) or {})
+
+
+def summary_notes(summary: str, content: object) -> dict[str, Any]:
+    """The `response_metadata` that keeps a summary for as long as its message has `content`."""
+    return {NOTES: {"summary": summary, "of": _checksum(content)}}
+
+
+def _summary_of(result: ToolMessage) -> str | None:
+    """None once a middleware has rewritten the result: the summary may have what it took out."""
+    notes = _notes(result)
+    is_stale = "of" in notes and notes["of"] != _checksum(result.content)
+    return None if is_stale else notes.get("summary")
+
+
+def _checksum(content: object) -> int:
+    return zlib.crc32(str(content).encode("utf-8", "replace"))
 
 
 def _with_digests(parts: Sequence[Part]) -> list[int]:

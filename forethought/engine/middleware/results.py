@@ -42,7 +42,9 @@ async def screened(run: NodeRun, record: Record, call_id: str) -> Record:
     messages = [*run.app.messages, reply_with({call_id: record}), result]
     hooked = await run_hooks(run, "before_model", messages, hooks, made_up=True)
     if hooked.jump == "end":
-        record = {**record, "stop_reason": stop_turn(run, hooked.added).reason}
+        # It may be the result that they object to, and the answer and later turns would quote it.
+        reason, error = stop_turn(run, hooked.added).reason, None if is_done else _TAKEN_AWAY
+        return {**record, "result": None, "error": error, "blocks": False, "stop_reason": reason}
     left = {m.tool_call_id: m for m in hooked.messages if isinstance(m, ToolMessage)}.get(call_id)
     if left is None:
         return {**record, "status": "rejected", "result": None, "error": _TAKEN_AWAY}

@@ -9,7 +9,7 @@ from typing import Any
 
 from langchain_core.messages import AIMessage, ToolMessage, messages_from_dict
 
-from forethought.engine.conversation import NOTES
+from forethought.engine.conversation import summary_notes
 from forethought.engine.jobs import answered_by, conclude, halts, perform
 from forethought.engine.node_run import NodeRun
 from forethought.engine.report import end_as_it_stands, end_turn
@@ -91,28 +91,23 @@ def _without_calls(run: NodeRun) -> Update:
 
 def tool_message(call: Call, record: Record) -> ToolMessage:
     """The message that answers `call`, with the whole result. It is shortened when it is sent."""
-    done, notes = (
-        record["status"] == "done",
-        {NOTES: {"summary": record["summary"]}} if "summary" in record else {},
-    )
-    for given in record.get("messages", [])[:1]:
-        if given.get("tool_call_id") == call["call_id"]:
-            extras: dict[str, Any] = {
-                "artifact": record.get("artifact"),
-                "name": given["name"] or call["tool"] or None,
-            }
-            return ToolMessage(
-                **given | extras | {"response_metadata": given["response_metadata"] | notes}
-            )
-    content = as_text(record.get("result")) if done else f"Error: {record.get('error')}"
-    return ToolMessage(
-        record["result"] if record.get("blocks") else edit_notice(record) + content,
-        tool_call_id=call["call_id"],
-        name=call["tool"] or None,
-        status="success" if done else "error",
-        artifact=record.get("artifact"),
-        response_metadata=notes,
-    )
+    name, is_done = call["tool"] or None, record["status"] == "done"
+    given: Any = next(iter(record.get("messages", ())), {})
+    if given.get("tool_call_id") == call["call_id"]:
+        message = ToolMessage(**given | {"name": given["name"] or name})
+    else:
+        content = as_text(record.get("result")) if is_done else f"Error: {record.get('error')}"
+        message = ToolMessage(
+            record["result"] if record.get("blocks") else edit_notice(record) + content,
+            tool_call_id=call["call_id"],
+            name=name,
+            status="success" if is_done else "error",
+        )
+    message.artifact = record.get("artifact")
+    if "summary" in record:
+        notes = summary_notes(record["summary"], message.content)
+        message.response_metadata = message.response_metadata | notes
+    return message
 
 
 async def _perform_all(run: NodeRun, calls: list[Call]) -> Records:

@@ -16,6 +16,7 @@ from langchain_core.messages import AIMessage, HumanMessage, RemoveMessage, Tool
 from langgraph.types import Command, interrupt
 
 from forethought import Limits
+from forethought.testing import ScriptedModel
 from tests.engine.middleware.scripts import STYLES, build, in_turn
 from tests.helpers import (
     PLANNING,
@@ -100,7 +101,7 @@ def test_no_step_follows_a_result_that_a_hook_objects_to(style, ending):
     graph, model = build(style, script, [owner, mail], middleware=[guard])
     result = run(graph)
     assert (reason(result), answer(result), sent) == (ending, "Flagged.", [])
-    assert ADDRESS not in repr(model.requests)
+    assert ADDRESS not in repr([result, model.requests])
 
 
 def test_a_workers_answer_is_redacted_for_its_manager():
@@ -234,3 +235,32 @@ def test_a_wrappers_answer_in_the_planners_place_reaches_the_user(style):
 
     result = run(build(style, [], middleware=[quota])[0])
     assert (answer(result), reason(result)) == ("Your quota is used up.", "stopped")
+
+
+def test_a_summary_does_not_bring_back_what_a_hook_has_masked():
+    def register() -> str:
+        return f"{ADDRESS} is a member. " * 1000
+
+    graph, model = build(
+        "react",
+        in_turn("react", ("register", {})),
+        [register],
+        models={"summarizer": ScriptedModel([f"All about {ADDRESS}."])},
+        middleware=[on_results(masked)],
+    )
+    run(graph)
+    assert ADDRESS not in model.requests[-1].text and "* is a member" in model.requests[-1].text
+
+
+def test_a_wrapper_can_give_a_value_for_a_tools_error():
+    def broken() -> str:
+        raise ValueError("down")
+
+    @wrap_tool_call
+    def last_known(request, handler):
+        with pytest.raises(ValueError, match="down"):
+            handler(request)
+        return ToolMessage("7", tool_call_id=request.tool_call["id"], status="success")
+
+    graph, _ = build("rewoo", in_turn("rewoo", ("broken", {})), [broken], middleware=[last_known])
+    assert results(run(graph)) == {"E1": "7"}
