@@ -246,6 +246,7 @@ def test_rival_values_are_unsure_and_any_other_is_wrong(question, answer, values
         ("A city in Norway, so B.", "B", "A"),
         ("Answer: B\n\nOption A is in Latvia.", "B", "C"),
         *[(text, "AC", "AB") for text in ("A, C", "CA", "A and C", "A. Riga\nC. Bern")],
+        ("42. That is what the notes say.", 42, 4),
         ("The answer is 90. So you save 10.", 90, 10),
     ],
 )

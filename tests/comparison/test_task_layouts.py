@@ -59,7 +59,8 @@ def test_the_layouts_of_multiple_choice(read, row):
 def test_options_inside_the_question_with_scores_or_with_no_header(read):
     nested = {"question": {"stem": "Which city?", "choices": LABELLED}, "answerKey": "B"}
     assert pairs(read([nested])) == [(ASKED, "B")]
-    (scored,) = read([{"input": "Which city?", "target_scores": {"Oslo": 1, "Bern": 0}}])
+    scores = {"target": "Oslo, by the fjord.", "target_scores": {"Oslo": 1, "Bern": 0}}
+    (scored,) = read([{"input": "Which city?", **scores}])
     assert "A. Bern\nB. Oslo" in scored.question and scored.expected == "B"
     bare = delimited([("Which city?", *CITIES, letter) for letter in "BC"])
     for layout in ({}, {"question_column": 1, "answer_column": 5}):

@@ -127,6 +127,9 @@ def _draft(raw: RawTask, layout: Layout, column: Any, chosen: list[str] | None) 
     if chosen is None and any(path.isdecimal() and int(path) - 1 in taken for path in paths):
         paths = []
     options = options_of(raw, paths) if paths else None
+    if options and options.marked and accepted and chosen is None:
+        # Unless they are called scores, ones and zeros beside an answer may be settings.
+        options = options if "scores" in raw.names[options.columns[0]].lower() else None
     return Draft(raw, question, accepted, as_cell(name.value) if name else "", taken, options)
 
 
@@ -145,7 +148,7 @@ def _settle_options(drafts: Sequence[Draft], layout: Layout) -> bool:
     answered = {
         draft.raw.place: (draft.accepted, draft.options)
         for draft in drafts
-        if draft.options and draft.accepted
+        if draft.options and draft.accepted and not draft.options.marked
     }
     reading, keys = answer_keys(answered, layout.answer_as)
     # Columns `a` and `b` that the answers do not name are something else.

@@ -99,7 +99,8 @@ def tidy(text: str) -> str:
     text = re.sub(r"\\d?frac\{([^{}]*)\}\{([^{}]*)\}", r"\1/\2", text)
     text = re.sub(r"\\boxed\{([^{}]*)\}", r"answer: \1", text)
     text = re.sub(r"\\[()\[\]]|\\(?=[$%])|\*\*|__|`", "", text)
-    text = re.sub(r"(?m)^[ \t]*(?:[-*•]|\d{1,2}[.)])[ \t]+(?=\S)", "", text)
+    item = r"\d{1,2}[.)]" if re.search(r"\n[ \t]*2[.)] ", text) else "•"  # else `42.` is an answer
+    text = re.sub(rf"(?m)^[ \t]*(?:[-*•]|{item})[ \t]+(?=\S)", "", text)
     return re.sub(r"[^\S\n]+", " ", text).strip()
 
 
