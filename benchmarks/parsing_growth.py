@@ -36,7 +36,7 @@ def agent(text: str, *, labelled: bool = True) -> None:
 
 
 def streamed(text: str) -> None:
-    stream = AnswerStream(labelled=True)
+    stream = AnswerStream((), {}, labelled=True)
     for start in range(0, len(text), 4):
         stream.feed(text[start : start + 4])
 

@@ -106,6 +106,7 @@ class StepReport(TypedDict):
     code: NotRequired[str]
     item: NotRequired[str]
     reused: NotRequired[str]
+    artifact: NotRequired[Any]
 
 
 class RoleUsage(TypedDict):
@@ -188,6 +189,9 @@ class Record(TypedDict, total=False):
     summary: str
     """Shown to models in place of a long result."""
     artifact: Any
+    """The tool's own object where a message of the thread will hold it, and else plain data."""
+    direct: bool
+    """Its agent ended with the results of `return_direct` tools."""
     blocks: bool
     """The result is a list of content blocks, such as an image."""
     stop_reason: StopReason
@@ -197,7 +201,10 @@ class Record(TypedDict, total=False):
     approved: Literal["as asked", "edited"]
     review: Review
     messages: list[dict[str, Any]]
-    """Of an agent's call: its answer as a tool or a middleware wrote it, and what they added."""
+    """Of an agent's call: its answer as a tool or a middleware wrote it, and what they added.
+
+    Of an attempt: its answer.
+    """
     evidence: dict[str, str]
     """The results that a goal needs, by reference."""
     progress: dict[str, Any]
@@ -249,6 +256,8 @@ class TurnMark(TypedDict):
     """The agent has given `structured_response` itself."""
     approval: NotRequired[Approval]
     """It holds until the turn ends, so a resume that leaves the settings out is still gated."""
+    direct: NotRequired[bool]
+    """It ended with the results of `return_direct` tools."""
     unanswered: NotRequired[bool]
     """It ended in a fixed text, as no model could write an answer."""
 

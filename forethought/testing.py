@@ -109,12 +109,13 @@ class ScriptedModel(BaseChatModel):
         self, messages: list[BaseMessage], stop: Any = None, run_manager: Any = None, **kwargs: Any
     ) -> Iterator[ChatGenerationChunk]:
         reply = self._next(messages, kwargs)
-        for word in re.findall(r"\s*\S+|\s+", reply.text):
-            yield ChatGenerationChunk(message=AIMessageChunk(content=word))
+        for piece in _pieces(reply.content):
+            yield ChatGenerationChunk(message=AIMessageChunk(content=piece, id=reply.id))
         calls = [(c["name"], json.dumps(c["args"]), c["id"]) for c in reply.tool_calls]
         calls += [(c["name"] or "", c["args"] or "", c["id"]) for c in reply.invalid_tool_calls]
         last = AIMessageChunk(
             content="",
+            id=reply.id,
             tool_call_chunks=[
                 tool_call_chunk(name=name, args=args, id=call_id, index=index)
                 for index, (name, args, call_id) in enumerate(calls)
@@ -137,6 +138,20 @@ class ScriptedModel(BaseChatModel):
             )
         reply = self._script if callable(self._script) else self._script[count - 1]
         return _as_message(reply(request) if callable(reply) else reply)
+
+
+def _pieces(content: str | list[Any]) -> Iterator[Any]:
+    """Text word by word, and any other block whole."""
+    if isinstance(content, str):
+        yield from re.findall(r"\s*\S+|\s+", content)
+        return
+    for index, block in enumerate(content):
+        block = {"type": "text", "text": block} if isinstance(block, str) else block
+        if block["type"] == "text":
+            for word in _pieces(block["text"]):
+                yield [{"type": "text", "text": word, "index": index}]
+            block = {**block, "text": ""}
+        yield [{**block, "index": index}]
 
 
 def _as_message(reply: Any) -> AIMessage:

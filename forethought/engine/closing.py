@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-
-from langchain_core.messages import AIMessage
+from functools import partial
 
 from forethought.engine import prompts
 from forethought.engine.node_run import NodeRun, repair_parts
+from forethought.engine.pictures import pictures_of
 from forethought.engine.prompts import LANGUAGE, LANGUAGE_REMINDER
 from forethought.engine.reading import ask_and_read, read_text
-from forethought.engine.report import NO_CLOSING_CALL, end_turn
-from forethought.models.answer_stream import AnswerStream
+from forethought.engine.report import NO_CLOSING_CALL, end_turn, stored_reply
 from forethought.models.call import Request
+from forethought.models.content import content_with
 from forethought.models.prompt import Part, fixed
 from forethought.models.reply import Reply
 from forethought.plan.progress import results_of
+from forethought.plan.records import in_order
 from forethought.runtime.budget import Stop
 from forethought.state import StopReason, Update
 from forethought.text import Unreadable
@@ -43,24 +44,22 @@ async def close_turn(
         return end_turn(run, None, reason)
     # A repair that another role left is not about the answer.
     repair = earlier if earlier and earlier["role"] == "solver" else None
-    stream = None if run.quiet else AnswerStream(labelled=bool(read_labelled))
+    stream = run.answer_stream(labelled=bool(read_labelled))
     request = Request("solver", [*parts, *repair_parts(repair)], closing=True, stream=stream)
     try:
         reply = await ask_and_read(run, request, results_of(run.state))
     except Stop as stop:
         return end_turn(run, None, stopped or stop.reason)
     try:
-        text = read_labelled(reply) if read_labelled else read_text(run, reply)
+        read = read_labelled or partial(read_text, run)
+        text = "" if reply.is_only_media else read(reply)
     except Unreadable as error:
         repair, again = run.repair_after("solver", reply, error, repair)
         if read_labelled:  # what was cut off is reasoning, and no part of an answer
             repair["partial"] = ""
         run.keep(repair=repair)
         return {} if again else end_turn(run, None, stopped or "bad_model_output")
-    written = reply.message
-    answer = AIMessage(
-        text, response_metadata=written.response_metadata, usage_metadata=written.usage_metadata
-    )
+    answer = stored_reply(run, reply.message, content_with(reply.message, text))
     return end_turn(
         run, stream.finish(answer) if stream else answer, stopped or reply.limit or reason
     )
@@ -76,6 +75,7 @@ async def answer_from(run: NodeRun, results: list[Part], reason: StopReason) -> 
         await run.system("solver", LANGUAGE),
         *run.transcript(),
         *([fixed("Results:"), *results] if results else []),
+        *pictures_of(in_order(run.state["records"])),
         *run.briefing(),
         run.conversation.labelled_request(),
     ]

@@ -62,7 +62,7 @@ def reply_with(jobs: Mapping[str, Record]) -> AIMessage:
     return made_up_reply("", tool_calls=calls, id=f"calls-{calls[0]['id']}")
 
 
-def made_up_reply(text: str, **fields: Any) -> AIMessage:
+def made_up_reply(text: str | list[Any], **fields: Any) -> AIMessage:
     """A reply that no model wrote. It has a usage, for hooks that add those up."""
     usage = UsageMetadata(input_tokens=0, output_tokens=0, total_tokens=0)
     return AIMessage(text, usage_metadata=usage, **fields)

@@ -12,11 +12,12 @@ from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMe
 
 from forethought.engine import prompts
 from forethought.limits import Limits
+from forethought.models.content import media_of
 from forethought.models.prompt import Part, fixed, flexible
 from forethought.text.excerpts import LEAST_CHARS, shares
+from forethought.text.media import attached, quoted
 from forethought.text.shorten import shorten, with_name
 from forethought.text.values import as_text, plain
-from forethought.tools.outcome import attached
 
 NOTES = "forethought"
 """Our key in a message's `response_metadata`."""
@@ -212,13 +213,15 @@ def _found(answer: BaseMessage) -> str:
     return f"(found then, and not to be referred to by id:\n{_notes(answer)['digest']})"
 
 
-def _quoted(message: BaseMessage, *, with_digest: bool) -> Iterator[str]:
+def _quoted(message: BaseMessage, *, with_digest: bool) -> Iterator[BaseMessage | str]:
     if isinstance(message, ToolMessage):
-        yield f"(result: {shorten(str(message.text), _PAST_RESULT_CHARS)})"
+        said = f"(result: {shorten(str(message.text), _PAST_RESULT_CHARS)})"
+        yield HumanMessage(quoted(said, media_of(message)))
     elif isinstance(message, AIMessage) and message.tool_calls:
         for call in message.tool_calls:
             yield f"(called {call['name']} {shorten(as_text(call['args']), _PAST_RESULT_CHARS)})"
     else:
         if with_digest:
             yield _found(message)
-        yield f"{'Assistant' if message.type == 'ai' else 'User'}: {message.text}"
+        said = f"{'Assistant' if message.type == 'ai' else 'User'}: {message.text}"
+        yield HumanMessage(quoted(said, media_of(message)))

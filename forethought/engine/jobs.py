@@ -8,6 +8,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 from langchain_core.messages import ToolMessage
 
@@ -26,9 +27,9 @@ from forethought.runtime.modes import Abandoned
 from forethought.runtime.pauses import has_checkpointer
 from forethought.runtime.tasks import gather, input_of, launch
 from forethought.state import Record, Records
-from forethought.text import Unreadable
+from forethought.text import MAX_NESTING, Unreadable
 from forethought.text.shorten import shorten
-from forethought.text.values import as_text
+from forethought.text.values import NotPlain, as_text, plain
 from forethought.tools.call import argument_error, call_tool
 from forethought.tools.outcome import Outcome, outcome_of_returned
 
@@ -112,10 +113,10 @@ async def _may_start(run: NodeRun, job: Record, *, begun: bool) -> bool:
     if not (run.setup.replan and has_checkpointer()):
         return begun or not run.halted.is_set()
 
-    async def start() -> bool:
+    async def start() -> dict[str, Any]:
         if run.halted.is_set() and not begun:
             raise Abandoned
-        return True
+        return {}  # it is streamed as an update
 
     started = run.mode.start_task("start", start, input_of(job))
     await run.mode.wait(started)
@@ -227,8 +228,11 @@ def _as_record(run: NodeRun, job: Record, outcome: Outcome, call_id: str | None)
         record |= {"status": "rejected" if outcome.rejected else "failed", "error": outcome.error}
     if outcome.stop_reason:
         record["stop_reason"] = outcome.stop_reason
-    if call_id and outcome.artifact is not None:
+    if outcome.artifact is not None and call_id and not run.setup.acting.is_nested:
         record["artifact"] = outcome.artifact
+    elif outcome.artifact is not None and not outcome.rewritten:
+        with suppress(NotPlain):
+            record["artifact"] = plain(outcome.artifact, MAX_NESTING)
     if call_id and (messages := messages_of(outcome, call_id)):
         record["messages"] = messages
     if outcome.blocks:

@@ -12,7 +12,6 @@ from langchain_core.messages import BaseMessage
 from langchain_core.runnables import Runnable, RunnableConfig, RunnableLambda
 from langgraph.errors import ParentCommand
 from langgraph.runtime import get_runtime
-from langgraph.types import Overwrite
 
 from forethought.engine.clock import read_clock
 from forethought.engine.conversation import request_index, request_mark
@@ -25,7 +24,7 @@ from forethought.engine.setup import Setup, approval_for
 from forethought.errors import ConfigurationError
 from forethought.events import Event
 from forethought.plan.records import digest
-from forethought.runtime.app_state import AppState, as_messages, merged
+from forethought.runtime.app_state import OVERWRITE, AppState, as_messages, merged
 from forethought.runtime.budget import Budget, Clock, Stop
 from forethought.runtime.modes import Awaiting, Blocking, Handoff, Mode, run_blocking
 from forethought.runtime.pauses import has_checkpointer, stores_in_background
@@ -151,6 +150,9 @@ class Node(RunnableLambda[Any, dict[str, Any]]):
             update = self._stopped(run, "bad_model_output")
         except Handoff as handoff:
             raise (handoff if self._nested else ParentCommand(*handoff.args)) from None
+        finally:
+            for stream in run.streams:
+                stream.close()
         changes = {} if self._nested else run.app.changes()
         messages = [m for part in (changes, run.kept, update) for m in part.get("messages", ())]
         update = {**run.kept, **update, **({"messages": messages} if messages else {})}
@@ -173,9 +175,8 @@ class Node(RunnableLambda[Any, dict[str, Any]]):
             written["records"] = dict.fromkeys(run.dropped) | written.get("records", {})
         if fresh:  # these have reducers, which would keep the last turn's entries
             written["records"] = merge_records(fresh["records"], [written["records"]])
-            return (
-                written | {key: Overwrite(written[key]) for key in ("records", "spent")} | changes
-            )
+            anew = {key: {OVERWRITE: written[key]} for key in ("records", "spent")}
+            return written | anew | changes
         return {
             key: new for key, new in written.items() if new is not given.get(key, ...)
         } | changes

@@ -10,6 +10,7 @@ from functools import cached_property
 from typing import Any, TypeVar, Unpack, cast
 
 from langchain_core.messages import AIMessage, BaseMessage, SystemMessage
+from langgraph.config import get_config
 
 from forethought.engine import prompts
 from forethought.engine.clock import time_note
@@ -19,11 +20,12 @@ from forethought.engine.observer import current_observer
 from forethought.engine.policies import Planning
 from forethought.engine.setup import Setup, unknown_price
 from forethought.errors import ConfigurationError
+from forethought.models.answer_stream import AnswerStream
 from forethought.models.call import Request, call_model
 from forethought.models.catalog import Model, ModelSource
 from forethought.models.prompt import Part, fixed, flexible
 from forethought.models.reply import Reply
-from forethought.parsing.text_protocol import answer_start
+from forethought.parsing.answer_start import answer_start
 from forethought.plan.accounts import Accountant
 from forethought.plan.steps import with_order_as_needs
 from forethought.profiles.default import Example, Profile
@@ -31,6 +33,7 @@ from forethought.runtime.app_state import as_messages, merged
 from forethought.runtime.budget import Budget
 from forethought.runtime.modes import signal
 from forethought.runtime.run import Run
+from forethought.runtime.streams import EventsHandler, MessagesHandler, handlers_in
 from forethought.settings import Settings
 from forethought.state import Plan, Record, Records, Repair, TurnMark, Update, merge_records
 from forethought.text import CutOff, Unreadable
@@ -69,6 +72,8 @@ class NodeRun(Run):
     """Has an item while the `before_model` hooks have run for a call that is still to be made."""
     dropped: list[str] = field(default_factory=list)
     """The records that the node's update takes away."""
+    streams: list[AnswerStream] = field(default_factory=list)
+    """Those that the node has prepared, and closes when it ends."""
     kept: Update = field(default_factory=Update)
     """Goes into the node's update, however the node ends."""
 
@@ -255,9 +260,24 @@ class NodeRun(Run):
         users = await self._system_prompt()
         return Instructions.of(parts, users, self.conversation.system, varying, turns)
 
+    def answer_stream(self, *, labelled: bool) -> AnswerStream | None:
+        """None if nobody listens. A quiet run is heard only where each agent has its own stream."""
+        config = get_config()
+        if not (handlers := handlers_in(config, EventsHandler if self.quiet else MessagesHandler)):
+            return None
+        # A reply that was asked for again may have been streamed under the same id.
+        taken = None if self.state["repair"] else {m.id for m in self.state["messages"]}
+        tools = self.toolbox.specs
+        stream = AnswerStream(
+            handlers, config, labelled=labelled, tools=tools, taken_ids=taken, always=self.quiet
+        )
+        self.streams.append(stream)
+        return stream
+
     def outgoing(self, messages: Sequence[BaseMessage]) -> list[Any]:
         """`messages` for an update. As dictionaries, those of a quiet run are not streamed."""
-        return [message.model_dump() if self.quiet else message for message in messages]
+        lost = {"invalid_tool_calls", "usage_metadata"}  # they would end up in `additional_kwargs`
+        return [m.model_dump(exclude=lost) if self.quiet else m for m in messages]
 
     def repair_after(
         self, role: str, reply: Reply, error: Unreadable, earlier: Repair | None

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, cast
 
 from langchain_core.messages import AIMessage
@@ -35,13 +35,14 @@ from forethought.state import (
     TurnMark,
     Update,
 )
+from forethought.text.media import without_media
 from forethought.text.shorten import shorten
 
 NO_CLOSING_CALL = ("refused", "context_overflow", "stopped")
 """After these, another call would only meet the same end."""
 
 _RESULTS_LISTED = 20
-_OPTIONAL_KEYS = ("worker", "code", "item", "reused")
+_OPTIONAL_KEYS = ("worker", "code", "item", "reused", "artifact")
 
 
 def step_report(record: Record) -> StepReport:
@@ -95,6 +96,22 @@ def end_as_it_stands(run: NodeRun, stop_reason: StopReason) -> Update:
     return update if run.setup.acting.is_nested else {**update, "report": _report(run, stop_reason)}
 
 
+def stored_reply(
+    run: NodeRun, written: AIMessage, content: str | list[Any], calls: Sequence[Any] = ()
+) -> AIMessage:
+    """A model's message with the content and the calls that were read from it."""
+    is_new = all(written.id != earlier.id for earlier in run.state["messages"])
+    return AIMessage(
+        content,
+        id=written.id if is_new else None,
+        name=run.setup.options.get("name") or written.name,
+        tool_calls=list(calls),
+        additional_kwargs={k: v for k, v in written.additional_kwargs.items() if k != "tool_calls"},
+        response_metadata=written.response_metadata,
+        usage_metadata=written.usage_metadata,
+    )
+
+
 def as_answer(run: NodeRun, answer: AIMessage) -> AIMessage:
     """`answer` with the graph's name, and with the notes that later turns read."""
     notes = {"digest": digest(_left_no_message(run.state)), "time": run.conversation.time}
@@ -115,6 +132,8 @@ def _report(run: NodeRun, stop_reason: StopReason) -> Report:
     state, items = run.state, items_by_step(run.state["records"])
     steps, calls = list(map(step_report, turn_records(state))), calls_by_step(state["records"])
     for step in steps:
+        if "call_id" in state["records"].get(step["id"], ()):  # its message has the artifact
+            step.pop("artifact", None)
         for call in calls[step["id"]]:
             step["steps"].append({**step_report(call), "id": call["id"].partition("/")[2]})
         if items[step["id"]]:
@@ -147,6 +166,10 @@ def _as_edited(step: Step, records: Mapping[str, Record]) -> Step:
     return {**step, "tool": record["tool"] or "", "args": args, "needs": dependencies(step)}
 
 
+def _said(record: Record) -> Any:
+    return without_media(record.get("result"))
+
+
 def _honest_answer(run: NodeRun, stop_reason: StopReason) -> AIMessage:
     language = run.language
     why = stop_messages.WHY.get(stop_reason, stop_messages.LIMIT)[language].format(name=stop_reason)
@@ -157,7 +180,7 @@ def _honest_answer(run: NodeRun, stop_reason: StopReason) -> AIMessage:
     elif done:
         lines.append(f"\n{stop_messages.SO_FAR[language]}")
         lines += [
-            f"- {shorten(title(record), 200)}: {shorten(record.get('result'), 500)}"
+            f"- {shorten(title(record), 200)}: {shorten(_said(record), 500)}"
             for record in done[-_RESULTS_LISTED:]
         ]
     return AIMessage("\n".join(lines))

@@ -9,6 +9,7 @@ from typing import Any
 from langchain_core.runnables import Runnable
 from langgraph.graph import END, START, StateGraph
 from langgraph.graph.state import CompiledStateGraph
+from langgraph.prebuilt import ToolCallTransformer
 
 from forethought.engine.formatter import format_answer
 from forethought.engine.node import Logic, Node
@@ -18,8 +19,10 @@ from forethought.engine.setup import Setup
 from forethought.engine.stock_middleware import Caller, check_fit
 from forethought.graphs.hook_wiring import wire_turn_end, wire_turn_start
 from forethought.graphs.schemas import Schemas
+from forethought.graphs.subagent_stream import SubagentTransformer
 from forethought.nodes.hooks import begin_turn
 from forethought.runtime.durable_graph import DurableGraph, missing_node
+from forethought.runtime.streams import AGENT_NAME, ORIGIN
 from forethought.runtime.studio_graph import StudioGraph, is_for_studio
 from forethought.state import PRIVATE_KEYS, Input, PlanInput, RunState
 
@@ -91,6 +94,8 @@ class Blueprint:
         has_hooks = self.setup.app.has_nodes and not self._nested and logic is not begin_turn
         if subgraph or name == "tools":
             self._callers.add("nested agent" if subgraph else "agent")
+        if self.setup.acting.is_nested:  # a graph's own metadata would give way to its caller's
+            options["metadata"] = {AGENT_NAME: self.setup.acting.role, ORIGIN: {"step": None}}
         if self._has(name):
             place = {"entry": entry and not has_hooks, "closing": name == "solver"}
             node = Node(logic, self.setup, subgraph=subgraph, nested=self._nested, **place)
@@ -139,7 +144,8 @@ class Blueprint:
             return self._finished(self.graph.compile(name=name))
         check_fit(self.setup.app.middleware, self._callers, self.setup.pattern)
         options = self.setup.options
-        transformers = [each for m in self.setup.app.middleware for each in m.transformers]
+        transformers: list[Any] = [ToolCallTransformer, SubagentTransformer]
+        transformers += [each for m in self.setup.app.middleware for each in m.transformers]
         transformers += options.get("transformers") or ()
         compiled = self.graph.compile(
             checkpointer=options.get("checkpointer"),
@@ -151,8 +157,8 @@ class Blueprint:
             interrupt_after=self._breakpoints(options.get("interrupt_after")),
             transformers=list({id(each): each for each in transformers}.values()),
         )
-        if options.get("name"):  # by which LangChain's traces and streams tell agents apart
-            compiled = compiled.with_config(metadata={"lc_agent_name": options["name"]})
+        if options.get("name"):
+            compiled = compiled.with_config(metadata={AGENT_NAME: options["name"]})
         return self._finished(compiled)
 
     def _finished(self, compiled: Graph) -> Graph:

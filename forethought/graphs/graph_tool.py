@@ -6,12 +6,15 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from langchain_core.runnables import Runnable
+from langchain_core.runnables import Runnable, RunnableConfig
 from langchain_core.tools import BaseTool, StructuredTool, ToolException
 from langgraph.errors import GraphInterrupt
 from pydantic import BaseModel, Field
 
 from forethought.errors import ConfigurationError
+from forethought.models.content import media_of
+from forethought.runtime.streams import AGENT_NAME
+from forethought.text.media import as_content
 from forethought.tools.current_call import current_call
 from forethought.tools.outcome import RejectedInside
 
@@ -45,11 +48,14 @@ def as_tool(graph: Runnable[Any, Any], *, name: str, description: str) -> BaseTo
             f"not {name!r} and {description!r}."
         )
 
-    def blocking(request: str) -> str:
-        return _answer(graph.invoke(_input(request)), name)
+    own = (getattr(graph, "config", None) or {}).get("metadata", {})
+    named = RunnableConfig(metadata={AGENT_NAME: own.get(AGENT_NAME, name)})
 
-    async def awaiting(request: str) -> str:
-        return _answer(await graph.ainvoke(_input(request)), name)
+    def blocking(request: str) -> Any:
+        return _answer(graph.invoke(_input(request), named), name)
+
+    async def awaiting(request: str) -> Any:
+        return _answer(await graph.ainvoke(_input(request), named), name)
 
     return StructuredTool.from_function(
         blocking,
@@ -68,14 +74,14 @@ def _input(request: str) -> dict[str, Any]:
     return {**(call.run.app.values if call else {}), "messages": [("user", request)]}
 
 
-def _answer(output: Mapping[str, Any], name: str) -> str:
+def _answer(output: Mapping[str, Any], name: str) -> str | list[Any]:
     if pauses := output.get("__interrupt__"):
         raise GraphInterrupt(pauses)
     answer = str(output["messages"][-1].text)
     reports = [v for v in output.values() if isinstance(v, dict) and "stop_reason" in v]
     reason = reports[0]["stop_reason"] if reports else "done"
     if reason == "done":
-        return answer
+        return as_content([answer], media_of(output["messages"][-1]))
     kind = RejectedInside if reason == "rejected" else ToolException
     raise kind(f"{name} did not finish ({reason}). It said: {answer}")
 

@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Any, Protocol
 
 from langchain_core.exceptions import ModelAPIError
-from langchain_core.messages import AIMessage
+from langchain_core.messages import AIMessage, AIMessageChunk
 from langchain_core.runnables import RunnableConfig
 from langchain_core.runnables.config import merge_configs
 from langchain_core.tools import BaseTool
@@ -38,6 +38,7 @@ from forethought.runtime import faults
 from forethought.runtime.budget import Stop
 from forethought.runtime.modes import TimedOut
 from forethought.runtime.run import Run
+from forethought.runtime.streams import EventsHandler, handlers_in, without_handlers
 from forethought.state import StopReason
 from forethought.text.values import as_text
 
@@ -223,11 +224,19 @@ async def _attempt(run: Run, model: Model, request: Request, left: float | None)
             if begun:
                 watcher.feed(str(begun.text))
 
+    def listen(chunk: AIMessageChunk) -> None:
+        if request.stream:
+            request.stream.see(chunk)
+        if watcher and chunk.text:
+            watcher.feed(str(chunk.text))
+
     restart()
-    kind = StreamingTap if request.watcher and model.can_stream else Tap
-    tap = kind(watcher.feed if watcher else None, restart)
+    config, must_stream = get_config(), bool(request.watcher) and model.can_stream
+    if handlers_in(config, EventsHandler):  # or the reply would come as events, which hold less
+        config, must_stream = without_handlers(config, EventsHandler, inside_too=True), True
+    tap = (StreamingTap if must_stream else Tap)(listen if watcher else None, restart)
     own: RunnableConfig = {"callbacks": [tap], "tags": [TAG_NOSTREAM], "run_name": request.role}
-    config = merge_configs(get_config(), own)
+    config = merge_configs(config, own)
     messages = [*to_messages(request.parts), *([begun] if begun else [])]
     is_agent = request.role == "agent" and not request.closing
     strategy = request.strategy

@@ -96,7 +96,7 @@ _REJECTED = {
     Rejected.MEDIA: _any_of(
         r"unknown variant .(image_url|file)|image_url is only supported|not a multimodal model",
         r"(not|n't|that) support.{0,12}(image input|images|vision|multimodal)",
-        r"required for image input",
+        r"required for image input|image input is not supported",
     ),
     Rejected.CACHE_MARKS: _any_of(r"cache_control"),
 }

@@ -10,23 +10,25 @@ from langchain_core.messages import AIMessage, BaseMessage, ToolMessage
 
 from forethought.models.dialects import Dialect
 from forethought.models.native_calls import CALL_BLOCKS
-from forethought.models.prompt import is_media
+from forethought.models.prompt import blocks_of
 from forethought.models.providers import Rejected
+from forethought.text.media import QUOTED, is_media
 
 NOT_SHOWN = "[The result also holds {kind} content, which cannot be shown to you.]"
+NO_TEXT = "[An answer without text, which cannot be shown to you.]"
 
 
 def fit_history(
     messages: Sequence[BaseMessage], dialect: Dialect, rejected: frozenset[str]
 ) -> list[BaseMessage]:
+    media = () if Rejected.MEDIA in rejected else dialect.media
+
     def fit(message: BaseMessage) -> BaseMessage:
         if isinstance(message, AIMessage):
             return _fit_reply(message, dialect, with_blocks=Rejected.THINKING not in rejected)
         if isinstance(message, ToolMessage):
-            return _fit_result(
-                message, dialect, () if Rejected.MEDIA in rejected else dialect.media
-            )
-        return message
+            return _fit_result(message, dialect, media)
+        return message if isinstance(message.content, str) else _fit_quoted(message, media)
 
     return list(map(fit, messages))
 
@@ -40,7 +42,7 @@ def _fit_reply(message: AIMessage, dialect: Dialect, *, with_blocks: bool) -> AI
             by_id = {call["id"]: call for call in calls}
             content = [new for block in content if (new := _agreeing(block, by_id))]
         else:
-            content = str(message.text)
+            content = str(message.text) or (NO_TEXT if not calls else "")
     elif calls == message.tool_calls and "function_call" not in message.additional_kwargs:
         return message
     extras = {k: v for k, v in message.additional_kwargs.items() if k != "function_call"}
@@ -68,6 +70,21 @@ def _fit_result(message: ToolMessage, dialect: Dialect, media: tuple[str, ...]) 
     elif name == message.name:
         return message
     return message.model_copy(update={"name": name, "content": content})
+
+
+def _fit_quoted(message: BaseMessage, media: tuple[str, ...]) -> BaseMessage:
+    def fit(block: Any) -> Any:
+        if not (isinstance(block, dict) and QUOTED in block):
+            return block
+        return _shown({key: value for key, value in block.items() if key != QUOTED}, media)
+
+    content = list(map(fit, message.content))
+    if content == message.content:
+        return message
+    fitted = message.model_copy(update={"content": content})
+    if not any(map(is_media, content)):  # some endpoints without vision take only a text
+        fitted.content = "\n\n".join(each["text"] for each in blocks_of(content) if "text" in each)
+    return fitted
 
 
 def _shown(block: Any, media: tuple[str, ...]) -> Any:

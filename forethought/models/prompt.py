@@ -11,9 +11,9 @@ from typing import Any, Literal
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage
 
 from forethought.models.native_calls import CALL_BLOCKS, REASONING
+from forethought.text.media import kind_of_block
 from forethought.text.shorten import shorten
 from forethought.text.values import as_text
-from forethought.tools.outcome import MEDIA_BLOCKS
 
 _BYTES_PER_TOKEN = 3.5
 _PICTURE_TOKENS = 1500
@@ -70,19 +70,11 @@ def estimate_tokens(parts: Iterable[Part], more_characters: int = 0) -> int:
     texts, pictures = [], 0
     for message in (message for part in parts for message in part.messages):
         if isinstance(message.content, list):  # a picture's tokens do not follow its bytes
-            rest = [b for b in message.content if not _kind(b).startswith("image")]
+            rest = [b for b in message.content if not kind_of_block(b).startswith("image")]
             pictures += len(message.content) - len(rest)
             message = message.model_copy(update={"content": rest})
         texts.append(_as_sent(message))
     return count_tokens("".join(texts), more_characters) + pictures * _PICTURE_TOKENS
-
-
-def is_media(block: Any) -> bool:
-    return _kind(block) in MEDIA_BLOCKS
-
-
-def _kind(block: Any) -> str:
-    return str(block.get("type")) if isinstance(block, dict) else "text"
 
 
 def count_tokens(text: str, more_characters: int = 0) -> int:
@@ -149,9 +141,9 @@ def _capped(part: Part, cap: int) -> Part:
     def short_block(block: Any) -> object:
         if not isinstance(block, dict):
             return short(block)
-        if _kind(block) == "text":
+        if kind_of_block(block) == "text":
             return {**block, "text": short(block["text"])}
-        if key := CALL_BLOCKS.get(_kind(block)):  # `fit_history` fills it in from the call
+        if key := CALL_BLOCKS.get(kind_of_block(block)):  # `fit_history` fills it in from the call
             return {k: v for k, v in block.items() if k not in (key, "partial_json")}
         return block
 

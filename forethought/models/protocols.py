@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMessage
 
+from forethought.models.content import media_of
 from forethought.models.native_calls import REASONING, is_too_deep
 from forethought.models.prompt import Part
 from forethought.models.reply import Reply
@@ -13,6 +14,7 @@ from forethought.parsing.move import Action, MaybeACall, Move, QuotedCall
 from forethought.parsing.text_protocol import read_text_reply
 from forethought.plan.tool_spec import Specs, known_name
 from forethought.text import MAX_NESTING, CutOff, Unreadable
+from forethought.text.media import quoted
 from forethought.text.shorten import shorten
 from forethought.text.values import as_text, plain
 
@@ -80,12 +82,12 @@ def read_answer(reply: Reply, specs: Specs) -> str:
 
 def as_text_protocol(part: Part) -> Part:
     """Calls and results are stored in the native form, whichever protocol made them."""
-    return Part(tuple(map(_as_text, part.messages)), part.fixed)
+    return replace(part, messages=tuple(map(_as_text, part.messages)))
 
 
 def _as_text(message: BaseMessage) -> BaseMessage:
     if isinstance(message, ToolMessage):
-        return HumanMessage(f"Observation: {message.text}")
+        return HumanMessage(quoted(f"Observation: {message.text}", media_of(message)))
     if not isinstance(message, AIMessage):
         return message
     if not message.tool_calls:

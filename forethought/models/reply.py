@@ -10,6 +10,7 @@ from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.messages import AIMessage, BaseMessage, ToolCallChunk, UsageMetadata
 from langchain_core.messages.ai import add_usage
 
+from forethought.models.content import media_of
 from forethought.models.native_calls import join_chunks, sort_calls
 from forethought.models.prompt import blocks_of
 from forethought.models.reasoning import with_whole_details
@@ -53,7 +54,7 @@ class Tap(BaseCallbackHandler):
 
     run_inline = True
 
-    def __init__(self, listener: Callable[[str], None] | None, restart: Callable[[], None]) -> None:
+    def __init__(self, listener: Callable[[Any], None] | None, restart: Callable[[], None]) -> None:
         self.listener, self._restart = listener, restart
         self._forget()
 
@@ -78,8 +79,8 @@ class Tap(BaseCallbackHandler):
         if usage := getattr(message, "usage_metadata", None):
             self.usages.append(usage)
         self.finish_reason = (chunk.generation_info or {}).get("finish_reason", self.finish_reason)
-        if self.listener and message.text:
-            self.listener(str(message.text))
+        if self.listener:
+            self.listener(message)
 
 
 class StreamingTap(Tap):
@@ -111,6 +112,13 @@ class Reply:
     preceding: Sequence[BaseMessage] = ()
     following: Sequence[BaseMessage] = ()
     """The messages that a strategy or a middleware has put before the reply, and after it."""
+
+    @property
+    def is_only_media(self) -> bool:
+        """Whether it is whole, and has a picture or the like in place of words and calls."""
+        message = self.message
+        calls = message.tool_calls or message.invalid_tool_calls or self.lost_calls
+        return bool(media_of(message)) and not (calls or self.cut_off or self.text())
 
     def text(self) -> str:
         """What the model says, without its thinking. Several lines keep their last newline."""

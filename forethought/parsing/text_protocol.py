@@ -45,7 +45,6 @@ _INVENTED = re.compile(
 )
 _KEYWORD_LINES = re.compile(r"(?:[ \t]*+\w++[ \t]*+[:：=].*+(?:\n|\Z))++")
 _WRAPPED = re.compile(r"<[^<>\n]++>.*</[^<>\n]++>|```tool.*", re.DOTALL)
-_ANSWER_LOOK = 16
 
 
 @dataclass(frozen=True)
@@ -69,16 +68,16 @@ def read_text_reply(text: str, specs: Specs, *, cut_off: bool, labelled: bool = 
     if inside != text.strip() and (inside.startswith("<") or labelled):  # the fence is decoration
         if (actions := calls_in_markup(inside, specs)) and not actions[0].thought:
             return Move(actions)
-        text = inside if _opening(list(_sections(inside))) else text
-    sections = list(_sections(text))
-    if _opening(sections) == "thought" and {s.kind for s in sections} == {"thought"}:
+        text = inside if opening_of(list(sections_in(inside))) else text
+    sections = list(sections_in(text))
+    if opening_of(sections) == "thought" and {s.kind for s in sections} == {"thought"}:
         cut = next((m.start() for m in _MID_LINE.finditer(text) if not m["code"]), len(text))
         text = f"{text[:cut]}\n{text[cut:]}"
-        sections = list(_sections(text))
+        sections = list(sections_in(text))
     ends = (s.label_start for s in sections if s.kind in ("action", "answer", "observation"))
     if actions := calls_in_markup(text[: next(ends, None)], specs):
         thought = actions[0].thought
-        if thought and _opening(sections) == "thought":
+        if thought and opening_of(sections) == "thought":
             thought = thought[sections[0].start :].strip() or None
         return Move([Action(action.tool, action.args, thought) for action in actions])
     if _follows_protocol(text, sections, specs, labelled):
@@ -90,20 +89,7 @@ def read_text_reply(text: str, specs: Specs, *, cut_off: bool, labelled: bool = 
     return _answer(indent + text, cut_off)
 
 
-def answer_start(text: str, *, labelled: bool) -> int | None:
-    """Where the answer begins in a reply that is still being written, once that is certain."""
-    sections = list(_sections(text))
-    if labelled or _opening(sections):
-        kinds = [section.kind for section in sections]
-        if "answer" not in kinds or "action" in kinds or "observation" in kinds:
-            return None
-        rest = text[sections[-1].start :].lstrip()
-        return len(text) - len(rest) if rest.strip("*_") else None
-    plain_start = text[:1] not in "<[{`◁" and len(text.encode()) >= _ANSWER_LOOK
-    return 0 if plain_start else None
-
-
-def _sections(text: str) -> Iterator[_Section]:
+def sections_in(text: str) -> Iterator[_Section]:
     for label in _LABEL.finditer(text):
         if not label["code"]:
             kind = next(kind for kind in _LABELS if label[kind])
@@ -112,14 +98,14 @@ def _sections(text: str) -> Iterator[_Section]:
                 return
 
 
-def _opening(sections: list[_Section]) -> str | None:
+def opening_of(sections: list[_Section]) -> str | None:
     """The kind of label that the reply begins with."""
     return sections[0].kind if sections and sections[0].label_start == 0 else None
 
 
 def _follows_protocol(text: str, sections: list[_Section], specs: Specs, labelled: bool) -> bool:
     """Whether the labels are the protocol's. One alone is not: meeting notes have "Action:" too."""
-    kinds, opening = {section.kind for section in sections}, _opening(sections)
+    kinds, opening = {section.kind for section in sections}, opening_of(sections)
     if opening in ("thought", "answer") or (labelled and kinds & {"thought", "answer"}):
         return True
     if labelled and (opening == "observation" or (opening and len(sections) == 1)):
@@ -165,7 +151,9 @@ def _read_sections(text: str, sections: list[_Section], specs: Specs, cut_off: b
             last = _end_of_input(sections, index)
             given = text[sections[index + 1].start : ends[last]].strip() if last > index else None
             read_to = ends[last]
-            with reading_call(_opening(sections) in ("thought", "action") and _calls(body, specs)):
+            with reading_call(
+                opening_of(sections) in ("thought", "action") and _calls(body, specs)
+            ):
                 move, rest = _read_action(
                     body, given, specs, thought, cut_off=cut_off and read_to == len(text)
                 )
@@ -182,7 +170,7 @@ def _read_sections(text: str, sections: list[_Section], specs: Specs, cut_off: b
             section.kind != "input" and sections[-1].kind != "answer"
         ):
             return _answer(text[section.start :].lstrip(" \t"), cut_off)
-    if actions and (read_to < len(text) or _opening(sections) not in ("thought", "action")):
+    if actions and (read_to < len(text) or opening_of(sections) not in ("thought", "action")):
         raise QuotedCall
     if actions:
         return Move(actions)

@@ -11,6 +11,7 @@ from forethought.plan.references import display
 from forethought.plan.steps import referred_to
 from forethought.state import Record, Records, Step
 from forethought.text.excerpts import LEAST_CHARS, Excerpt, Section, shares
+from forethought.text.media import without_media
 from forethought.text.shorten import shorten
 
 _ERROR_CHARS, _NOTICE_CHARS = 2500, 1000
@@ -121,7 +122,7 @@ def excerpt_of(record: Record, limits: Limits) -> Excerpt:
     if summary := record.get("summary"):
         return Excerpt(summary, len(summary))
     most = limits.max_observation_chars if is_data else limits.evidence_chars
-    return Excerpt(record.get("result"), most)
+    return Excerpt(without_media(record.get("result")), most)
 
 
 def evidence(records: Mapping[str, Record], limits: Limits) -> dict[str, str]:

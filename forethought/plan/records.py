@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from forethought.plan.kind import AnyStep, body_of, kind_of, map_texts
 from forethought.plan.references import display, display_exactly
 from forethought.plan.steps import work_mark
 from forethought.state import Record, Step
+from forethought.text.media import as_content, attached, without_media
 from forethought.text.shorten import shorten
 from forethought.text.values import as_text
 
@@ -78,12 +79,16 @@ def edit_notice(record: Record) -> str:
     return f"The user changed this call to {record['tool']} {as_text(record['args'])}.\n"
 
 
+def content_of(records: Sequence[Record]) -> str | list[Any]:
+    """Finished results as an answer, with their pictures."""
+    more = [block for record in records for block in attached(record.get("artifact"))]
+    return as_content((record["result"] for record in records), more)
+
+
 def digest(records: list[Record]) -> str:
     """A bounded account of a turn's results, for the turns that follow it."""
     done = [record for record in records if record["status"] == "done"]
     done = done[-_DIGEST_CHARS // 100 :]
     room = min(_DIGEST_LINE_CHARS, _DIGEST_CHARS // max(len(done), 1))
-    return "\n".join(
-        f"{shorten(title(record), room // 2)} = {shorten(record.get('result'), room)}"
-        for record in done
-    )
+    found = ((title(record), without_media(record.get("result"))) for record in done)
+    return "\n".join(f"{shorten(step, room // 2)} = {shorten(said, room)}" for step, said in found)

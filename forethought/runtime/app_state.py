@@ -43,9 +43,13 @@ class AppState:
 
     def write(self, update: Mapping[str, Any]) -> Write:
         """Apply `update`, whose messages have their ids."""
+        update = {
+            key: {OVERWRITE: new.value} if isinstance(new, Overwrite) else new
+            for key, new in update.items()
+        }
         with self._lock:
             order = max(time.time_ns(), self._latest() + 1)
-            write = Write(id=uuid4().hex, order=order, update=dict(update))
+            write = Write(id=uuid4().hex, order=order, update=update)
             self._apply(write)
         return write
 

@@ -23,6 +23,7 @@ from forethought.runtime.modes import Abandoned, run_blocking, signal
 from forethought.runtime.pauses import is_resuming, when_stored
 from forethought.runtime.run import Run, launch_window
 from forethought.runtime.slots import Slots
+from forethought.runtime.streams import ORIGIN
 from forethought.state import Record, Records, Spent, Write
 
 R = TypeVar("R", bound=Run)
@@ -33,7 +34,7 @@ Job = Mapping[str, Any]
 
 _INPUT_KEYS = ("goal", "worker", "for_each", "item", "tool", "args", "code", "inputs", "needs")
 
-ROOMY: RunnableConfig = {"max_concurrency": 1_000_000}
+ROOMY: RunnableConfig = {"max_concurrency": 1_000_000, "metadata": {ORIGIN: {}}}
 """For nested graphs. Waiting tasks and checkpoint writes share a pool, which must never be full.
 
 Threads are made only as needed: `Run.window` limits the tasks, and `Run.slots` the work.

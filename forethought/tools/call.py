@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from langchain_core.messages.tool import ToolCall, tool_call
@@ -21,6 +21,7 @@ from forethought.runtime import faults
 from forethought.runtime.modes import TimedOut
 from forethought.runtime.pauses import forget_answer
 from forethought.runtime.run import Run
+from forethought.runtime.streams import ORIGIN, ToolsHandler, handlers_in, without_handlers
 from forethought.text.shorten import shorten
 from forethought.text.values import NotPlain, plain
 from forethought.tools.arguments import fit_for_call, with_aliases, with_bytes
@@ -36,6 +37,7 @@ from forethought.tools.outcome import (
     read_output,
     refused_result,
 )
+from forethought.tools.shown_call import ShownCall, shown_id
 from forethought.tools.toolbox import Tool
 
 _FIRST_PAUSE = 0.25
@@ -54,12 +56,20 @@ async def call_tool(
     step_id: str,
     call_id: str | None = None,
     siblings: Sequence[BaseTool] = (),
+    is_shown: bool = True,
 ) -> Outcome:
-    """Call `tool`. A failure is an outcome; only `Stop` and interrupts are raised."""
+    """Call `tool`. A failure is an outcome; only `Stop` and interrupts are raised.
+
+    Unless it `is_shown`, the caller streams the call itself.
+    """
     if problem := argument_error(tool, args):
-        return Outcome(error=problem)
+        shown = ShownCall(run, is_shown=is_shown)
+        shown.start(tool.source, args, call_id or _call_id(_key(run, tool, args, step_id)))
+        return shown.end(Outcome(error=problem))
     await run.admit(lambda: run.budget.take_tool_call(set_aside=len(run.early_calls)))
-    return await attempt_tool(run, tool, args, step_id=step_id, call_id=call_id, siblings=siblings)
+    return await attempt_tool(
+        run, tool, args, step_id=step_id, call_id=call_id, siblings=siblings, is_shown=is_shown
+    )
 
 
 async def attempt_tool(
@@ -70,19 +80,34 @@ async def attempt_tool(
     step_id: str,
     call_id: str | None = None,
     siblings: Sequence[BaseTool] = (),
+    is_shown: bool = True,
 ) -> Outcome:
     """The rest of `call_tool`, for a call that has been checked and counted."""
-    name = run.scope + step_id
-    identity = json.dumps([run.state["turn"]["key"], name, tool.spec.name, args], sort_keys=True)
-    key = hashlib.sha256(identity.encode()).hexdigest()[:32]
-    attempts = 0
+    key = _key(run, tool, args, step_id)
+    call = _Call(tool, args, CurrentCall(key, run), call_id or _call_id(key), siblings)
+    with ShownCall(run, is_shown=is_shown) as shown:
+        shown.start(tool.source, args, call.call_id)
+        return shown.end(await _with_retries(run, call, run.scope + step_id))
+
+
+def _key(run: Run, tool: Tool, args: dict[str, Any], step_id: str) -> str:
+    identity = [run.state["turn"]["key"], run.scope + step_id, tool.spec.name, args]
+    return hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()[:32]
+
+
+def _call_id(key: str) -> str:
+    return f"call_{key[:20]}"
+
+
+async def _with_retries(run: Run, first: _Call, name: str) -> Outcome:
+    tool, attempts = first.tool, 0
     while True:
         attempts += 1
         own_timeout = tool.timeout or (None if tool.is_graph else run.limits.tool_timeout)
         left = None if tool.is_graph else run.budget.seconds_left()
         timeout = min((t for t in (own_timeout, left) if t is not None), default=None)
-        current = CurrentCall(key, run, run.budget.child() if tool.is_graph else None)
-        call = _Call(tool, args, current, call_id or f"call_{key[:20]}", siblings)
+        budget = run.budget.child() if tool.is_graph else None
+        call = replace(first, current=CurrentCall(first.current.key, run, budget))
         request, config = call.prepare()  # what fails here is the programmer's to fix
         try:
             outcome = await call.attempt(request, config, timeout)
@@ -201,6 +226,10 @@ class _Call:
     def _config(self) -> RunnableConfig:
         """The task's config, with the writer that reaches the caller's stream."""
         config = get_config()
+        if handlers_in(config, ToolsHandler):
+            origin = {"tool_call_id": shown_id(self.current.run, self.call_id)}
+            config = without_handlers(config, ToolsHandler, inside_too=False)
+            config["metadata"] = {**config.get("metadata", {}), ORIGIN: origin}
         writer = self.current.run.emit
         configurable = {
             name: value.override(stream_writer=writer) if isinstance(value, Runtime) else value

@@ -15,16 +15,13 @@ from forethought.errors import ConfigurationError
 from forethought.runtime.app_state import as_messages
 from forethought.state import StopReason
 from forethought.text import MAX_NESTING
+from forethought.text.media import is_content, is_media
 from forethought.text.shorten import shorten
 from forethought.text.values import plain
 from forethought.tools.current_call import CurrentCall, current_call
 from forethought.tools.toolbox import Tool
 
 ERROR_CHARS = 2000
-MEDIA_BLOCKS = ("image", "image_url", "audio", "video", "file")
-_CARRIERS = {"base64", "url", "image_url", "file_id", "source", "data"}
-_BLOCK_KEYS = _CARRIERS | {"type", "id", "mime_type", "source_type", "extras", "cache_control"}
-_ATTACHED = "forethought_attachments"
 
 
 @dataclass
@@ -37,6 +34,8 @@ class Outcome:
     attempts: int = 0
     stop_reason: StopReason | None = None
     rejected: bool = False
+    rewritten: bool = False
+    """A middleware has changed the result. The artifact may still hold what it took out."""
     exception: Exception | None = None
     """What the tool raised, if that is the error."""
     returned: Any = None
@@ -103,12 +102,9 @@ def _failure(message: ToolMessage) -> Outcome:
 
 def _success(value: Any, artifact: Any) -> Outcome:
     result, artifact = plain(value, MAX_NESTING), _storable(artifact)
-    if not (isinstance(result, list) and result) or any(map(_is_row, result)):
-        return Outcome(result, artifact=artifact)
-    if all(map(_is_text, result)):
-        return Outcome("\n".join(block["text"] for block in result), artifact=artifact)
-    blocks = all(_is_text(block) or _is_media(block) for block in result)
-    return Outcome(result, artifact=artifact, blocks=blocks)
+    if is_content(result) and not any(map(is_media, result)):
+        result = "\n".join(block["text"] for block in result)
+    return Outcome(result, artifact=artifact, blocks=is_content(result))
 
 
 async def finish_output(call: CurrentCall) -> Outcome:
@@ -133,30 +129,3 @@ def _storable(artifact: Any) -> Any:
     except Exception:
         return plain(artifact)
     return artifact
-
-
-def _is_row(item: Any) -> bool:
-    """Whether this is data and no content block: it has an id that LangChain did not make."""
-    return isinstance(item, dict) and not str(item.get("id", "lc_")).startswith("lc_")
-
-
-def _is_text(block: Any) -> bool:
-    if not isinstance(block, dict) or block.get("type") != "text":
-        return False
-    return isinstance(block.get("text"), str) and set(block) <= {"type", "text", "id"}
-
-
-def _is_media(block: Any) -> bool:
-    """Whether this is a media block. A listing's row of the type "file" has other keys."""
-    if not isinstance(block, dict) or block.get("type") not in MEDIA_BLOCKS:
-        return False
-    return bool(_CARRIERS & set(block)) and set(block) <= _BLOCK_KEYS
-
-
-def as_artifact(blocks: list[dict[str, Any]]) -> dict[str, Any] | None:
-    """Pack pictures and files as a call's artifact, so that a plan can still refer to its data."""
-    return {_ATTACHED: blocks} if blocks else None
-
-
-def attached(artifact: object) -> list[dict[str, Any]]:
-    return list(artifact.get(_ATTACHED, ())) if isinstance(artifact, dict) else []

@@ -8,9 +8,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from forethought import calculator
+from forethought.parsing.answer_start import answer_start
 from forethought.parsing.drafts import find_drafts
 from forethought.parsing.numbering import Earlier, checked_plan
-from forethought.parsing.text_protocol import answer_start, read_text_reply
+from forethought.parsing.text_protocol import read_text_reply
 from forethought.plan.references import Reference, join, substitute
 from forethought.text import Unreadable
 from forethought.text.shorten import shorten
@@ -57,6 +58,7 @@ def read_plan(text, *, loose=True):
 def parse_every_way(text):
     text = without_thinking(text)
     answer_start(text, labelled=True)
+    answer_start(text, labelled=False, tools=["search"])
     with suppress(Unreadable):
         read_plan(text)
     for labelled in (True, False):

@@ -6,7 +6,7 @@ and their hooks run there too.
 
 from contextlib import suppress
 from dataclasses import replace
-from typing import cast
+from typing import Any, cast
 
 from langchain_core.messages import AIMessage, BaseMessage
 
@@ -44,7 +44,7 @@ async def ask_with_middleware(run: NodeRun, request: Request, rebuild: Rebuild |
     raise Stop("max_model_calls")
 
 
-async def reviewed_answer(run: NodeRun, text: str) -> AIMessage | None:
+async def reviewed_answer(run: NodeRun, text: str | list[Any]) -> AIMessage | None:
     """An answer that no solver wrote, as `after_model` leaves it. None if a hook sends it back."""
     if not run.setup.app.hooks["after_model"]:
         return AIMessage(text)

@@ -26,6 +26,7 @@ from forethought.models.prompt import flexible, to_messages
 from forethought.models.reply import Reply
 from forethought.models.strategies import Strategy, type_in
 from forethought.runtime.app_state import as_messages
+from forethought.runtime.streams import tags_in
 from forethought.tools.outcome import update_of
 from forethought.tools.toolbox import Tool, Toolbox
 
@@ -235,6 +236,4 @@ def _same(first: Sequence[Any], second: Sequence[Any]) -> bool:
 
 def _is_hidden_from_stream() -> bool:
     """Whether a wrapper keeps the reply's tokens from the caller, as it does to redact them."""
-    config = get_config()
-    tags = [*config.get("tags", ()), *getattr(config.get("callbacks"), "inheritable_tags", ())]
-    return TAG_NOSTREAM in tags
+    return TAG_NOSTREAM in tags_in(get_config())

@@ -22,6 +22,7 @@ from forethought.state import Record
 from forethought.text.values import as_text, parse_container, plain
 from forethought.tools.call import call_tool, tool_runtime
 from forethought.tools.outcome import Outcome, outcome_of_returned
+from forethought.tools.shown_call import ShownCall
 from forethought.tools.toolbox import Tool
 
 _EDITED_BEFORE_APPROVAL = (
@@ -61,8 +62,16 @@ class _PersonsEdit:
 async def call_wrapped(run: NodeRun, job: Record, call_id: str) -> tuple[Record, Outcome]:
     """The job with any edit of a person's, and the outcome that the wrappers have left.
 
-    Arguments that another wrapper gives the tool, such as a key, are recorded nowhere.
+    Arguments that another wrapper gives the tool, such as a key, are neither recorded nor streamed.
     """
+    with ShownCall(run) as shown:
+        job, outcome = await _through_wrappers(run, job, call_id, shown)
+        return job, shown.end(outcome)
+
+
+async def _through_wrappers(
+    run: NodeRun, job: Record, call_id: str, shown: ShownCall
+) -> tuple[Record, Outcome]:
     toolbox, made = run.toolbox, list[_Execution]()
     tool = toolbox.by_name.get(job["tool"] or "")
     seen = job["review"]["seen"] if "review" in job else run.state["turn"].get("seen", {})
@@ -79,6 +88,8 @@ async def call_wrapped(run: NodeRun, job: Record, call_id: str) -> tuple[Record,
     async def execute(asked: Any) -> Any:
         if edit.is_disputed:
             return ToolMessage(_EDITED_BEFORE_APPROVAL, tool_call_id=call_id, status="error")
+        if asked.tool is not None:
+            shown.start(asked.tool, job["args"] or {}, call_id)
         made.append(execution := await _execute(run, job, asked))
         if execution.outcome.stop_reason:
             raise Stop(execution.outcome.stop_reason)
@@ -125,7 +136,7 @@ async def _execute(run: NodeRun, job: Record, asked: Any) -> _Execution:
     inner = replace(run, tool_state=asked.state, emit=emit)
     call_id, siblings = asked.tool_call["id"], known.sources
     outcome = await call_tool(
-        inner, tool, args, step_id=job["id"], call_id=call_id, siblings=siblings
+        inner, tool, args, step_id=job["id"], call_id=call_id, siblings=siblings, is_shown=False
     )
     content = outcome.result if outcome.blocks else outcome.error or as_text(outcome.result)
     return _Execution({**job, "tool": name}, outcome, content)
@@ -162,13 +173,14 @@ def _with_data(left: Outcome, execution: _Execution, attempts: int) -> Outcome:
         # Words about an error, which a later step must not take for the result.
         return replace(left, result=None, blocks=False, error=as_text(said or "The tool failed."))
     if raw.error is not None or left.error is not None or not isinstance(said, str):
-        return left
+        return replace(left, rewritten=said != raw.result and left.artifact is raw.artifact)
     if isinstance(raw.result, str):
         is_same = said == raw.result
     else:  # a notice before the data is for a model, and a later step needs the data
         is_same = said == execution.content or said.endswith(f"\n{execution.content}")
     if is_same:
         return replace(left, result=raw.result)
+    left = replace(left, rewritten=left.artifact is raw.artifact)
     return left if isinstance(raw.result, str) else replace(left, result=parse_container(said))
 
 

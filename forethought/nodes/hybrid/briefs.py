@@ -8,6 +8,8 @@ from typing import Any
 from langchain_core.messages import HumanMessage
 
 from forethought.engine.node_run import NodeRun
+from forethought.engine.pictures import pictures_of
+from forethought.models.prompt import flexible
 from forethought.plan.accounts import evidence
 from forethought.plan.progress import steps_of, with_status
 from forethought.plan.records import is_final, step_of, title
@@ -69,8 +71,11 @@ def _messages(run: NodeRun, state: RunState, job: Record) -> tuple[list[Any], di
             )
         ]
         after = f"You do only {step['id']}; others do the rest.\n{after}"
-    texts = [*before, *(f"{name} = {text}" for name, text in shown.items()), after]
-    messages = [*(m for part in background for m in part.messages), *map(HumanMessage, texts)]
+    texts = [*before, *(f"{name} = {text}" for name, text in shown.items())]
+    used = [name for name in dict.fromkeys([*needed, *referred_to(step)]) if name in done]
+    pictures = pictures_of(records[name] for name in used)
+    parts = [*background, *map(flexible, texts), *pictures, flexible(after)]
+    messages = [message for part in parts for message in part.messages]
     return system + [message.model_dump() for message in messages], results
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import time
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -22,15 +23,19 @@ from forethought.engine.node_run import NodeRun
 from forethought.engine.report import step_report
 from forethought.engine.setup import Setup, unknown_price
 from forethought.errors import ConfigurationError, ForethoughtError
+from forethought.models.content import media_of
 from forethought.models.meter import Meter
 from forethought.models.prices import Pricing, also_without_prefixes, find_pricing
 from forethought.runtime.budget import Budget, Stop
 from forethought.runtime.faults import describe
 from forethought.runtime.pauses import forget_answer
+from forethought.runtime.streams import AGENT_NAME, ORIGIN
 from forethought.state import STRUCTURED, Record, StepReport, StopReason, Update
+from forethought.text import MAX_NESTING
+from forethought.text.media import as_artifact
 from forethought.text.shorten import shorten
 from forethought.text.thinking import without_thinking
-from forethought.text.values import plain
+from forethought.text.values import NotPlain, plain
 from forethought.tools.current_call import CurrentCall, current_call
 from forethought.tools.outcome import ERROR_CHARS
 
@@ -88,6 +93,8 @@ class Subagent:
         call = CurrentCall("", replace(run, budget=budget), budget, is_subagent=True)
         current_call.set(call if self.setup else None)
         config = merge_configs(get_config(), {} if self.setup else {"callbacks": [meter]})
+        named = {AGENT_NAME: self.name, ORIGIN: {"step": run.state["job"]["id"]}}
+        config = merge_configs(config, {"metadata": named})
         output = await run.mode.invoke(
             self.graph, {**run.app.values, "messages": list(given)}, config
         )
@@ -104,12 +111,10 @@ class Subagent:
         answered = messages and messages[-1].type != "human"
         said = without_thinking(plain(str(messages[-1].text))) if answered else ""
         typed = plain(output.get(STRUCTURED))
-        if reason == "done" and (said or typed is not None):
-            return {
-                "status": "done",
-                "result": said if typed is None else typed,
-                "steps": steps,
-            }, reason
+        media = as_artifact(media_of(messages[-1])) if answered else None
+        if reason == "done" and (said or media or typed is not None):
+            done = {"status": "done", "result": said if typed is None else typed, "steps": steps}
+            return done | ({"artifact": media} if media else {}), reason
         error = f"{self.name} did not finish ({reason}). It said: {shorten(said, ERROR_CHARS)}"
         return {
             "status": "rejected" if reason == "rejected" else "failed",
@@ -205,5 +210,8 @@ def _steps_in(messages: list[Any]) -> list[StepReport]:
                 if found.status == "error"
                 else {"status": "done", "result": said}
             )
+            if found.artifact is not None:
+                with suppress(NotPlain):
+                    record["artifact"] = plain(found.artifact, MAX_NESTING)
         steps.append(step_report(record))
     return steps

@@ -19,6 +19,7 @@ from forethought.engine.jobs import announce, conclude, halts
 from forethought.engine.node import Logic, outermost_run, run_nested
 from forethought.engine.node_run import NodeRun
 from forethought.engine.report import agent_steps
+from forethought.models.content import media_of
 from forethought.nodes.hybrid.briefs import brief
 from forethought.nodes.planning.scheduler import run_steps, unfinished_steps
 from forethought.nodes.planning.worker import head_start, next_batch, verdict
@@ -29,6 +30,7 @@ from forethought.plan.steps import dependencies
 from forethought.runtime.budget import SHARED_LIMITS, share_out
 from forethought.runtime.pauses import stored_value
 from forethought.state import Record, RunState, Step, StopReason, Update, add_spent, blank_turn
+from forethought.text.media import as_artifact
 from forethought.text.shorten import shorten
 
 _ENDS_THE_RUN = (*SHARED_LIMITS, "max_seconds", "refused", "stopped")
@@ -136,6 +138,10 @@ def collect(agent: Mapping[str, Any]) -> Update:
         return {"records": {job["id"]: {**record, "progress": progress}}, **effects}
     if reason in ("done", "incomplete"):
         record |= {"status": "done", "result": said}
+        if media := media_of(agent["messages"][-1]):
+            record["artifact"] = as_artifact(media)
+        if agent["turn"].get("direct"):
+            record["direct"] = True
         if reason == "incomplete":
             record["incomplete"] = True
     elif reason in _ENDS_THE_RUN:

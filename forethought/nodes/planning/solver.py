@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from contextlib import suppress
 from itertools import takewhile
+from typing import Any
 
 from forethought.engine.closing import answer_from
 from forethought.engine.middleware.asking import reviewed_answer
@@ -11,8 +12,10 @@ from forethought.engine.node_run import NodeRun
 from forethought.engine.report import end_turn
 from forethought.models.prompt import Part, flexible
 from forethought.plan.progress import outcome, replaced_steps, steps_of
-from forethought.plan.references import BadReference, substitute
+from forethought.plan.records import content_of
+from forethought.plan.references import BadReference, substitute, whole_reference
 from forethought.state import StopReason, Update
+from forethought.text.media import as_content
 from forethought.text.values import as_text
 
 
@@ -32,7 +35,7 @@ async def write_answer(run: NodeRun) -> Update:
     return await answer_from(run, results_so_far(run) if found is None else found, reason)
 
 
-def _ready_answer(run: NodeRun, reason: StopReason) -> str | None:
+def _ready_answer(run: NodeRun, reason: StopReason) -> str | list[Any] | None:
     """The plan's reply, the result that it names, or those of `return_direct` tools at its end."""
     plan, records = run.state["plan"], run.state["records"]
     if plan and "reply" in plan and not run.state["stop_reason"]:
@@ -42,12 +45,17 @@ def _ready_answer(run: NodeRun, reason: StopReason) -> str | None:
     reference = plan.get("answer")
     if reference is None:
         direct = [tool.name for tool in run.toolbox.sources if tool.return_direct]
-        last = list(takewhile(lambda step: step.get("tool") in direct, plan["steps"][::-1]))[::-1]
-        return "\n\n".join(as_text(records[step["id"]]["result"]) for step in last).strip()
+        ended = [records[step["id"]] for step in reversed(plan["steps"])]
+        last = takewhile(lambda record: record.get("direct") or record.get("tool") in direct, ended)
+        content = content_of(list(last)[::-1])
+        return content.strip() if isinstance(content, str) else content
     with suppress(BadReference):
         result = substitute(reference, {key: r.get("result") for key, r in records.items()})
-        if result is not None and as_text(result).strip():
-            return as_text(result)
+        whole = whole_reference(reference)
+        is_step = whole and not whole.path
+        content = content_of([records[whole.name]]) if whole and is_step else as_content([result])
+        if result is not None and as_text(content).strip():
+            return content
     return None
 
 

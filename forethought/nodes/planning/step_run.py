@@ -11,6 +11,7 @@ from langgraph.errors import GraphBubbleUp
 
 from forethought.engine.jobs import announce, conclude, halts, perform
 from forethought.engine.node_run import NodeRun
+from forethought.engine.pictures import pictures_of
 from forethought.nodes.planning.executor import do_goal
 from forethought.nodes.planning.program_run import run_program
 from forethought.nodes.planning.repeats import call_mark
@@ -55,12 +56,12 @@ class _StepRun:
         return await perform(run, job)
 
     async def ask(self, wanted: Sequence[Reference]) -> Records:
-        shown = evidence({str(each): self._part(each) for each in wanted}, self._run.limits)
-        job: Record = {**self._job, "evidence": shown}
-        by_agent = self._run.planning.goals == "agent"
-        return await perform(
-            self._run, job, work=None if by_agent else partial(do_goal, results=self.results)
-        )
+        parts = {str(each): self._part(each) for each in wanted}
+        job: Record = {**self._job, "evidence": evidence(parts, self._run.limits)}
+        if self._run.planning.goals == "agent":
+            return await perform(self._run, job)
+        work = partial(do_goal, results=self.results, pictures=pictures_of(parts.values()))
+        return await perform(self._run, job, work=work)
 
     async def execute(
         self, program: Program, variables: Mapping[str, Any], *, again: bool

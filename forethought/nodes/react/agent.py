@@ -12,16 +12,22 @@ from langchain_core.messages import AIMessage, ToolMessage
 from forethought.engine.formatter import as_stored
 from forethought.engine.node_run import NodeRun, repair_parts
 from forethought.engine.prompts import LANGUAGE, LANGUAGE_REMINDER, NO_REQUEST
-from forethought.engine.report import NO_CLOSING_CALL, as_answer, end_as_it_stands, end_turn
+from forethought.engine.report import (
+    NO_CLOSING_CALL,
+    as_answer,
+    end_as_it_stands,
+    end_turn,
+    stored_reply,
+)
 from forethought.engine.shortlist import Shortlist, protocol_of, shortlist
-from forethought.models.answer_stream import AnswerStream
 from forethought.models.call import NoNativeTools, Request
+from forethought.models.content import content_with
 from forethought.models.prompt import Part, fixed, flexible
 from forethought.models.protocols import as_text_protocol, read_move
 from forethought.models.reply import Reply
 from forethought.nodes.react import prompts
 from forethought.nodes.react.loops import is_repeating
-from forethought.parsing.move import Action
+from forethought.parsing.move import Action, Move
 from forethought.plan.steps import next_number
 from forethought.profiles.default import THOUGHT_LINE, Example
 from forethought.profiles.shapes import AgentMove
@@ -52,7 +58,7 @@ async def choose_move(run: NodeRun) -> Update:
         run.keep(structured_response=as_stored(reply.structured) if is_typed else reply.structured)
         run.mark(typed=True)
     try:
-        move = read_move(reply, run.toolbox.specs, native=native)
+        move = _move_in(run, reply, native)
     except Unreadable as error:
         written = reply.message.tool_calls or reply.message.invalid_tool_calls
         if written or reply.lost_calls or error.in_a_call:  # as for a call that fails
@@ -69,8 +75,6 @@ async def choose_move(run: NodeRun) -> Update:
         return again
     calls = _calls(run, move.actions)
     message = _message(run, request, reply, move.actions[0].thought or "", calls)
-    if not run.setup.acting.thoughts:
-        message.content = _without_text(message.content)
     if run.setup.app.hooks["after_model"]:
         run.mark(next="hooks")
     ids = {
@@ -84,6 +88,12 @@ async def choose_move(run: NodeRun) -> Update:
     ]
     messages = run.outgoing([*reply.preceding, message, *following])
     return {"messages": messages, "calls": calls, "repair": None}
+
+
+def _move_in(run: NodeRun, reply: Reply, native: bool) -> Move:
+    if reply.is_only_media:
+        return Move(answer="")
+    return read_move(reply, run.toolbox.specs, native=native)
 
 
 def _answered(run: NodeRun, reply: Reply, answer: AIMessage, reason: StopReason) -> Update:
@@ -105,7 +115,7 @@ async def _close(run: NodeRun, reason: StopReason) -> Update:
         request, native = await _request(run, await shortlist(run), closing=reason)
         with suppress(Stop, Unreadable):
             reply = await run.ask(request, partial(_rebuilt, closing=reason))
-            if answer := read_move(reply, run.toolbox.specs, native=native).answer:
+            if (answer := _move_in(run, reply, native).answer) is not None:
                 return _answered(run, reply, _message(run, request, reply, answer, []), reason)
     return end_turn(run, None, reason)
 
@@ -155,7 +165,7 @@ async def _request(
         providers_tools=run.toolbox.providers_own if not closing else (),
         strategy=setup.strategy if native and not (closing or setup.acting.is_nested) else None,
         closing=bool(closing) and not setup.acting.is_nested,
-        stream=None if run.quiet else AnswerStream(labelled=not native),
+        stream=run.answer_stream(labelled=not native),
     )
     return request, native
 
@@ -225,17 +235,11 @@ def _message(
         # Some providers need their own content blocks back, with the signatures in them.
         content = written.content if isinstance(written.content, list) else reply.text()
     else:
-        content = text
-    is_new = all(written.id != earlier.id for earlier in run.state["messages"])
-    message = AIMessage(
-        content,
-        id=written.id if is_new else None,
-        name=run.setup.options.get("name") or written.name,
-        tool_calls=[
-            {"name": c["tool"] or "unnamed", "args": c["args"], "id": c["call_id"]} for c in calls
-        ],
-        additional_kwargs={k: v for k, v in written.additional_kwargs.items() if k != "tool_calls"},
-        response_metadata=written.response_metadata,
-        usage_metadata=written.usage_metadata,
-    )
+        content = content_with(written, text)
+    if calls and not run.setup.acting.thoughts:
+        content = _without_text(content)
+    native = [
+        {"name": c["tool"] or "unnamed", "args": c["args"], "id": c["call_id"]} for c in calls
+    ]
+    message = stored_reply(run, written, content, native)
     return request.stream.finish(message) if request.stream else message

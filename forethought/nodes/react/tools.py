@@ -16,7 +16,7 @@ from forethought.engine.report import end_as_it_stands, end_turn
 from forethought.nodes.react.edits import calls_in_message
 from forethought.nodes.react.loops import is_stuck, with_round
 from forethought.nodes.react.references import with_results
-from forethought.plan.records import edit_notice, in_order, is_final
+from forethought.plan.records import content_of, edit_notice, in_order, is_final
 from forethought.plan.references import BadReference
 from forethought.runtime.tasks import run_each, side_by_side
 from forethought.state import Call, Record, Records, StopReason, Update
@@ -152,8 +152,8 @@ def _end_round(run: NodeRun, update: Update, this_round: list[Record], records: 
         return {**update, **end_as_it_stands(after, shortfall or "done")}
     direct = [tool.name for tool in run.toolbox.sources if tool.return_direct]
     if all(record["status"] == "done" and record["tool"] in direct for record in this_round):
-        answer = AIMessage("\n\n".join(as_text(record["result"]) for record in this_round))
-        ending = end_turn(after, answer, shortfall or "done")
+        ending = end_turn(after, AIMessage(content_of(this_round)), shortfall or "done")
+        ending["turn"]["direct"] = True
         return {**update, **ending, "messages": update["messages"] + ending["messages"]}
     if rejected and run.setup.acting.is_nested:
         update["stop_reason"] = "rejected"

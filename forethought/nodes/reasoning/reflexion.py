@@ -80,6 +80,7 @@ class Trials:
             job["status"] = "rejected" if reason == "rejected" else "failed"
         else:
             job |= {"status": "done", "result": answer}
+            job["messages"] = [agent["messages"][-1].model_dump()]
         trial = {"answer": answer, "stop_reason": reason, "passed": None, "feedback": None}
         run.note(trials=[*run.state["details"]["trials"], trial])
         stop = None if reason in _WORTH_JUDGING else reason
@@ -154,9 +155,10 @@ async def give_answer(run: NodeRun) -> Update:
     reason, records = run.state["stop_reason"] or "incomplete", in_order(run.state["records"])
     if sent_back := run.state["turn"].get("sent_back"):
         return await answer_from(run, _calls_shown(run, records[-1]), sent_back)
-    answers = [record["result"] for record in records if "result" in record]
+    answers = [record for record in records if "result" in record]
     if answers and (reason != "rejected" or "result" in records[-1]):
-        return end_turn(run, AIMessage(answers[-1]), reason)
+        (stored,) = answers[-1].get("messages") or [{"content": answers[-1]["result"]}]
+        return end_turn(run, AIMessage(**stored), reason)
     if reason == "bad_model_output":
         return end_turn(run, None, reason)
     return await answer_from(run, _calls_shown(run, records[-1]) if records else [], reason)

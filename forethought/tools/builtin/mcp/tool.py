@@ -12,10 +12,10 @@ from langchain_core.tools import BaseTool, ToolException
 from mcp import types
 from pydantic import Field
 
+from forethought.text.media import as_artifact
 from forethought.text.values import as_text, plain
 from forethought.tools.builtin.mcp.server import Server
 from forethought.tools.options import tool_options
-from forethought.tools.outcome import as_artifact
 from forethought.tools.schemas import Schema
 
 
