@@ -13,6 +13,7 @@ from typing_extensions import TypedDict
 
 STATE_VERSION = 1
 REPORT_VERSION = 1
+SUMMARY_VERSION = 1
 STRUCTURED = "structured_response"
 PEAK = "peak/"
 # What grows during a run is stored as its changes. Each snapshot is a whole copy, so few are made.
@@ -221,6 +222,15 @@ class Approval(TypedDict):
     tools: list[str]
 
 
+class Summary(TypedDict):
+    """Stands for a thread's oldest turns. The answer of the turn that wrote it keeps it."""
+
+    version: int
+    until: str
+    """The id of the first message that it does not cover."""
+    text: str
+
+
 class TurnMark(TypedDict):
     """Identifies a turn, and says whether it is under way."""
 
@@ -256,6 +266,8 @@ class TurnMark(TypedDict):
     """The agent has given `structured_response` itself."""
     approval: NotRequired[Approval]
     """It holds until the turn ends, so a resume that leaves the settings out is still gated."""
+    summary: NotRequired[Summary]
+    """One that no earlier answer has."""
     direct: NotRequired[bool]
     """It ended with the results of `return_direct` tools."""
     unanswered: NotRequired[bool]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import zlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -14,6 +14,7 @@ from forethought.engine import prompts
 from forethought.limits import Limits
 from forethought.models.content import media_of
 from forethought.models.prompt import Part, fixed, flexible
+from forethought.state import SUMMARY_VERSION, Summary
 from forethought.text.excerpts import LEAST_CHARS, shares
 from forethought.text.media import attached, quoted
 from forethought.text.shorten import shorten, with_name
@@ -21,6 +22,7 @@ from forethought.text.values import as_text, plain
 
 NOTES = "forethought"
 """Our key in a message's `response_metadata`."""
+SUMMARY = "conversation_summary"
 
 _DIGESTS_SHOWN = 3
 _NAME_CHARS = len(" of #E1000")
@@ -40,6 +42,15 @@ class Conversation:
     """The note that tells the time, if one does."""
     shortened: list[str]
     """The names of this turn's results that are not shown whole."""
+    summary: str
+    """Stands for the turns that precede `before`."""
+
+    def summarized(self) -> list[Part]:
+        return [flexible(prompts.SUMMARY.format(text=self.summary))] if self.summary else []
+
+    def to_summarize(self) -> list[Part]:
+        """The earlier messages as quoted text, each answer after what was found for it."""
+        return _quotes(self.before, _with_digests(self.before, most=len(self.before)))
 
     @property
     def past(self) -> list[Part]:
@@ -49,10 +60,11 @@ class Conversation:
         for part in reversed(self.before):
             first = part.messages[0]
             if first.type == "human" and time:  # as it was sent then, for the prompt cache
-                part, time = flexible(first, time), None
+                part, time = replace(part, messages=(first, HumanMessage(time))), None
             time = _notes(first).get("time") or time
-            parts += [part, *(flexible(_found(m)) for m in part.messages if id(m) in recent)]
-        return parts[::-1]
+            found = (HumanMessage(_found(m)) for m in part.messages if id(m) in recent)
+            parts += [part, *(Part((message,), turn=part.turn) for message in found)]
+        return [*self.summarized(), *reversed(parts)]
 
     def asked(self) -> Part:
         """For a role that chats: the request, and the time."""
@@ -68,9 +80,8 @@ class Conversation:
     def transcript(self) -> list[Part]:
         """Earlier messages as quoted text, for a role that does not chat."""
         parts = [*self.before, *self.since]
-        messages, recent = [m for part in parts for m in part.messages], _with_digests(parts)
-        lines = [line for m in messages for line in _quoted(m, with_digest=id(m) in recent)]
-        return [fixed("The conversation so far:"), *map(flexible, lines)] if lines else []
+        lines = [*self.summarized(), *_quotes(parts, _with_digests(parts))]
+        return [fixed("The conversation so far:"), *lines] if lines else []
 
 
 def request_mark(messages: Sequence[BaseMessage]) -> str:
@@ -81,19 +92,49 @@ def request_mark(messages: Sequence[BaseMessage]) -> str:
 
 
 def read_conversation(
-    messages: Sequence[BaseMessage], index: int, limits: Limits, time: str, names: Mapping[str, str]
+    messages: Sequence[BaseMessage],
+    index: int,
+    limits: Limits,
+    time: str,
+    names: Mapping[str, str],
+    summary: Summary | None = None,
 ) -> Conversation:
     """`index` is the request's. `names` has, by call id, the names of an agent's results."""
     results = _Results(limits, names)
+    earlier = messages[: max(index, 0)]
+    start = next((n for n, m in enumerate(earlier) if summary and m.id == summary["until"]), 0)
     return Conversation(
+        summary=summary["text"] if summary and start else "",
         system=[str(message.text) for message in messages if message.type == "system"],
-        before=list(_mended(messages[: max(index, 0)], _Results(limits, {}))),
+        before=list(_in_turns(_mended(earlier[start:], _Results(limits, {})))),
         request=HumanMessage(plain(messages[index].content) if index >= 0 else ""),
         has_request=index >= 0,
         since=list(_mended(messages[index + 1 :], results)),
         time=time,
         shortened=results.shortened,
     )
+
+
+def stored_summary(messages: Sequence[BaseMessage]) -> Summary | None:
+    """The newest that an answer keeps. One of a later version is written anew."""
+    kept = (_notes(m).get(SUMMARY) for m in reversed(messages) if m.type == "ai")
+    summary: Summary | None = next(filter(None, kept), None)
+    return summary if summary and summary["version"] == SUMMARY_VERSION else None
+
+
+def as_brief(parts: Iterable[Part]) -> list[BaseMessage]:
+    """`parts` as another agent's messages, of which only those from earlier turns count as such."""
+    own = {"response_metadata": {NOTES: {"brief": True}}}
+    return [m if part.turn else m.model_copy(update=own) for part in parts for m in part.messages]
+
+
+def _in_turns(parts: Iterable[Part]) -> Iterator[Part]:
+    turn = None
+    for number, part in enumerate(parts):
+        first = part.messages[0]
+        if first.type == "human" or not turn:
+            turn = first.id or str(number)
+        yield part if _notes(first).get("brief") else Part(part.messages, turn=turn)
 
 
 class _Results:
@@ -204,13 +245,22 @@ def _checksum(content: object) -> int:
     return zlib.crc32(str(content).encode("utf-8", "replace"))
 
 
-def _with_digests(parts: Sequence[Part]) -> list[int]:
+def _with_digests(parts: Sequence[Part], most: int = _DIGESTS_SHOWN) -> set[int]:
     found = [id(m) for part in parts for m in part.messages if _notes(m).get("digest")]
-    return found[-_DIGESTS_SHOWN:]
+    return set(found[-most:])
 
 
 def _found(answer: BaseMessage) -> str:
     return f"(found then, and not to be referred to by id:\n{_notes(answer)['digest']})"
+
+
+def _quotes(parts: Sequence[Part], with_digests: set[int]) -> list[Part]:
+    return [
+        Part(flexible(line).messages, turn=part.turn)
+        for part in parts
+        for message in part.messages
+        for line in _quoted(message, with_digest=id(message) in with_digests)
+    ]
 
 
 def _quoted(message: BaseMessage, *, with_digest: bool) -> Iterator[BaseMessage | str]:

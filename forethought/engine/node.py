@@ -14,13 +14,14 @@ from langgraph.errors import ParentCommand
 from langgraph.runtime import get_runtime
 
 from forethought.engine.clock import read_clock
-from forethought.engine.conversation import request_index, request_mark
+from forethought.engine.conversation import request_index, request_mark, stored_summary
 from forethought.engine.edits import accept_edited_plan, rerun
 from forethought.engine.middleware.asking import ask_with_middleware
 from forethought.engine.node_run import NodeRun
 from forethought.engine.observer import current_observer
 from forethought.engine.report import end_turn
 from forethought.engine.setup import Setup, approval_for
+from forethought.engine.summary import summarizing
 from forethought.errors import ConfigurationError
 from forethought.events import Event
 from forethought.plan.records import digest
@@ -136,6 +137,8 @@ class Node(RunnableLambda[Any, dict[str, Any]]):
             if state["turn"].get("next") == PRIMED:
                 run.primed.append(True)
                 run.mark(next=None)
+        if self.setup.summarizes and not self._nested:
+            run.intercept = summarizing(run)
         if not (self._nested or "now" in state["turn"]):  # it was stored without one
             run.mark(now=self._now())
         if self.setup.planning and not self._nested and state["turn"]["open"]:
@@ -206,6 +209,8 @@ class Node(RunnableLambda[Any, dict[str, Any]]):
         outputs = ("report", *[STRUCTURED] * bool(self.setup.answer_format)) if turn else ()
         opened = TurnMark(version=STATE_VERSION, key=key, request=request, open=True, batch=BATCH)
         opened["now"] = self._now()
+        if turn and "summary" in turn and turn["summary"] != stored_summary(state["messages"]):
+            opened["summary"] = turn["summary"]  # that turn ended without an answer of ours
         if turn and turn["open"]:
             opened["dropped"] = digest(list(state["records"].values()))
         carried: Update = rerun(state) if state.get("rerun_from") else {}

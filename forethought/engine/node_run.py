@@ -14,7 +14,12 @@ from langgraph.config import get_config
 
 from forethought.engine import prompts
 from forethought.engine.clock import time_note
-from forethought.engine.conversation import Conversation, read_conversation, request_index
+from forethought.engine.conversation import (
+    Conversation,
+    read_conversation,
+    request_index,
+    stored_summary,
+)
 from forethought.engine.instructions import Instructions
 from forethought.engine.observer import current_observer
 from forethought.engine.policies import Planning
@@ -35,7 +40,16 @@ from forethought.runtime.modes import signal
 from forethought.runtime.run import Run
 from forethought.runtime.streams import EventsHandler, MessagesHandler, handlers_in
 from forethought.settings import Settings
-from forethought.state import Plan, Record, Records, Repair, TurnMark, Update, merge_records
+from forethought.state import (
+    Plan,
+    Record,
+    Records,
+    Repair,
+    Summary,
+    TurnMark,
+    Update,
+    merge_records,
+)
 from forethought.text import CutOff, Unreadable
 from forethought.text.language import is_chinese
 from forethought.text.shorten import shorten
@@ -67,7 +81,7 @@ class NodeRun(Run):
     offered: Toolbox | None = None
     """The tools that the middleware has left to the model, in place of the graph's."""
     intercept: Intercept | None = None
-    """Makes each model call, where there is middleware."""
+    """Makes each model call, where there is middleware or a summarizer."""
     primed: list[bool] = field(default_factory=list)
     """Has an item while the `before_model` hooks have run for a call that is still to be made."""
     dropped: list[str] = field(default_factory=list)
@@ -133,7 +147,13 @@ class NodeRun(Run):
         names = {r["call_id"]: n for n, r in self.own_results().items()} if can_refer else {}
         messages = self.state["messages"]
         index = request_index(messages, self.state["turn"].get("asked"))
-        return read_conversation(messages, index, self.limits, time, names)
+        return read_conversation(messages, index, self.limits, time, names, self.summary)
+
+    @property
+    def summary(self) -> Summary | None:
+        if not self.setup.summarizes:
+            return None
+        return self.state["turn"].get("summary") or stored_summary(self.state["messages"])
 
     def own_results(self) -> Records:
         """An agent's finished calls, by the names under which it can refer to their results."""

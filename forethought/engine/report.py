@@ -8,7 +8,7 @@ from typing import Any, cast
 from langchain_core.messages import AIMessage
 
 from forethought.engine import stop_messages
-from forethought.engine.conversation import NOTES
+from forethought.engine.conversation import NOTES, SUMMARY
 from forethought.engine.node_run import NodeRun
 from forethought.plan.progress import steps_of
 from forethought.plan.records import (
@@ -114,7 +114,9 @@ def stored_reply(
 
 def as_answer(run: NodeRun, answer: AIMessage) -> AIMessage:
     """`answer` with the graph's name, and with the notes that later turns read."""
-    notes = {"digest": digest(_left_no_message(run.state)), "time": run.conversation.time}
+    notes: dict[str, Any] = {"digest": digest(_left_no_message(run.state))}
+    notes["time"] = run.conversation.time
+    notes[SUMMARY] = None if run.setup.acting.is_nested else run.state["turn"].get("summary")
     if notes := {key: note for key, note in notes.items() if note}:
         answer.response_metadata = {**answer.response_metadata, NOTES: notes}
     answer.name = run.setup.options.get("name") or answer.name

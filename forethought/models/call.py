@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import time
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -29,8 +30,17 @@ from forethought.models.failures import (
     explain,
     rejects_constraint,
 )
+from forethought.models.fitting import fit, sizes_of_turns
 from forethought.models.prices import Tokens, reported_tokens
-from forethought.models.prompt import Part, estimate_tokens, halve, to_messages
+from forethought.models.prompt import (
+    Part,
+    count_tokens,
+    estimate_tokens,
+    halve,
+    is_measured,
+    to_messages,
+    tokens_of,
+)
 from forethought.models.reply import Reply, StreamingTap, Tap, continued, read_reply
 from forethought.models.strategies import Strategy
 from forethought.models.tool_names import with_real_names
@@ -44,6 +54,8 @@ from forethought.text.values import as_text
 
 _FIRST_PAUSE = 0.5
 _HALVINGS = 3
+"""After so many refusals as too long, a call goes on only while it has earlier turns to drop."""
+_LARGE_TOOL = 2000
 _SAMPLING_TEMPERATURE = 0.7
 
 
@@ -80,11 +92,18 @@ class Request:
     strategy: Strategy | None = None
     settings: Mapping[str, Any] = field(default_factory=dict)
     """Keyword arguments of the model's, such as `tool_choice`."""
+    keeps_turns: bool = False
+    """If it is refused as too long, its caller makes room, and it is not sent again."""
 
     @cached_property
     def size(self) -> int:
         """In tokens, estimated."""
-        return estimate_tokens(self.parts, _size_of_tools(self.tools))
+        return estimate_tokens(self.parts) + self.overhead
+
+    @cached_property
+    def overhead(self) -> int:
+        """The tokens of its tools, which take a while to work out."""
+        return count_tokens("", _size_of_tools(self.tools)) if self.tools else 0
 
 
 Attempt = Callable[[Model, Request], Awaitable[Reply]]
@@ -129,8 +148,8 @@ class _Call:
 
     async def _adapting(self, model: Model, request: Request) -> Reply:
         """Ask, and ask again at once where the error says how the request must change."""
-        run, halvings = self._run, 0
-        request, limit = _fit_budget(run, request)
+        run, refusals, whole = self._run, 0, request.parts
+        request, limit = _fit_budget(run, _fit_window(model, request))
         if not self._is_counted:
             place = {"closing": request.closing, "followed": request.followed}
             await run.admit(lambda: run.budget.take_model_call(request.role, **place))
@@ -151,9 +170,11 @@ class _Call:
                 if failure is Failure.BAD_CALL:
                     return Reply(AIMessage("The call failed."), lost_calls=True)
                 if failure is Failure.OVERFLOW:
-                    halvings += 1
-                    smaller = halve(request.parts, _size_of_tools(request.tools))
-                    if halvings > _HALVINGS or smaller is None:
+                    refusals += 1
+                    smaller = _after_overflow(model, request, whole, error, refusals)
+                    if request.keeps_turns:
+                        run.budget.add({"model_calls": -1, f"{request.role}/model_calls": -1})
+                    if request.keeps_turns or smaller is None:
                         raise Stop("context_overflow") from error
                     request = replace(request, parts=smaller)
                 elif failure is Failure.NO_TOOLS and request.tools:
@@ -199,6 +220,26 @@ def _check_time(run: Run, request: Request, pause: float) -> None:
     left = run.budget.seconds_left(closing=request.closing)
     if left is not None and pause >= left:
         raise Stop("max_seconds")
+
+
+def _fit_window(model: Model, request: Request) -> Request:
+    room = model.window.room
+    if room == math.inf or tokens_of(request.parts) + _LARGE_TOOL * len(request.tools) <= room:
+        return request
+    return replace(request, parts=fit(request.parts, room - request.overhead))
+
+
+def _after_overflow(
+    model: Model, request: Request, whole: Sequence[Part], error: Exception, refusals: int
+) -> Sequence[Part] | None:
+    """The next attempt's parts, cut from the `whole` as later calls will be. None to give up."""
+    size, sent = tokens_of(request.parts), request.parts
+    facts = {"again": refusals > 1, "is_measured": is_measured(sent)}
+    room = model.window.refused(size + request.overhead, error, **facts)
+    if refusals > _HALVINGS and len(sizes_of_turns(sent)) < 2:
+        return None
+    smaller = fit(whole, room - request.overhead)
+    return smaller if tokens_of(smaller) < size else halve(sent, _size_of_tools(request.tools))
 
 
 def _fit_budget(run: Run, request: Request) -> tuple[Request, StopReason | None]:
@@ -288,8 +329,16 @@ def _size_of_tools(tools: Sequence[BaseTool]) -> int:
     return sum(len(tool.description) + len(as_text(tool.args)) + 100 for tool in tools)
 
 
+def _is_all_known(request: Request) -> bool:
+    """Whether the provider reads only what the request's size takes in."""
+    return is_measured(request.parts) and not (request.providers_tools or request.begun)
+
+
 def _count(run: Run, model: Model, request: Request, reply: Reply, seconds: float) -> None:
     reported = reported_tokens(reply.message)
+    model.window.taken(size := tokens_of(request.parts))
+    if reported and reported.read > model.window.room / 4 and _is_all_known(request):
+        model.window.counted(size + request.overhead, reported.read)
     tokens = reported or Tokens(request.size, estimate_tokens([Part((reply.message,))]))
     cost, exact = tokens.cost(model.pricing), reported is not None
     sizes = tokens.read, tokens.written

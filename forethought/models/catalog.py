@@ -28,6 +28,7 @@ from forethought.models.providers import (
     provider_of,
     retirement,
 )
+from forethought.models.window import Window
 from forethought.models.wrappers import Unwrapped, outermost
 
 ModelLike = str | Runnable[Any, Any]
@@ -52,6 +53,7 @@ class Model:
     pricing: Pricing | None
     has_native_tools: bool
     backoff: Backoff
+    window: Window
     prefix: str | None = None
     """The provider, if the model was given by its name."""
     can_stream: bool = True
@@ -127,6 +129,7 @@ class ModelSource:
             pricing=self._pricing(name, first.chat),
             has_native_tools=not self.is_local and _has_native_tools(first.chat),
             backoff=backoff_for((name, None if named else id(given))),
+            window=Window.of(first.chat),
             prefix=name.partition(":")[0] if named else None,
             retries=0 if found.retries_itself else _retries(first),
             timeout=None if self.is_local else _CALL_SECONDS,

@@ -103,7 +103,7 @@ _REJECTED = {
 
 
 def classify(error: Exception, model: str = "") -> Failure:
-    status, words = _status(error), _words(error)
+    status, words = _status(error), words_of(error)
     provider = provider_of(model)
     quota_passes = _PER_MINUTE.search(words) or (provider and provider.quota_is_per_minute)
     spent = _CREDIT.search(words) or (_QUOTA.search(words) and not quota_passes)
@@ -144,7 +144,7 @@ def rejected_parameter(error: Exception, dropped: frozenset[str]) -> str | None:
     """The optional parameter, or the member of `Rejected`, that an error complains of."""
     if classify(error) in (Failure.OVERFLOW, Failure.REFUSAL, Failure.BAD_CALL, Failure.NO_TOOLS):
         return None  # these can name a parameter in passing
-    words = _words(error)
+    words = words_of(error)
     if complaints := [name for name, pattern in _REJECTED.items() if pattern.search(words)]:
         return next((name for name in complaints if name not in dropped), None)
     if _status(error) not in (400, 422) or not _REJECTION.search(words):
@@ -156,12 +156,12 @@ def rejected_parameter(error: Exception, dropped: frozenset[str]) -> str | None:
 
 def rejects_constraint(error: Exception) -> bool:
     """Whether the server cannot follow a request's grammar or schema. It may do without."""
-    return _status(error) in (400, 422, 500) and bool(_CONSTRAINT.search(_words(error)))
+    return _status(error) in (400, 422, 500) and bool(_CONSTRAINT.search(words_of(error)))
 
 
 def cannot_stream(error: Exception) -> bool:
     """The endpoint refused to stream, or sent a whole reply instead."""
-    words = _words(error)
+    words = words_of(error)
     refused = _status(error) in (400, 403, 422, 501) and "stream" in words.lower()
     return refused or isinstance(error, NotImplementedError) or "No generations found" in words
 
@@ -199,5 +199,5 @@ def _status(error: Exception) -> int | None:
     return faults.status_of(error) or faults.status_of(error.__cause__ or error)
 
 
-def _words(error: Exception) -> str:
+def words_of(error: Exception) -> str:
     return f"{faults.describe(error)[:2000]} {str(getattr(error, 'body', None) or '')[:2000]}"

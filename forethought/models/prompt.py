@@ -1,9 +1,9 @@
-"""What is sent to a model, in parts, so that it can be made smaller after an overflow."""
+"""What is sent to a model, in parts, so that it can be made to fit."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 from operator import attrgetter
 from typing import Any, Literal
@@ -11,15 +11,17 @@ from typing import Any, Literal
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage
 
 from forethought.models.native_calls import CALL_BLOCKS, REASONING
-from forethought.text.media import kind_of_block
+from forethought.text.media import is_media, kind_of_block
 from forethought.text.shorten import shorten
 from forethought.text.values import as_text
 
-_BYTES_PER_TOKEN = 3.5
+BYTES_PER_TOKEN = 3.5
 _PICTURE_TOKENS = 1500
+_FILE_CHARS_PER_TOKEN = 40
+_FRAME_TOKENS = 3
 _SHORTEST = 200
 _NEWEST_KEEPS = 4
-_LEFT_OUT = "[Earlier material was left out here to fit the context.]"
+LEFT_OUT = "[Earlier material was left out here to fit the context.]"
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,8 @@ class Part:
     """Never shortened or dropped."""
     source: Literal["transcript", "request"] | None = None
     """It quotes the stored conversation, and is written again if a middleware changes that."""
+    turn: str | None = None
+    """The id of the user's message that began it, if it is from an earlier turn."""
 
 
 def fixed(*messages: BaseMessage | str) -> Part:
@@ -66,38 +70,59 @@ def size_of(parts: Iterable[Part]) -> int:
     return sum(len(_as_sent(message)) for part in parts for message in part.messages)
 
 
-def estimate_tokens(parts: Iterable[Part], more_characters: int = 0) -> int:
-    texts, pictures = [], 0
-    for message in (message for part in parts for message in part.messages):
-        if isinstance(message.content, list):  # a picture's tokens do not follow its bytes
-            rest = [b for b in message.content if not kind_of_block(b).startswith("image")]
-            pictures += len(message.content) - len(rest)
-            message = message.model_copy(update={"content": rest})
-        texts.append(_as_sent(message))
-    return count_tokens("".join(texts), more_characters) + pictures * _PICTURE_TOKENS
+def estimate_tokens(parts: Iterable[Part]) -> int:
+    return count_tokens("".join(_as_sent(m) for part in parts for m in part.messages))
+
+
+def tokens_of(parts: Iterable[Part]) -> int:
+    """The estimate, with what frames each message: a long thread has thousands."""
+    messages = (message for part in parts for message in part.messages)
+    return sum(count_tokens(_as_sent(message)) + _FRAME_TOKENS for message in messages)
+
+
+def is_measured(parts: Iterable[Part]) -> bool:
+    """Whether the estimate can be trusted. The tokens of a file or a sound are a guess."""
+    lists = (m.content for part in parts for m in part.messages if isinstance(m.content, list))
+    return not any(is_media(b) and not _is_picture(b) for blocks in lists for b in blocks)
+
+
+def _is_picture(block: Any) -> bool:
+    return kind_of_block(block).startswith("image")
 
 
 def count_tokens(text: str, more_characters: int = 0) -> int:
     """Estimate tokens from bytes: a Chinese character is about one, and a Latin one a quarter."""
-    return int((len(text.encode("utf-8", "replace")) + more_characters) / _BYTES_PER_TOKEN) + 1
+    return int((len(text.encode("utf-8", "replace")) + more_characters) / BYTES_PER_TOKEN) + 1
 
 
 def _as_sent(message: BaseMessage) -> str:
     """Write a message roughly as it is sent, to measure it. JSON would be much slower."""
+    content = message.content
+    text = content if isinstance(content, str) else "".join(map(_block_as_sent, content))
     if message.type != "ai":
-        return str(message.content)
+        return text
     calls = getattr(message, "tool_calls", None)
-    return f"{message.content}{calls or ''}{message.additional_kwargs or ''}"
+    return f"{text}{calls or ''}{message.additional_kwargs or ''}"
+
+
+def _block_as_sent(block: Any) -> str:
+    """A filler stands for media, whose tokens do not follow their bytes."""
+    if not (is_media(block) or _is_picture(block)):
+        return str(block)
+    tokens = 0 if _is_picture(block) else len(str(block)) // _FILE_CHARS_PER_TOKEN
+    return " " * int(max(tokens, _PICTURE_TOKENS) * BYTES_PER_TOKEN)
 
 
 def halve(parts: Sequence[Part], overhead: int) -> list[Part] | None:
-    """`parts` at half their size, or as near as can be; None if nothing can go.
-
-    Long and old results are shortened first. Then the oldest parts are dropped.
-    """
+    """`parts` at half their size, or as near as can be; None if nothing can go."""
     before = size_of(parts)
     # Escapes and framing take room on the wire too, so aim a little lower.
-    target = int((before + overhead) * 0.45) - overhead
+    smaller = shrink(parts, int((before + overhead) * 0.45) - overhead)
+    return smaller if size_of(smaller) < before else None
+
+
+def shrink(parts: Sequence[Part], target: int) -> list[Part]:
+    """Shorten long and old results, and then drop the oldest parts, down to `target` characters."""
     loose = [index for index, part in enumerate(parts) if not part.fixed]
     smaller = list(parts)
     cap = max((size_of([parts[index]]) for index in loose), default=0)
@@ -112,10 +137,10 @@ def halve(parts: Sequence[Part], overhead: int) -> list[Part] | None:
         if excess <= 0:
             break
         excess -= size_of([smaller[index]])
-        smaller[index] = Part(()) if number else flexible(_LEFT_OUT)
+        smaller[index] = Part(()) if number else flexible(LEFT_OUT)
     if excess > 0 and loose:
         smaller[loose[-1]] = _capped(parts[loose[-1]], _SHORTEST)
-    return [part for part in smaller if part.messages] if size_of(smaller) < before else None
+    return [part for part in smaller if part.messages]
 
 
 def _capped(part: Part, cap: int) -> Part:
@@ -145,9 +170,9 @@ def _capped(part: Part, cap: int) -> Part:
             return {**block, "text": short(block["text"])}
         if key := CALL_BLOCKS.get(kind_of_block(block)):  # `fit_history` fills it in from the call
             return {k: v for k, v in block.items() if k not in (key, "partial_json")}
-        return block
+        return {"type": "text", "text": LEFT_OUT} if is_media(block) else block
 
     def short(value: object) -> object:
         return shorten(value, cap) if len(as_text(value)) > cap else value
 
-    return Part(tuple(map(capped, part.messages)))
+    return replace(part, messages=tuple(map(capped, part.messages)))

@@ -137,7 +137,8 @@ class _Wrapped:
             return self._request
         if messages is not None:
             run = replace(run, state={**run.state, "messages": messages})
-        return replace(await self._rebuild(run), stream=self._request.stream)
+        own = self._request
+        return replace(await self._rebuild(run), stream=own.stream, keeps_turns=own.keeps_turns)
 
     async def _for_other_role(self, messages: list[BaseMessage] | None) -> Request:
         """Only the list of tools is written anew, as hooks may have added to the other parts."""

@@ -7,6 +7,7 @@ from typing import Any
 
 from langchain_core.messages import HumanMessage
 
+from forethought.engine.conversation import as_brief
 from forethought.engine.node_run import NodeRun
 from forethought.engine.pictures import pictures_of
 from forethought.models.prompt import flexible
@@ -75,7 +76,7 @@ def _messages(run: NodeRun, state: RunState, job: Record) -> tuple[list[Any], di
     used = [name for name in dict.fromkeys([*needed, *referred_to(step)]) if name in done]
     pictures = pictures_of(records[name] for name in used)
     parts = [*background, *map(flexible, texts), *pictures, flexible(after)]
-    messages = [message for part in parts for message in part.messages]
+    messages = as_brief(parts)
     return system + [message.model_dump() for message in messages], results
 
 

@@ -13,6 +13,7 @@ from forethought.engine.closing import close_turn
 from forethought.engine.node_run import NodeRun
 from forethought.engine.prompts import LANGUAGE, LANGUAGE_REMINDER
 from forethought.engine.report import end_turn
+from forethought.engine.summary import make_room
 from forethought.models.call import Request
 from forethought.models.native_calls import REASONING
 from forethought.models.prompt import Part, fixed, flexible
@@ -56,6 +57,7 @@ class Reasoner:
 
     async def sample(self, run: NodeRun) -> Update:
         count = min(self.samples, run.limits.max_model_calls)
+        await make_room(run, "solver", run.transcript())
         parts = await _prompt(run, self.rules, "")
 
         async def draw(run: NodeRun, number: int) -> tuple[dict[str, str | None], int]:

@@ -18,6 +18,7 @@ from forethought.engine.node_run import NodeRun
 from forethought.engine.prompts import LANGUAGE
 from forethought.engine.report import agent_steps, end_turn
 from forethought.engine.setup import Setup
+from forethought.engine.summary import make_room
 from forethought.errors import ConfigurationError
 from forethought.models.call import Request
 from forethought.models.prompt import Part, fixed, flexible
@@ -62,6 +63,7 @@ class Trials:
 
     async def attempt(self, run: NodeRun) -> Update:
         """Make one attempt, with a ReAct agent that has a clean history."""
+        await make_room(run, "agent", run.conversation.past)
         number = len(run.state["records"]) + 1
         job = Record(
             id=f"E{number}", status="failed", goal=f"Attempt {number}", started=time.time()

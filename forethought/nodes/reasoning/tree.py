@@ -13,6 +13,7 @@ from typing import Any, Literal
 from forethought.engine.node_run import NodeRun
 from forethought.engine.prompts import LANGUAGE
 from forethought.engine.setup import Setup
+from forethought.engine.summary import make_room
 from forethought.errors import ConfigurationError
 from forethought.models.call import Request
 from forethought.models.prompt import Part, fixed, flexible
@@ -47,6 +48,7 @@ class Search:
 
     async def propose(self, run: NodeRun) -> Update:
         tree = run.state["details"].get("tree", [])
+        await make_room(run, "proposer", run.transcript())
         parents = [branch["thoughts"] for branch in _best(tree)] or [[]]
         goals = [f"Go on from: {path[-1]}" if path else "Propose first steps" for path in parents]
         works = [partial(self._next_thoughts, path=path) for path in parents]
