@@ -6,17 +6,18 @@ The model is scripted, so this says what a right answer costs, and nothing about
 """
 
 import argparse
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from benchmarks.characters import Bench, Contender, Step, Task, print_table
+from benchmarks.characters import Bench, Contender, Cost, Step, Task, print_table
 from benchmarks.stand_ins import Call, ToolDescription
 from tests.endpoint import Endpoint
 
 LENGTHS = range(2, 21)
 LENGTHS_PRINTED = (2, 3, 5, 10, 15, 20)
 TOOL_COUNTS = (1, 3, 5, 10, 30)
-PEER = "create_agent"
+PEER, PRICED = "create_agent", "Cheaper, with caching"
 
 
 def reader(number: int) -> ToolDescription:
@@ -51,17 +52,24 @@ def contenders(endpoint: Endpoint, tools: int, result_chars: int) -> dict[str, C
     return {PEER: bench.peer(), "ReWOO": bench.rewoo(), "saved plan": bench.rewoo(saved=True)}
 
 
+def priced(peer: Cost, *ours: Cost) -> str:
+    return " and ".join(f"{peer.priced / each.priced:.2f}×" for each in ours)
+
+
 def report_chains(endpoint: Endpoint, result_chars: int) -> dict[str, list[int]]:
-    sizes = {
-        name: [run(chain(length)).characters for length in LENGTHS]
-        for name, run in contenders(endpoint, 1, result_chars).items()
-    }
+    # Each length has new contenders, or its cache would hold the same pages from a shorter chain.
+    costs = [
+        {name: run(chain(length)) for name, run in contenders(endpoint, 1, result_chars).items()}
+        for length in LENGTHS
+    ]
+    sizes = {name: [each[name].characters for each in costs] for name in costs[0]}
     rows = []
     for length in LENGTHS_PRINTED:
         peer, *ours = (own[LENGTHS.index(length)] for own in sizes.values())
-        rows.append([str(length), f"{peer:,}", *(f"{n:,} ({peer / n:.1f}×)" for n in ours)])
+        cells = [f"{peer:,}", *(f"{n:,} ({peer / n:.1f}×)" for n in ours)]
+        rows.append([str(length), *cells, priced(*costs[LENGTHS.index(length)].values())])
     growth = [f"{own[1] - own[0]:,} and {own[-1] - own[-2]:,}" for own in sizes.values()]
-    print_table(["Steps", *sizes], [*rows, ["the 3rd and the 20th add", *growth]])
+    print_table(["Steps", *sizes, PRICED], [*rows, ["the 3rd and the 20th add", *growth, ""]])
     return sizes
 
 
@@ -71,8 +79,10 @@ def report_one_call(endpoint: Endpoint, result_chars: int) -> None:
         runs = contenders(endpoint, tools, result_chars)
         peer, ours = runs[PEER](chain(1)), runs["ReWOO"](chain(1))
         cells = [f"{cost.characters:,} in {len(cost.requests)} calls" for cost in (peer, ours)]
-        rows.append([str(tools), *cells, f"{peer.characters / ours.characters:.2f}×"])
-    print_table(["One call, tools offered", PEER, "ReWOO", "Fewer"], rows)
+        cells.append(f"{peer.characters / ours.characters:.2f}×")
+        again = replace(chain(1), request="What does the logbook of ship 0 begin with?")
+        rows.append([str(tools), *cells, priced(runs[PEER](again), runs["ReWOO"](again))])
+    print_table(["One call, tools offered", PEER, "ReWOO", "Fewer", PRICED], rows)
 
 
 def plot(sizes: dict[str, list[int]], path: Path) -> None:

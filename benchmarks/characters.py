@@ -5,9 +5,11 @@ are counted whole, as compact JSON.
 """
 
 import json
-from collections import Counter
+from bisect import bisect
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from os.path import commonprefix
 from typing import Any
 
 from langchain.agents import create_agent
@@ -22,6 +24,13 @@ ANSWER = (
     "and each of them succeeded. Tell me if you would like the full details of any of the results."
 )
 PARTS = ("tools", "other instructions", "request and results", "replies")
+
+CACHED_PRICE, REPLY_PRICE = 0.1, 5
+"""Of a character that is read from a prompt cache, and of one that the model writes."""
+SHORTEST_CACHED = 4096
+"""Providers cache no prefix of less than about 1,024 tokens."""
+
+_COMPACT: dict[str, Any] = {"ensure_ascii": False, "separators": (",", ":")}
 
 Body = dict[str, Any]
 
@@ -47,10 +56,31 @@ class Task:
         return {"steps": [{"id": f"E{n}", "tool": s.tool, "args": s.planned} for n, s in steps]}
 
 
-@dataclass(frozen=True)
+class PromptCache:
+    """A provider's, which keeps every request that it has been sent, at no charge."""
+
+    def __init__(self) -> None:
+        self._seen: list[str] = []
+
+    def price(self, body: Body, said: Say) -> float:
+        """In characters of uncached input."""
+        prompt = json.dumps([body.get("tools"), body["messages"]], **_COMPACT)
+        place = bisect(self._seen, prompt)
+        nearest = self._seen[max(place - 1, 0) : place + 1]
+        cached = max((len(commonprefix([prompt, each])) for each in nearest), default=0)  # noqa: RUF071
+        self._seen.insert(place, prompt)
+        saved = cached * (1 - CACHED_PRICE) if cached >= SHORTEST_CACHED else 0
+        written = completion(said, body, 1)["choices"][0]["message"]
+        calls = [call["function"] for call in written.get("tool_calls", ())]
+        return len(prompt) - saved + REPLY_PRICE * (len(written["content"] or "") + _size(calls))
+
+
+@dataclass
 class Cost:
     parts: Counter[str]
     requests: list[Body]
+    priced: float = 0
+    """What it comes to with a prompt cache, in characters of uncached input."""
 
     @property
     def characters(self) -> int:
@@ -68,6 +98,7 @@ class Bench:
     ) -> None:
         self._endpoint = endpoint
         self._made: list[Call] = []
+        self._caches: dict[Any, PromptCache] = defaultdict(PromptCache)
 
         def perform(call: Call) -> Any:
             self._made.append(call)
@@ -90,17 +121,23 @@ class Bench:
 
         return run
 
-    def rewoo(self, *, saved: bool = False, **options: Any) -> Contender:
-        """The planner writes the whole plan each time that it is asked."""
+    def rewoo(
+        self,
+        *,
+        saved: bool = False,
+        reply: Callable[[Task, Body], Say | None] = lambda task, body: None,
+        **options: Any,
+    ) -> Contender:
+        """The planner writes the whole plan each time that it is asked, unless `reply` has one."""
         graph = create_rewoo(self._endpoint.model(), self._tools, **options)
 
         def run(task: Task) -> Cost:
-            def reply(body: Body) -> Say:
+            def script(body: Body) -> Say:
                 plan = json.dumps(task.plan, ensure_ascii=False)
-                return Say(plan if is_for_planner(body) else ANSWER)
+                return reply(task, body) or Say(plan if is_for_planner(body) else ANSWER)
 
             given = {"saved_plan": {"version": 1, **task.plan}} if saved else {}
-            return self._run(graph, task, given, reply)
+            return self._run(graph, task, given, script)
 
         return run
 
@@ -110,6 +147,7 @@ class Bench:
         def counted(body: Body) -> Say:
             said = reply(body)
             cost.requests.append(body)
+            cost.priced += self._caches[graph].price(body, said)
             cost.parts.update(_parts_of(body), replies=_size(completion(said, body, 1)))
             return said
 
@@ -145,7 +183,7 @@ def _parts_of(body: Body) -> dict[str, int]:
 
 
 def _size(value: Any) -> int:
-    return len(json.dumps(value, ensure_ascii=False, separators=(",", ":"))) if value else 0
+    return len(json.dumps(value, **_COMPACT)) if value else 0
 
 
 def _unordered(calls: list[Call]) -> list[Call]:

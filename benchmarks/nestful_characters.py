@@ -33,7 +33,9 @@ def bench_for(suite: Suite, endpoint: Endpoint, padding: int, *, declared: bool 
 def totals(costs: Sequence[Cost], peer: Sequence[Cost]) -> list[str]:
     ours, theirs = (mean(cost.characters for cost in side) for side in (costs, peer))
     calls = mean(len(cost.requests) for cost in costs)
-    return [f"{calls:.1f}", f"{ours:,.0f}", f"{theirs / ours:.1f}×"]
+    priced, peers = (mean(cost.priced for cost in side) for side in (costs, peer))
+    cached = f"{priced:,.0f} ({peers / priced:.2f}×)"
+    return [f"{calls:.1f}", f"{ours:,.0f}", f"{theirs / ours:.1f}×", cached]
 
 
 def recall(tasks: Sequence[Task], costs: Sequence[Cost]) -> list[str]:
@@ -63,7 +65,17 @@ def report_whole(suite: Suite, endpoint: Endpoint, padding: int) -> list[Cost]:
         [name, *totals(own, peer), *(f"{mean(c.parts[part] for c in own):,.0f}" for part in PARTS)]
         for name, own in costs.items()
     ]
-    print_table(["", "Model calls", "Characters", "Fewer", *map(str.capitalize, PARTS)], rows)
+    print_table(
+        [
+            "",
+            "Model calls",
+            "Characters",
+            "Fewer",
+            "Priced with caching",
+            *map(str.capitalize, PARTS),
+        ],
+        rows,
+    )
     return peer
 
 
@@ -82,7 +94,16 @@ def report_shortlists(
         for size in sizes:
             costs = list(map(bench.rewoo(max_tools=size, embeddings=embeddings), tasks))
             rows.append([name, str(size), *recall(tasks, costs), *totals(costs, peer)])
-    head = ["Ranking", "Tools", "Recall", "Second tries", "Model calls", "Characters", "Fewer"]
+    head = [
+        "Ranking",
+        "Tools",
+        "Recall",
+        "Second tries",
+        "Model calls",
+        "Characters",
+        "Fewer",
+        "Priced with caching",
+    ]
     print_table(head, rows)
 
 

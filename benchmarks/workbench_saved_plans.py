@@ -145,10 +145,13 @@ def run(bench: WorkBench, task: Task, template: Template) -> tuple[bool, dict[st
         graph = create_rewoo(ScriptedModel(lambda _: "Done."), tools, now=NOW)
         given = {"saved_plan": template.plan, "plan_inputs": template.values(task)}
         report = graph.invoke({"messages": task.question, **given})["report"]
-        steps = [step for step in report["steps"] if step["status"] != "done"]
-        # A plan that broke has not decided to do nothing. One whose own check stopped it has.
-        broke = any("AssertionError" not in step["error"] for step in steps)
-        return check() and not broke, report
+        return check() and not broke(report), report
+
+
+def broke(report: dict[str, Any]) -> bool:
+    """A plan that broke has not decided to do nothing. One whose own check stopped it has."""
+    unfinished = (step for step in report["steps"] if step["status"] != "done")
+    return any("AssertionError" not in step["error"] for step in unfinished)
 
 
 def main() -> None:

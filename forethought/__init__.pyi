@@ -27,6 +27,7 @@ from .graphs.reflexion import create_reflexion as create_reflexion
 from .graphs.rewoo import create_rewoo as create_rewoo
 from .graphs.self_discover import create_self_discover as create_self_discover
 from .graphs.tree_of_thoughts import create_tree_of_thoughts as create_tree_of_thoughts
+from .library.plan_library import PlanLibrary as PlanLibrary
 from .limits import Limits as Limits
 from .limits import Price as Price
 from .nodes.custom import Turn as Turn

@@ -7,6 +7,7 @@ from typing_extensions import TypedDict
 __all__ = [
     "Event",
     "Fallback",
+    "LibraryAsked",
     "LimitReached",
     "PlanMade",
     "Replan",
@@ -87,6 +88,15 @@ class Routed(TypedDict):
     reason: str
 
 
+class LibraryAsked(TypedDict):
+    """The plan library was asked. `used` names the entry, and is None if the planner is next."""
+
+    type: Literal["library"]
+    used: str | None
+    inputs: dict[str, Any]
+    reason: str
+
+
 class LimitReached(TypedDict):
     """A limit ended the work. `limit` names the field of `Limits`."""
 
@@ -103,5 +113,6 @@ Event = (
     | Replan
     | Fallback
     | Routed
+    | LibraryAsked
     | LimitReached
 )

@@ -250,6 +250,8 @@ class TurnMark(TypedDict):
     """The same for the plan that was put up for approval."""
     now: NotRequired[str]
     """When it began, in ISO form."""
+    corrected: NotRequired[bool]
+    """A person has edited the plan, or had it rewritten."""
     reader: NotRequired[bool]
     """A result has been shortened, so `read_result` is among the tools."""
     asked: NotRequired[str]

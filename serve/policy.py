@@ -10,7 +10,7 @@ from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
-from forethought import PATTERNS, ConfigurationError, Limits, Settings
+from forethought import PATTERNS, ConfigurationError, Limits, PlanLibrary, Settings
 from forethought.cli.choices import Choices
 from forethought.graphs.blueprint import Graph
 from forethought.models.providers import default_model
@@ -33,6 +33,7 @@ class Policy(BaseModel):
     model: str = Field(default_factory=lambda: default_model()[0])
     allowed_models: list[str] = []
     docs: str | None = None
+    library: str | None = None
     tools: list[str] = []
     approve_plan: bool = False
     approve_tools: list[str] = []
@@ -51,7 +52,9 @@ class Policy(BaseModel):
     def build(self) -> dict[str, Graph]:
         docs = self.docs and str(self.folder / Path(self.docs).expanduser())
         toolbox = Choices({"docs": docs}, tools=self.tools, tools_folder=str(self.folder)).toolbox()
+        plans = self.library and self.folder / Path(self.library).expanduser()
         options = {
+            "plan_library": PlanLibrary(plans, learn="never") if plans else None,
             "limits": self.limits,
             "context_schema": AllowedSettings,
             "approve_plan": self.approve_plan,

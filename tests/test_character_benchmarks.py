@@ -5,7 +5,14 @@ from dataclasses import replace
 
 import pytest
 
-from benchmarks import bfcl_schemas, chain_characters, nestful, nestful_characters
+from benchmarks import (
+    bfcl_schemas,
+    chain_characters,
+    library_characters,
+    nestful,
+    nestful_characters,
+)
+from benchmarks.characters import is_for_planner
 from benchmarks.stand_ins import ToolDescription
 from tests.endpoint import Endpoint
 
@@ -64,3 +71,11 @@ def test_every_accepted_form_of_a_gold_call_is_tried():
     tide = ToolDescription("tide", "Tides.", {"properties": {"days": {"type": "integer"}}})
     found = bfcl_schemas.outcomes([tide], [("tide", args) for args in forms])
     assert [outcome for _, _, outcome in found] == ["run", "run", "refused"] * 3
+
+
+def test_a_library_plans_only_what_has_not_recurred_and_a_cache_helps_the_peer_most():
+    tasks = list(library_characters.stream(8, 1.0, 1))
+    with Endpoint() as endpoint:
+        peer, _, ours = library_characters.measure(endpoint, 20, tasks).values()
+    assert [is_for_planner(cost.requests[0]) for cost in ours] == [True] + [False] * 7
+    assert peer[-1].priced / peer[-1].characters < 0.5 < ours[-1].priced / ours[-1].characters

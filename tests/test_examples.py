@@ -7,6 +7,7 @@ import pytest
 from examples import (
     csv_totals,
     failing_test,
+    late_loans,
     own_pattern,
     refund,
     research_report,
@@ -105,3 +106,10 @@ def test_csv_totals():
         r: sum(n for at, n in csv_totals.SALES if at == r) for r in csv_totals.REGIONS
     }
     assert str(totals["West"]) in model.requests[-1].text and is_cheap(model)
+
+
+def test_late_loans():
+    program = "[renew(l['id']) for l in list_loans(name='Pia Lund') if l['days_over'] > 0]"
+    pick = {"entry": "renew-late-loans", "inputs": {"name": "Jon Aker"}}
+    large, small = ScriptedModel([plan(code(1, program))]), ScriptedModel(["1", "1", pick, "1"])
+    assert late_loans.main(large, small) == [1, 5, 4]

@@ -10,6 +10,7 @@ import re
 import sys
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field, fields, replace
+from functools import cached_property
 from pathlib import Path
 from types import ModuleType
 from typing import Any, Self
@@ -24,6 +25,7 @@ from forethought.errors import ConfigurationError
 from forethought.graphs import pattern_named
 from forethought.graphs.blueprint import Graph
 from forethought.graphs.patterns import PATTERNS
+from forethought.library.plan_library import PlanLibrary
 from forethought.runtime.faults import describe
 from forethought.tools.builtin import WITH_FLAGS
 from forethought.tools.toolbox import Toolbox
@@ -57,6 +59,7 @@ class Choices:
     approve: bool = False
     approve_tool: list[str] = field(default_factory=list)
     tuning: Tuning = field(default_factory=Tuning)
+    library: str | None = None
 
     def to_json(self) -> str:
         """The options as a flat object, with no password: it goes into checkpoints and traces."""
@@ -73,13 +76,17 @@ class Choices:
         own = {each.name: stored.pop(each.name) for each in fields(cls) if each.name in stored}
         return cls(builtin=stored, **own)
 
+    @cached_property
+    def plan_library(self) -> PlanLibrary | None:
+        return PlanLibrary(self.library) if self.library else None
+
     def build(self, model: str, toolbox: Toolbox, checkpointer: Checkpointer, **more: Any) -> Graph:
         pattern = pattern_named(self.pattern)
         gated = set(self.approve_tool)
         # A plan of tool steps shows its calls. An agent's calls are in no plan.
         if self.approve and pattern not in ("rewoo", "plan_execute"):
             gated |= set(toolbox.specs) - toolbox.read_only
-        options = self.tuning.options() | more
+        options = self.tuning.options() | {"plan_library": self.plan_library} | more
         if has_fallback(pattern):  # a thread keeps it through a turn with another pattern
             options["fallback"] = self.tuning.fallback
         return PATTERNS[pattern](
@@ -95,7 +102,7 @@ class Choices:
         """Apply the flags given. Paths become absolute: a thread may be resumed from elsewhere."""
         folder = folder or Path.cwd()
         flags = {name: value for name, value in vars(args).items() if value is not None}
-        for name in ("mcp", *(each.flag for each in WITH_FLAGS if each.metavar)):
+        for name in ("mcp", "library", *(each.flag for each in WITH_FLAGS if each.metavar)):
             if flags.get(name):
                 flags[name] = _from_folder(folder, flags[name])
         for place in (each.flag for each in WITH_FLAGS if each.writes):

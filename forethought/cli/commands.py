@@ -17,6 +17,7 @@ from langgraph.types import Command, StateSnapshot
 
 from forethought.cli import plan_files, threads
 from forethought.cli.choices import Choices
+from forethought.cli.library_command import keep
 from forethought.cli.output import Exit, own_stdout, print_answer, print_json, say
 from forethought.cli.questions import answer_to, read_line
 from forethought.cli.view import View
@@ -27,6 +28,7 @@ from forethought.comparison.recorder import Recorder
 from forethought.errors import ConfigurationError, ForethoughtError
 from forethought.graphs import REGISTRY, pattern_named
 from forethought.graphs.blueprint import Graph
+from forethought.library.plan_library import PlanLibrary
 from forethought.models.catalog import ModelSource
 from forethought.models.providers import default_model
 from forethought.runtime.faults import describe
@@ -34,6 +36,7 @@ from forethought.runtime.files import check_target, write_whole
 from forethought.runtime.modes import Awaiting
 
 _TAKE_A_PLAN = [name for name, pattern in REGISTRY.items() if pattern.takes_plan]
+_KEEPS = " /keep adds the last plan to the library."
 _BEST_ON_LOCAL = "plan_execute"  # see docs/figures.md
 
 
@@ -62,7 +65,8 @@ async def _execute(args: argparse.Namespace, out: TextIO) -> Exit:
             choices = replace(choices, pattern="rewoo")
         why = "from --model" if args.model is not None else "as before in this thread"
         model, why = default_model() if choices.model is None else (choices.model, why)
-        if not (stored or args.pattern or saved or save_to) and ModelSource(model, {}).is_local:
+        is_open = not (stored or args.pattern or saved or save_to)
+        if is_open and (choices.library or ModelSource(model, {}).is_local):
             choices = replace(choices, pattern=_BEST_ON_LOCAL)
         if getattr(args, "fallback", None) and choices.tuning.fallback:
             require_fallback([pattern_named(choices.pattern)])
@@ -73,6 +77,7 @@ async def _execute(args: argparse.Namespace, out: TextIO) -> Exit:
         await Awaiting().call(lambda: open_models(model, why, choices.tuning.models))
         config = threads.config_for(args.thread, replace(choices, model=model))
         talk = _Talk(graph, config, args.thread, out, getattr(args, "json", False), save_to)
+        talk.library = choices.plan_library
         talk.writers = toolbox.specs.keys() - toolbox.read_only
         if page:
             talk.page, config["callbacks"] = page, [page.recorder]
@@ -107,13 +112,14 @@ class _Talk:
     as_json: bool
     save_to: str | None
     page: _RunReport | None = None
+    library: PlanLibrary | None = None
     writers: set[str] = field(default_factory=set)
     """The tools that may change something."""
     writers_called: set[str] = field(default_factory=set)
     """Those of them that this turn has called."""
 
     async def chat(self) -> Exit:
-        say("Ctrl-D or /exit ends the conversation.")
+        say("Ctrl-D or /exit ends the conversation." + _KEEPS * bool(self.library))
         status = Exit.DONE
         while status != Exit.PAUSED:
             try:
@@ -123,7 +129,10 @@ class _Talk:
             if question in ("/exit", "/quit"):
                 break
             try:
-                status = await self.ask(question) if question else status
+                if question == "/keep":
+                    keep(self.library, (await self.graph.aget_state(self.config)).values)
+                elif question:
+                    status = await self.ask(question)
             except ForethoughtError as error:  # the conversation is worth more than one turn
                 say(f"forethought: {error}")
                 status = Exit.ERROR

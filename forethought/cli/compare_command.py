@@ -61,6 +61,7 @@ def execute(args: argparse.Namespace) -> Exit:
                     progress=show,
                     prices=prices,
                     fallback=choices.tuning.fallback,
+                    plan_library=choices.plan_library,
                     **choices.tuning.options(),
                 )
         except KeyboardInterrupt:

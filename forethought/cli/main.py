@@ -34,6 +34,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         args = _parser().parse_args(argv)
         if args.command == "compare":
             from forethought.cli.compare_command import execute
+        elif args.command == "library":
+            from forethought.cli.library_command import execute
         elif args.command == "studio":
             from forethought.cli.studio_command import execute
         else:
@@ -68,6 +70,7 @@ def _parser() -> argparse.ArgumentParser:
     _add_compare_flags(compare)
     studio = commands.add_parser("studio", help="open every pattern in LangGraph Studio")
     _add_studio_flags(studio)
+    _add_library_flags(commands.add_parser("library", help="list, show or remove kept plans"))
     for command in (run, chat, resume, compare, studio):
         command.add_argument(
             "--model",
@@ -80,7 +83,8 @@ def _parser() -> argparse.ArgumentParser:
         add(
             "--pattern",
             metavar="P",
-            help=f"one of {', '.join(REGISTRY)} (default: react; plan_execute on the local model)",
+            help=f"one of {', '.join(REGISTRY)} (default: react; plan_execute on the local model "
+            "or with --library)",
         )
         add(
             "--thread",
@@ -117,9 +121,17 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
+def _add_library_flags(command: argparse.ArgumentParser) -> None:
+    command.usage = "%(prog)s DIR [--json] [show NAME | remove NAME]"
+    command.add_argument("words", nargs="*", help=argparse.SUPPRESS)
+    command.add_argument("--library", metavar="DIR", help="the folder, as other commands take it")
+    command.add_argument("--json", action="store_true", help="list the entries whole, as JSON")
+
+
 def _add_option_flags(command: argparse.ArgumentParser) -> None:
     add = command.add_argument_group("the pattern's options").add_argument
     add("--system-prompt", type=as_utf8, metavar="TEXT", help="instructions for every role")
+    add("--library", metavar="DIR", help="use, and keep, plans in this folder")
     add(
         "--limit",
         metavar="NAME=VALUE",

@@ -74,6 +74,9 @@ class View:
                 say(one_line(f"Replanning: {reason}", _WIDTH))
             case {"type": "routed", "pattern": pattern, "reason": reason}:
                 say(one_line(f"Using {pattern}: {reason}", _WIDTH))
+            case {"type": "library", "used": used, "inputs": inputs, "reason": reason}:
+                told = f"Using the library's {used}: {as_text(inputs)}"
+                say(one_line(told if used else f"Planning afresh. {reason}", _WIDTH))
             case {"type": "fallback", "reason": reason}:
                 say(f"The plan ended in {reason}, and an agent carries on.")
             case {"type": "limit_reached", "limit": limit}:

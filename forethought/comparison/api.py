@@ -22,6 +22,7 @@ from forethought.comparison.contenders import (
 )
 from forethought.comparison.environment import Environment, OpenEnvironment
 from forethought.comparison.identity import digest, fingerprint
+from forethought.comparison.learning import teach
 from forethought.comparison.outcome import DOING_NOTHING, Comparison
 from forethought.comparison.page.writing import comparison_page
 from forethought.comparison.progress import Progress, counted, print_progress
@@ -116,6 +117,8 @@ def compare(
         by_role = (options.get("models") or {}).values()
         sources = [ModelSource(each, prices) for each in (model, *by_role)]
         sources[0].open()  # a missing key is better heard of now
+    if library := options.get("plan_library"):
+        library.shelf()  # one that only a run can open could not be taught afterwards
     grader = Grader(scorer, None if judge is None else Judge(judge, prices))
     if max_cost_usd is not None:
         _require_prices([*sources, *([grader.judge.source] if grader.judge else [])])
@@ -154,6 +157,9 @@ def compare(
                 comparison.report = store.folder / REPORT
                 write_whole(comparison.report, comparison_page(comparison))
                 write_whole(store.folder / TABLE, csv_of(results))
+    if library and (added := teach(library, results, options.get("now"))):
+        told = f"Added to the plan library: {counted(added, 'plan')}."
+        tell(Progress(runner.total, runner.total, told))
     return comparison
 
 

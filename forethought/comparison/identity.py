@@ -37,7 +37,8 @@ from langgraph.graph.state import CompiledStateGraph
 from langgraph.store.base import BaseStore
 from pydantic import BaseModel
 
-from forethought.errors import ModelAccessError
+from forethought.errors import ConfigurationError, ModelAccessError
+from forethought.library.plan_library import PlanLibrary
 from forethought.models.catalog import ModelSource
 from forethought.tools.builtin.documents.index import DocumentIndex
 from forethought.tools.builtin.documents.listing import document_files
@@ -234,6 +235,10 @@ class _Walk:
             return [value.name]
         if isinstance(value, DocumentIndex):
             return [(file.key, _of_file(Path(file.path))) for file in document_files(value.root)]
+        if isinstance(value, PlanLibrary):  # what it holds counts, and not how often that was used
+            with suppress(ConfigurationError):  # only a run knows its namespace
+                return [(e["wordings"], e["inputs"], e["plan"]) for e in value.entries()]
+            return []
         if isinstance(value, Ranker):  # its indexes are built at first use
             return [value._embeddings]
         if isinstance(value, BaseCheckpointSaver | BaseStore):

@@ -53,7 +53,7 @@ Logic = Callable[[NodeRun], Coroutine[Any, Any, Update]]
 PRIMED = "primed"
 """The turn's `next` after the hooks that come before its first model call."""
 _NO_SETTINGS = Settings()
-_ABOUT_THE_TURN = ("plan_made", "replan", "fallback", "routed", "limit_reached")
+_ABOUT_THE_TURN = ("plan_made", "replan", "fallback", "routed", "library", "limit_reached")
 _outermost: ContextVar[NodeRun] = ContextVar("outermost")
 
 

@@ -17,6 +17,7 @@ from typing_extensions import TypedDict
 from forethought.engine.clock import Now
 from forethought.engine.prompts import BY_ROLE
 from forethought.errors import ConfigurationError
+from forethought.library.plan_library import PlanLibrary
 from forethought.limits import Limits, Price
 from forethought.models.catalog import ModelLike
 from forethought.tools.factories import require_counts
@@ -58,6 +59,8 @@ class Options(TypedDict, total=False):
     """Ranks the tools for `max_tools` by meaning. Without it they are ranked by their words."""
     early_start: bool
     """Whether `read_only` steps start while the planner still writes. They do by default."""
+    plan_library: PlanLibrary | None
+    """Plans for requests that recur. A pattern that does not plan ignores it."""
     limits: Limits | None
     prices: Mapping[str, Price] | None
     """By model name, for models whose price is unknown or is not yours."""

@@ -27,6 +27,7 @@ from forethought.engine.policies import Acting, Planning
 from forethought.engine.prompts import FAIL_TOOL
 from forethought.engine.roles import Roles
 from forethought.errors import ConfigurationError
+from forethought.library.plan_library import PlanLibrary
 from forethought.limits import Limits
 from forethought.models.answer_format import AnswerFormat
 from forethought.models.catalog import ModelLike
@@ -113,6 +114,7 @@ class Setup:
     def for_plan(self, planning: Planning) -> Setup:
         """For the nodes that make a plan and run it."""
         self._require_prices(*["agent"] * bool(planning.fallback))
+        self._require_prices(*["matcher"] * bool(self.plan_library))
         return replace(self, planning=planning)
 
     def for_agent(self, acting: Acting | None = None) -> Setup:
@@ -161,6 +163,10 @@ class Setup:
     @property
     def fallback(self) -> Fallback:
         return self.planning.fallback if self.planning else None
+
+    @property
+    def plan_library(self) -> PlanLibrary | None:
+        return self.options.get("plan_library")
 
     @property
     def needs_approval(self) -> bool:
@@ -218,6 +224,7 @@ def _check(options: Options) -> None:
     check_names("option", options, Options.__annotations__)
     check_choice("protocol", options.get("protocol"), (None, "native", "text"))
     typed(options, "early_start", bool)
+    typed(options, "plan_library", PlanLibrary)
     check_now(options.get("now"))
     if options.get("max_tools") is not None:
         check_count("max_tools", options["max_tools"])

@@ -14,8 +14,9 @@ from forethought.graphs.direct import wire_solver
 from forethought.graphs.react import wire_react
 from forethought.models.catalog import ModelLike
 from forethought.nodes.reasoning.checks import Check
-from forethought.nodes.reasoning.lessons import Namespace, check_namespace
+from forethought.nodes.reasoning.lessons import check_namespace
 from forethought.nodes.reasoning.reflexion import Trials, give_answer
+from forethought.runtime.namespaces import Namespace
 from forethought.state import State, StepAgentState
 from forethought.tools.toolbox import ToolLike
 

@@ -7,12 +7,13 @@ from pydantic import ConfigDict, Field, TypeAdapter, ValidationError, with_confi
 from typing_extensions import TypedDict
 
 from forethought.library.dates import Unit
+from forethought.parsing.saved_plan import shape_of_plan
 from forethought.text import Unreadable
 
 ENTRY_VERSION = 1
 TODAY = "today"
 NAME = r"\w[\w-]{0,99}"
-_STRICT = ConfigDict(extra="forbid", strict=True)
+_STRICT = ConfigDict(extra="forbid", strict=True, defer_build=True)
 _SLOT = re.compile(r"\{\{|\}\}|\{(\w+)\}")
 
 Form = Literal["name", "words", "code", "email", "phrase", "any"]
@@ -70,7 +71,7 @@ class Entry(TypedDict):
 
 
 _ENTRY = TypeAdapter(Entry)
-INPUTS = TypeAdapter(dict[str, Input])
+INPUTS = TypeAdapter(dict[str, Input], config=ConfigDict(defer_build=True))
 
 
 def pieces_of(wording: str) -> list[str]:
@@ -116,21 +117,27 @@ def read_entry(given: Any, name: str) -> Entry:
         entry = _ENTRY.validate_python({**unused, **given, "name": name})
     except ValidationError as error:
         raise Unreadable(faults_of(error)) from None
-    steps = entry["plan"].get("steps")
-    if not (isinstance(steps, list) and all(isinstance(step, dict) for step in steps)):
-        raise Unreadable('Its plan has no list of "steps".')
-    entry["plan"] = {**entry["plan"], "steps": list(map(_with_code_joined, steps))}
+    entry["plan"] = read_plan(entry["plan"])
     check_inputs(entry["wordings"], entry["inputs"])
     return entry
 
 
-def _with_code_joined(step: dict[str, Any]) -> dict[str, Any]:
-    code = step.get("code", "")
-    if isinstance(code, str):
-        return step
-    if not (isinstance(code, list) and all(isinstance(line, str) for line in code)):
-        raise Unreadable('A step\'s "code" is neither text nor a list of lines.')
-    return {**step, "code": "\n".join(code)}
+def _with_code_joined(step: Any) -> Any:
+    lines = step.get("code") if isinstance(step, dict) else None
+    is_lines = isinstance(lines, list) and all(isinstance(line, str) for line in lines)
+    return {**step, "code": "\n".join(lines or ())} if is_lines else step
+
+
+def _without_nulls(fields: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in fields.items() if value is not None}
+
+
+def read_plan(given: Any) -> dict[str, Any]:
+    """A saved plan, whose programs may be lists of lines. Raises `Unreadable`."""
+    if isinstance(given, dict) and isinstance(given.get("steps"), list):
+        given = {**given, "steps": list(map(_with_code_joined, given["steps"]))}
+    plan = shape_of_plan(given)
+    return {**_without_nulls(plan), "steps": list(map(_without_nulls, plan["steps"]))}
 
 
 def faults_of(error: ValidationError) -> str:

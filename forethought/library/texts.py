@@ -25,13 +25,25 @@ CODE = re.compile(
 _HAN = re.compile(f"[{CJK}]")
 _PLAIN = re.compile(r"\w(?:[\w@]|[ .-](?=\w))*")
 _PUNCTUATION = re.compile(r"[,;:!?\n\"`()\[\]{}<>|=]|\w{4}\.(?:\s|$)|'s\b|(?<!\w)'|\s[-–—]|[–—]")
-_JOINS = ("not", "except", "if", "unless", "else", "or", "but", "and", "only", "without", "when")
+JOINS = ("not", "except", "if", "unless", "else", "or", "but", "and", "only", "without", "when")
 _LONGEST_NAME, _SHORT_CHINESE_NAME, _MOST_WORDS = 4, 3, 12
 _ANY_DAY = date(2000, 1, 1)
 
 
 def size_of(text: str) -> int:
     return len(re.findall(rf"[{CJK}]|[^\s{CJK}]+", text))
+
+
+def places_of(value: str, text: str) -> list[tuple[int, int]]:
+    """Where `text` has `value`, in any case, and not as a part of a word or a number."""
+    return [found.span() for found in re.finditer(bounded(fold(value)), fold(text)) if value]
+
+
+def bounded(value: str) -> str:
+    """A pattern for `value` that matches no part of a longer word or number."""
+    start = rf"(?<!{LETTER})(?<![0-9][.,])" if re.match(LETTER, value) else ""
+    end = rf"(?!{LETTER})(?![.,][0-9])" if re.search(rf"{LETTER}\Z", value) else ""
+    return start + re.escape(value) + end
 
 
 def form_of(text: str) -> Form:
@@ -78,7 +90,7 @@ def _unquoted(text: str, form: Form, size: int) -> Fit:
     if _HAN.search(text):
         return _chinese(text, found, form, size)
     grammar = [t for t in found if t.kind in ("structure", "marker", "filler", "auxiliary")]
-    if any(t.kind == "asking" or (t.kind == "structure" and t.sense in _JOINS) for t in found):
+    if any(t.kind == "asking" or (t.kind == "structure" and t.sense in JOINS) for t in found):
         return Fit.NO
     if form in ("phrase", "any"):
         if len(grammar) == len(found) or found[-1] in grammar:
@@ -117,9 +129,10 @@ def _chinese(text: str, found: list[Term], form: Form, size: int) -> Fit:
         is_grammar = term.kind not in ("", "other", "number", "action", "qualifier")
         is_word = " " in term.text or term.text.isascii() or len(found) == 1
         is_between = (place > 1 or not is_short) and place != 1 and size_of(text) > 3
-        if term.sense in ("not", "them", "me") and term.text not in ("未", "别"):
+        is_in_a_name = term.text in ("未", "别") and place < len(found) - 1
+        if term.sense in ("not", "them", "me") and not is_in_a_name:
             return Fit.NO
-        if is_grammar and (is_word or is_between) and (term.sense in _JOINS or not is_free):
+        if is_grammar and (is_word or is_between) and (term.sense in JOINS or not is_free):
             return Fit.NO
         if term.kind == "qualifier" and len(found) > 1 and not is_free:
             return Fit.NO

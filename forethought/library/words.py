@@ -92,6 +92,19 @@ def terms(text: str) -> Iterator[Term]:
         place = end
 
 
+def possible_senses(text: str) -> set[str]:
+    """Every sense that some part of `text` could have, wherever its values begin and end."""
+    bare = re.sub(rf"[\"`]|(?<!{LETTER})'|'(?!{LETTER})", " ", fold(text))
+    senses = {term.sense for term in terms(text)}
+    for found in (tokens(bare), re.findall(rf"[0-9]+|[^\W\d_{CJK}]+|\S", bare)):
+        for place, token in enumerate(found):
+            phrases = (tuple(found[place : place + size + 1]) for size in range(_LONGEST))
+            senses.update(LEXICON[phrase][1] for phrase in phrases if phrase in LEXICON)
+            senses.add(_unlisted(token).sense)
+    return senses
+
+
+@lru_cache(maxsize=20_000)
 def _unlisted(token: str) -> Term:
     if token.isascii() and [n[:2] for n in numbers_in(token)] == [(0, len(token))]:
         return Term(token, "number", str(number_of(token)))
@@ -172,13 +185,17 @@ class _Reader:
             self._end_clause()
             if term.text == "?" and not self._is_polite:
                 self._notes.add("looking")
-        elif kind == "looking" and (self._at_start or not sense):
+        elif (kind == "looking" and (self._at_start or not sense)) or (
+            sense == "如何" and after.kind == "break"
+        ):
             self._notes.add("looking")
         elif sense == "whether" or (sense == "if" and before.kind == "looking"):
             self._notes.update(() if self._is_polite and term.text == "吗" else ["whether"])
         elif kind == "auxiliary":
             asks = self._at_start and before.kind in ("break", "filler") and term.text.isascii()
             self._notes.update(["whether", "looking"] * (asks and after.sense != "not"))
+            if before.kind == "input" and term.text in ("has", "have", "有"):
+                self._own()
             self._tight = False
         elif kind == "possessive":
             self._own()
@@ -236,6 +253,8 @@ def _is_idle(before: Term, term: Term, after: Term) -> bool:
         return after.kind == "auxiliary" and before.kind not in ("break", "filler", "asking")
     if term.text == "了":  # it closes an order, or with another particle tells what has happened
         return after.kind == "break"
+    if term.text == "both":
+        return after.kind == "input"
     if term.text == "like":
         return after.kind in ("break", "marker")
     return term.text == "号" and before.kind == "input"

@@ -53,7 +53,7 @@ def read_saved_plan(
     if not isinstance(inputs, Mapping):
         raise ConfigurationError(f"plan_inputs must be a dictionary, not {inputs!r}.")
     try:
-        saved = _shape_of(plain(given))
+        saved = shape_of_plan(plain(given))
         ids = {step["id"] for step in saved["steps"]}
         for step in saved["steps"]:
             _check_braces(step, ids, inputs)
@@ -72,7 +72,8 @@ def read_saved_plan(
         raise ConfigurationError(f"The saved plan cannot run. {problem}") from None
 
 
-def _shape_of(given: Any) -> dict[str, Any]:
+def shape_of_plan(given: Any) -> dict[str, Any]:
+    """`given`, if it has the keys and types of a saved plan. Raises `Unreadable`."""
     if not isinstance(given, dict):
         raise Unreadable('It must be an object with "version" and "steps".')
     if isinstance(version := given.get("version"), int) and version > PLAN_VERSION:

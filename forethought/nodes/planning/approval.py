@@ -47,6 +47,8 @@ async def _review_plan(run: NodeRun, proposal: Plan) -> Update:
     if "{{'" in listing:
         listing += f"\n\n{_LEGEND}"
     (decision,) = pause(run, [("plan", args, f"The plan needs approval.\n\n{listing}")])
+    if decision["type"] != "approve" and run.setup.plan_library:
+        run.mark(corrected=True)
     if decision["type"] == "reject":
         if message := message_of(decision):
             objection: Objection = {"message": message, "plan": {**proposal, "steps": steps}}

@@ -5,6 +5,7 @@ from __future__ import annotations
 from forethought.engine.node_run import NodeRun
 from forethought.engine.report import plan_as_run
 from forethought.nodes.planning import prompts
+from forethought.nodes.planning.reuse import settle
 from forethought.nodes.planning.revision import give_up_on
 from forethought.nodes.planning.solver import results_so_far
 from forethought.plan.progress import pending, with_status
@@ -14,6 +15,7 @@ from forethought.state import Records, Update
 
 async def hand_over(run: NodeRun) -> Update:
     state, reason = run.state, run.state["stop_reason"] or "incomplete"
+    await settle(run, reason)
     results = _results_as_text(run)
     left: Records = {}
     for step in pending(state):

@@ -16,6 +16,7 @@ from forethought.models.prompt import Part, fixed, flexible
 from forethought.models.reply import Reply
 from forethought.nodes.planning import prompts
 from forethought.nodes.planning.early_start import EarlyStart
+from forethought.nodes.planning.reuse import plan_from_library
 from forethought.nodes.planning.revision import adopt, checked
 from forethought.parsing.drafts import Drafts
 from forethought.parsing.numbering import Earlier
@@ -32,6 +33,8 @@ from forethought.text import Unreadable
 async def make_plan(run: NodeRun) -> Update:
     if (saved := run.state.get("saved_plan")) is not None:
         return propose(run, await given_plan(run, saved, run.state.get("plan_inputs") or {}))
+    if known := await plan_from_library(run):
+        return propose(run, known)
     offered = await shortlist(run)
     request, early = await plan_request(run, "planner", offered, []), EarlyStart(run, offered.shown)
     watched = early.tools and plan_format(run, "planner").streams

@@ -11,6 +11,7 @@ from forethought.engine.middleware.asking import reviewed_answer
 from forethought.engine.node_run import NodeRun
 from forethought.engine.report import end_turn
 from forethought.models.prompt import Part, flexible
+from forethought.nodes.planning.reuse import settle
 from forethought.plan.progress import outcome, replaced_steps, steps_of
 from forethought.plan.records import content_of
 from forethought.plan.references import BadReference, substitute, whole_reference
@@ -22,6 +23,8 @@ from forethought.text.values import as_text
 async def write_answer(run: NodeRun) -> Update:
     sent_back = run.state["turn"].get("sent_back")
     reason = run.state["stop_reason"] or sent_back or outcome(run.state)
+    if not sent_back:
+        await settle(run, reason)
     ready = None if sent_back else _ready_answer(run, reason)
     if ready and (answer := await reviewed_answer(run, ready)):
         return end_turn(run, answer, reason)

@@ -2,35 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
-from urllib.parse import quote
 
-from langgraph.runtime import Runtime
 from langgraph.store.base import BaseStore, Item
 
 from forethought.engine.node_run import NodeRun
 from forethought.errors import ConfigurationError
+from forethought.runtime.namespaces import Namespace, namespace_of
 from forethought.text.shorten import shorten
 
-Namespace = str | Sequence[str] | Callable[[Runtime[Any]], str | Sequence[str]]
-
 LESSON_VERSION = 1
-_ROOT, _END = "forethought", "lessons"
 _RECALLED = 3
 _PAGE = 500
 _REQUEST_CHARS = 1000
 
 
 def check_namespace(given: object) -> tuple[str, ...]:
-    """The store's namespace for `given`. Full stops are escaped, as its labels can hold none."""
-    labels = [given] if isinstance(given, str) else given
-    if not (
-        isinstance(labels, Sequence) and labels and all(isinstance(x, str) and x for x in labels)
-    ):
-        raise ConfigurationError(f'A namespace is a name or several, such as "ada", not {given!r}.')
-    return (_ROOT, *(quote(label, safe="").replace(".", "%2E") for label in labels), _END)
+    return namespace_of(given, "lessons")
 
 
 async def recall(run: NodeRun, namespace: Namespace) -> list[str]:

@@ -29,6 +29,7 @@ from forethought.nodes.reasoning.checks import Check, CheckFailed
 from forethought.nodes.reasoning.steps import whole_text
 from forethought.plan.records import in_order
 from forethought.profiles.shapes import Verdict
+from forethought.runtime.namespaces import Namespace
 from forethought.state import Record, RunState, Update, blank_turn
 from forethought.text import Unreadable
 from forethought.text.labels import after_label
@@ -49,7 +50,7 @@ class Trials:
     agent: Runnable[Any, Any]
     most: int
     evaluator: Check | None
-    namespace: lessons.Namespace | None
+    namespace: Namespace | None
 
     async def recall(self, run: NodeRun) -> Update:
         """Begin the turn with the stored lessons.

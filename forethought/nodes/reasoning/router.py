@@ -10,6 +10,7 @@ from forethought.engine.node_run import NodeRun
 from forethought.engine.setup import Setup
 from forethought.engine.shortlist import shortlist
 from forethought.models.call import Request
+from forethought.nodes.planning.reuse import has_exact_entry
 from forethought.nodes.reasoning import prompts
 from forethought.plan.tool_spec import known_name
 from forethought.profiles.default import Example
@@ -32,6 +33,8 @@ async def choose_pattern(run: NodeRun) -> Update:
         _chosen(run, pattern, "A saved plan was given.")
         saved, inputs = run.state["saved_plan"], run.state.get("plan_inputs")
         return {"saved_plan": copy(saved), "plan_inputs": copy(inputs)}
+    if await has_exact_entry(run):
+        return _chosen(run, "plan_execute", "The plan library has the request's wording.")
     try:
         reply = await run.ask(await _request(run), _request)
     except Stop as stop:
