@@ -308,9 +308,9 @@ class Call(TypedDict):
 
 
 def add_spent(total: Mapping[str, float], more: Mapping[str, float]) -> Spent:
-    merged = dict(total)
-    for name, value in more.items():
-        before = merged.get(name, 0)
+    merged = {**total, **more}
+    for name in total.keys() & more.keys():
+        before, value = total[name], more[name]
         merged[name] = max(before, value) if name.startswith(PEAK) else before + value
     return merged
 

@@ -6,6 +6,7 @@ import hashlib
 import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMessage
@@ -60,7 +61,7 @@ class Conversation:
         for part in reversed(self.before):
             first = part.messages[0]
             if first.type == "human" and time:  # as it was sent then, for the prompt cache
-                part, time = replace(part, messages=(first, HumanMessage(time))), None
+                part, time = replace(part, messages=(first, _note(time))), None
             time = _notes(first).get("time") or time
             found = (HumanMessage(_found(m)) for m in part.messages if id(m) in recent)
             parts += [part, *(Part((message,), turn=part.turn) for message in found)]
@@ -68,7 +69,7 @@ class Conversation:
 
     def asked(self) -> Part:
         """For a role that chats: the request, and the time."""
-        return fixed(*[self.request] * self.has_request, *filter(None, [self.time]))
+        return fixed(*[self.request] * self.has_request, *map(_note, filter(None, [self.time])))
 
     def labelled_request(self) -> Part:
         content = self.request.content
@@ -82,6 +83,12 @@ class Conversation:
         parts = [*self.before, *self.since]
         lines = [*self.summarized(), *_quotes(parts, _with_digests(parts))]
         return [fixed("The conversation so far:"), *lines] if lines else []
+
+
+@lru_cache(maxsize=256)
+def _note(time: str) -> HumanMessage:
+    """A message is slow to make, and each call repeats the time of every earlier turn."""
+    return HumanMessage(time)
 
 
 def request_mark(messages: Sequence[BaseMessage]) -> str:
@@ -107,12 +114,16 @@ def read_conversation(
         summary=summary["text"] if summary and start else "",
         system=[str(message.text) for message in messages if message.type == "system"],
         before=list(_in_turns(_mended(earlier[start:], _Results(limits, {})))),
-        request=HumanMessage(plain(messages[index].content) if index >= 0 else ""),
+        request=_as_request(messages[index]) if index >= 0 else HumanMessage(""),
         has_request=index >= 0,
         since=list(_mended(messages[index + 1 :], results)),
         time=time,
         shortened=results.shortened,
     )
+
+
+def _as_request(message: BaseMessage) -> HumanMessage:
+    return HumanMessage(plain(message.content), id=message.id)
 
 
 def stored_summary(messages: Sequence[BaseMessage]) -> Summary | None:
@@ -146,6 +157,9 @@ class _Results:
 
     def for_model(self, results: list[ToolMessage]) -> list[ToolMessage]:
         most = self._limits.max_observation_chars
+        room = min(most, self._limits.evidence_chars // len(results))
+        if all(_is_short_text(result, room) for result in results):  # every round asks anew
+            return results
         sizes = [min(len(result.text), most) for result in results]
         given = shares(sizes, self._limits.evidence_chars)
         return [
@@ -170,6 +184,12 @@ class _Results:
         if media and isinstance(shown, str):
             shown = [{"type": "text", "text": shown}, *media]
         return result if shown is result.content else result.model_copy(update={"content": shown})
+
+
+def _is_short_text(result: ToolMessage, room: int) -> bool:
+    return (
+        isinstance(result.content, str) and len(result.content) <= room and result.artifact is None
+    )
 
 
 def request_index(messages: Sequence[BaseMessage], known_id: str | None = None) -> int:

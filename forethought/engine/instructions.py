@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 from langchain_core.messages import BaseMessage, SystemMessage
@@ -36,7 +37,7 @@ class Instructions(Part):
             content: str | list[Any] = blocks_of(head or [], own, tail or [])
         else:  # some chat templates take only a text
             content = "\n\n".join(filter(None, [head, str(users.text) if users else "", tail]))
-        message = users.model_copy(update={"content": content}) if users else SystemMessage(content)
+        message = users.model_copy(update={"content": content}) if users else _system(str(content))
         return cls(
             (message, *turns), fixed=True, before=before, users=users, stored=stored, after=after
         )
@@ -46,6 +47,12 @@ class Instructions(Part):
 
     def with_stored(self, stored: Sequence[str]) -> "Instructions":
         return self.of(self.before, self.users, stored, self.after, self.messages[1:])
+
+
+@lru_cache(maxsize=32)
+def _system(text: str) -> SystemMessage:
+    """A message is slow to make, and a role's instructions are the same from call to call."""
+    return SystemMessage(text)
 
 
 def _is_bare_text(block: Any) -> bool:

@@ -156,6 +156,13 @@ class Node(RunnableLambda[Any, dict[str, Any]]):
         finally:
             for stream in run.streams:
                 stream.close()
+        return self._written(run, update, given, fresh)
+
+    def _written(
+        self, run: NodeRun, update: Update, given: RunState, fresh: Update
+    ) -> dict[str, Any]:
+        """The node's whole update: the logic's, with what the run has kept, written and spent."""
+        state: RunState = {**given, **fresh}
         changes = {} if self._nested else run.app.changes()
         messages = [m for part in (changes, run.kept, update) for m in part.get("messages", ())]
         update = {**run.kept, **update, **({"messages": messages} if messages else {})}
@@ -169,7 +176,9 @@ class Node(RunnableLambda[Any, dict[str, Any]]):
             run.emit({"type": "limit_reached", "limit": reason})
         spent = add_spent(update.get("spent", {}), run.budget.spent)
         written: dict[str, Any] = {**fresh, **update, "spent": spent}
-        if not self._nested:  # a blank turn has keys that this pattern lacks, and an app may have
+        if (
+            run.app.channels and not self._nested
+        ):  # a blank turn has keys that this pattern lacks, and an app may have
             own = run.app.channels.keys() - {STRUCTURED}
             written = {key: value for key, value in written.items() if key not in own}
         if "report" in written:

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import math
 import time
+import weakref
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Protocol
 
+from langchain_core.callbacks import BaseCallbackManager
 from langchain_core.exceptions import ModelAPIError
 from langchain_core.messages import AIMessage, AIMessageChunk
 from langchain_core.runnables import RunnableConfig
-from langchain_core.runnables.config import merge_configs
 from langchain_core.tools import BaseTool
 from langgraph.config import get_config
 from langgraph.constants import TAG_NOSTREAM
@@ -36,8 +37,10 @@ from forethought.models.prompt import (
     Part,
     count_tokens,
     estimate_tokens,
+    framed_tokens,
     halve,
     is_measured,
+    lengths_of,
     to_messages,
     tokens_of,
 )
@@ -57,6 +60,8 @@ _HALVINGS = 3
 """After so many refusals as too long, a call goes on only while it has earlier turns to drop."""
 _LARGE_TOOL = 2000
 _SAMPLING_TEMPERATURE = 0.7
+_tool_sizes: dict[int, int] = {}
+"""By the tool's `id`, as a tool has no hash. Its schema is slow to write out."""
 
 
 class NoNativeTools(Exception):
@@ -96,9 +101,14 @@ class Request:
     """If it is refused as too long, its caller makes room, and it is not sent again."""
 
     @cached_property
+    def lengths(self) -> list[int]:
+        """Measured once, for the budget and for the window."""
+        return lengths_of(self.parts)
+
+    @cached_property
     def size(self) -> int:
         """In tokens, estimated."""
-        return estimate_tokens(self.parts) + self.overhead
+        return count_tokens("", sum(self.lengths)) + self.overhead
 
     @cached_property
     def overhead(self) -> int:
@@ -151,8 +161,7 @@ class _Call:
         run, refusals, whole = self._run, 0, request.parts
         request, limit = _fit_budget(run, _fit_window(model, request))
         if not self._is_counted:
-            place = {"closing": request.closing, "followed": request.followed}
-            await run.admit(lambda: run.budget.take_model_call(request.role, **place))
+            await run.admit(partial(_draw, run, request))
         self._is_counted = False
         while True:
             while delay := model.backoff.delay():  # another call may lengthen it meanwhile
@@ -162,7 +171,8 @@ class _Call:
             left = run.budget.seconds_left(closing=request.closing)
             made_to_stream = bool(request.watcher) and model.can_stream
             try:
-                return replace(await _attempt(run, model, request, left), limit=limit)
+                reply = await _attempt(run, model, request, left)
+                return replace(reply, limit=limit) if limit else reply
             except (GraphBubbleUp, ForethoughtError, Stop):
                 raise
             except Exception as error:
@@ -215,6 +225,10 @@ class _Call:
         self._is_counted = True  # a retry of ours is no new call
 
 
+def _draw(run: Run, request: Request) -> None:
+    run.budget.take_model_call(request.role, closing=request.closing, followed=request.followed)
+
+
 def _check_time(run: Run, request: Request, pause: float) -> None:
     """End the run if it would be over before the pause is."""
     left = run.budget.seconds_left(closing=request.closing)
@@ -223,8 +237,8 @@ def _check_time(run: Run, request: Request, pause: float) -> None:
 
 
 def _fit_window(model: Model, request: Request) -> Request:
-    room = model.window.room
-    if room == math.inf or tokens_of(request.parts) + _LARGE_TOOL * len(request.tools) <= room:
+    room, tools = model.window.room, _LARGE_TOOL * len(request.tools)
+    if room == math.inf or framed_tokens(request.lengths) + tools <= room:
         return request
     return replace(request, parts=fit(request.parts, room - request.overhead))
 
@@ -256,28 +270,40 @@ def _fit_budget(run: Run, request: Request) -> tuple[Request, StopReason | None]
     return request, passed
 
 
-async def _attempt(run: Run, model: Model, request: Request, left: float | None) -> Reply:
+def _listening(
+    model: Model, request: Request
+) -> tuple[Callable[[AIMessageChunk], None] | None, Callable[[], None]]:
+    """What takes an attempt's chunks, if anything does, and what begins the attempt anew."""
     watcher, begun = request.stream or request.watcher, request.begun
+    if not watcher:
+        return None, _nothing
 
     def restart() -> None:
-        if watcher:
-            watcher.restart(thinking=model.opens_thinking)
-            if begun:
-                watcher.feed(str(begun.text))
+        watcher.restart(thinking=model.opens_thinking)
+        if begun:
+            watcher.feed(str(begun.text))
 
     def listen(chunk: AIMessageChunk) -> None:
         if request.stream:
             request.stream.see(chunk)
-        if watcher and chunk.text:
+        if chunk.text:
             watcher.feed(str(chunk.text))
 
     restart()
+    return listen, restart
+
+
+def _nothing() -> None:
+    pass
+
+
+async def _attempt(run: Run, model: Model, request: Request, left: float | None) -> Reply:
+    begun = request.begun
     config, must_stream = get_config(), bool(request.watcher) and model.can_stream
     if handlers_in(config, EventsHandler):  # or the reply would come as events, which hold less
         config, must_stream = without_handlers(config, EventsHandler, inside_too=True), True
-    tap = (StreamingTap if must_stream else Tap)(listen if watcher else None, restart)
-    own: RunnableConfig = {"callbacks": [tap], "tags": [TAG_NOSTREAM], "run_name": request.role}
-    config = merge_configs(config, own)
+    tap = (StreamingTap if must_stream else Tap)(*_listening(model, request))
+    config = _config_with(config, tap, request.role)
     messages = [*to_messages(request.parts), *([begun] if begun else [])]
     is_agent = request.role == "agent" and not request.closing
     strategy = request.strategy
@@ -313,7 +339,20 @@ async def _attempt(run: Run, model: Model, request: Request, left: float | None)
     if reply.broken and not reply.refused:
         raise ModelAPIError("the provider broke off its reply")
     message = continued(begun, reply.message) if begun else reply.message
-    return replace(reply, message=with_real_names(message, (t.name for t in named)))
+    message = with_real_names(message, (t.name for t in named))
+    return reply if message is reply.message else replace(reply, message=message)
+
+
+def _config_with(config: RunnableConfig, tap: Tap, name: str) -> RunnableConfig:
+    """The node's config for a model's run. `merge_configs` would copy all of it four times."""
+    callbacks = config.get("callbacks") or []
+    if isinstance(callbacks, BaseCallbackManager):
+        callbacks = callbacks.copy()
+        callbacks.add_handler(tap)
+    else:
+        callbacks = [*callbacks, tap]
+    tags = sorted({*config.get("tags", ()), TAG_NOSTREAM})
+    return {**config, "callbacks": callbacks, "tags": tags, "run_name": name}
 
 
 def _options(model: Model, request: Request) -> dict[str, Any]:
@@ -326,7 +365,11 @@ def _options(model: Model, request: Request) -> dict[str, Any]:
 
 
 def _size_of_tools(tools: Sequence[BaseTool]) -> int:
-    return sum(len(tool.description) + len(as_text(tool.args)) + 100 for tool in tools)
+    for tool in tools:
+        if id(tool) not in _tool_sizes:
+            _tool_sizes[id(tool)] = len(tool.description) + len(as_text(tool.args)) + 100
+            weakref.finalize(tool, _tool_sizes.pop, id(tool), None)
+    return sum(_tool_sizes[id(tool)] for tool in tools)
 
 
 def _is_all_known(request: Request) -> bool:
@@ -336,7 +379,7 @@ def _is_all_known(request: Request) -> bool:
 
 def _count(run: Run, model: Model, request: Request, reply: Reply, seconds: float) -> None:
     reported = reported_tokens(reply.message)
-    model.window.taken(size := tokens_of(request.parts))
+    model.window.taken(size := framed_tokens(request.lengths))
     if reported and reported.read > model.window.room / 4 and _is_all_known(request):
         model.window.counted(size + request.overhead, reported.read)
     tokens = reported or Tokens(request.size, estimate_tokens([Part((reply.message,))]))

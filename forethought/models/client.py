@@ -115,7 +115,7 @@ class Client(Runnable[list[BaseMessage], Any]):
                 raise NotImplementedError("this model does not support tools") from error
             if not settings:
                 self._with_tools[key] = bound, tools  # held, so that no other tool gets their ids
-        if isinstance(bound, RunnableBinding) and self.dialect.is_known:
+        if isinstance(bound, RunnableBinding) and (self.dialect.is_known or _only_binds(bound)):
             return bound.bound, dict(bound.kwargs)
         return bound, {}
 
@@ -123,6 +123,12 @@ class Client(Runnable[list[BaseMessage], Any]):
         dropped, tokens = self.dialect.dropped_messages, reported_tokens(reply)
         if dropped and tokens and dropped(call, tokens.read):
             raise ContextOverflowError(_TRUNCATED)
+
+
+def _only_binds(binding: RunnableBinding[Any, Any]) -> bool:
+    """Whether it adds nothing but keywords, so that its costly merging of configs can be spared."""
+    is_stock = type(binding).__module__.startswith("langchain_core.")
+    return is_stock and not (binding.config or binding.config_factories)
 
 
 def _name_of(tool: Any) -> object:

@@ -55,9 +55,10 @@ def to_messages(parts: Iterable[Part]) -> list[BaseMessage]:
 
 
 def _joined(messages: list[BaseMessage]) -> BaseMessage:
-    if all(isinstance(message.content, str) for message in messages):
-        return HumanMessage("\n\n".join(message.text for message in messages))
-    return HumanMessage(blocks_of(*(message.content for message in messages)))
+    contents: list[Any] = [message.content for message in messages]
+    is_text = all(isinstance(content, str) for content in contents)
+    joined = "\n\n".join(contents) if is_text else blocks_of(*contents)
+    return HumanMessage(joined, id=messages[0].id)
 
 
 def blocks_of(*contents: str | list[Any]) -> list[Any]:
@@ -71,13 +72,21 @@ def size_of(parts: Iterable[Part]) -> int:
 
 
 def estimate_tokens(parts: Iterable[Part]) -> int:
-    return count_tokens("".join(_as_sent(m) for part in parts for m in part.messages))
+    return count_tokens("", sum(lengths_of(parts)))
+
+
+def lengths_of(parts: Iterable[Part]) -> list[int]:
+    """Each message's bytes, as it is sent."""
+    return [len(_as_sent(m).encode("utf-8", "replace")) for part in parts for m in part.messages]
 
 
 def tokens_of(parts: Iterable[Part]) -> int:
     """The estimate, with what frames each message: a long thread has thousands."""
-    messages = (message for part in parts for message in part.messages)
-    return sum(count_tokens(_as_sent(message)) + _FRAME_TOKENS for message in messages)
+    return framed_tokens(lengths_of(parts))
+
+
+def framed_tokens(lengths: Iterable[int]) -> int:
+    return sum(int(length / BYTES_PER_TOKEN) + 1 + _FRAME_TOKENS for length in lengths)
 
 
 def is_measured(parts: Iterable[Part]) -> bool:

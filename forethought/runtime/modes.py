@@ -10,7 +10,7 @@ from __future__ import annotations
 import asyncio
 import inspect
 from abc import ABC, abstractmethod
-from collections.abc import Awaitable, Callable, Coroutine, Iterator
+from collections.abc import Awaitable, Callable, Coroutine, Iterable, Iterator
 from concurrent import futures
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
@@ -21,10 +21,12 @@ from langchain_core.runnables import Runnable, RunnableConfig
 from langgraph.errors import GraphBubbleUp
 from langgraph.func import task
 
-from forethought.runtime.threads import background_loop, in_thread, settle
+from forethought.runtime.threads import background_loop, in_thread
 
 T = TypeVar("T")
 Started = tuple[Future[T], Callable[[], object]]
+_Ending = tuple[Any, BaseException | None]
+"""What a call returned, or else raised."""
 
 _TASK_SIGNATURE = inspect.signature(lambda step: None)
 
@@ -89,7 +91,10 @@ class Mode(ABC):
         """Run a nested graph."""
 
     @abstractmethod
-    def _start_async(self, function: Callable[[], Awaitable[T]]) -> Started[T]: ...
+    async def _call_async(
+        self, function: Callable[[], Awaitable[Any]], timeout: float | None
+    ) -> _Ending:
+        """Await `function` in a task of its own, which is cancelled unless it ends in time."""
 
     async def sleep(self, seconds: float) -> None:
         await self.wait(Future(), seconds)
@@ -101,24 +106,23 @@ class Mode(ABC):
         timeout: float | None = None,
     ) -> T:
         """Make a call in the form that suits this mode, or else in the form that it has."""
-        started: Started[T]
         if awaiting and (self.is_async or blocking is None):
-            started = self._start_async(awaiting)
+            value, error = await self._call_async(awaiting, timeout)
         else:
             assert blocking is not None
-            started = in_thread(blocking), lambda: None
-        future, cancel = started
-        try:
-            if not await self.wait(future, timeout):
-                raise TimedOut
-        except BaseException:
-            cancel()
-            raise
-        error = future.exception()
+            value, error = await self._ending(in_thread(blocking), timeout)
         if isinstance(error, SystemExit | asyncio.CancelledError | StopIteration):
             # These came from the callee; raised as they are, they would end the caller.
             raise RuntimeError(f"{type(error).__name__}({error})") from error
-        return future.result()
+        if error is not None:
+            raise error
+        return cast(T, value)
+
+    async def _ending(self, future: Future[Any], timeout: float | None) -> _Ending:
+        if not await self.wait(future, timeout):
+            raise TimedOut
+        error = future.exception()
+        return future.result() if error is None else None, error
 
 
 class Blocking(Mode):
@@ -160,8 +164,15 @@ class Blocking(Mode):
             signal(self._abandoned)
             raise
 
-    def _start_async(self, function: Callable[[], Awaitable[T]]) -> Started[T]:
-        return background_loop.start(function)
+    async def _call_async(
+        self, function: Callable[[], Awaitable[Any]], timeout: float | None
+    ) -> _Ending:
+        future, cancel = background_loop.start(function)
+        try:
+            return await self._ending(future, timeout)
+        except BaseException:
+            cancel()
+            raise
 
 
 class Awaiting(Mode):
@@ -174,19 +185,27 @@ class Awaiting(Mode):
         running = asyncio.run_coroutine_threadsafe(body(), self._loop)
         return running, running.cancel
 
+    async def together(self, calls: Iterable[Awaitable[T]]) -> list[T | BaseException]:
+        """Start `calls` in their order, and wait until each has returned or raised."""
+        return await asyncio.gather(*calls, return_exceptions=True)
+
     async def wait(self, future: Future[Any], timeout: float | None = None) -> bool:
         if future.done():
             return True
-        loop, done = asyncio.get_running_loop(), asyncio.Event()
+        loop = asyncio.get_running_loop()
+        woken = loop.create_future()
 
         def wake(_: object) -> None:
             with suppress(RuntimeError):  # a hung call may outlive the loop
-                loop.call_soon_threadsafe(done.set)
+                loop.call_soon_threadsafe(_resolve, woken, None)
 
         future.add_done_callback(wake)
-        with suppress(TimeoutError):
-            async with asyncio.timeout(timeout):
-                await done.wait()
+        timer = None if timeout is None else loop.call_later(timeout, _resolve, woken, None)
+        try:
+            await woken
+        finally:
+            if timer:
+                timer.cancel()
         return future.done()
 
     def start_task(
@@ -211,6 +230,34 @@ class Awaiting(Mode):
     ) -> T:
         return await graph.ainvoke(value, config, **options)
 
-    def _start_async(self, function: Callable[[], Awaitable[T]]) -> Started[T]:
-        future: Future[T] = Future()
-        return future, asyncio.ensure_future(settle(future, function)).cancel
+    async def _call_async(
+        self, function: Callable[[], Awaitable[Any]], timeout: float | None
+    ) -> _Ending:
+        # With the loop's own future: one that threads can share is a dozen objects, and with many
+        # runs at once, the garbage collector's walks over all that waits are a third of the cost.
+        loop = asyncio.get_running_loop()
+        ended: asyncio.Future[_Ending | None] = loop.create_future()
+        running = loop.create_task(_deliver(ended, function))
+        timer = None if timeout is None else loop.call_later(timeout, _resolve, ended, None)
+        try:
+            ending = await ended
+        finally:
+            running.cancel()
+            if timer:
+                timer.cancel()
+        if ending is None:
+            raise TimedOut
+        return ending
+
+
+async def _deliver(ended: asyncio.Future[Any], function: Callable[[], Awaitable[Any]]) -> None:
+    """Hand over every outcome. Left alone, a `SystemExit` would stop the event loop."""
+    try:
+        _resolve(ended, (await function(), None))
+    except BaseException as error:
+        _resolve(ended, (None, error))
+
+
+def _resolve(future: asyncio.Future[Any], value: object) -> None:
+    if not future.done():
+        future.set_result(value)

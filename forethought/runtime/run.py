@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import logging
-import threading
 from collections.abc import AsyncIterator, Callable, Mapping
 from concurrent.futures import Future
 from contextlib import AbstractContextManager, asynccontextmanager
@@ -24,6 +23,21 @@ from forethought.runtime.slots import Slots
 from forethought.state import RunState, Write
 
 _log = logging.getLogger("forethought")
+
+_UNWATCHED: Future[None] = Future()  # nobody waits for a node to park, only for its tasks
+signal(_UNWATCHED)
+
+
+class Flag:
+    """Set once, from any thread. Nobody waits for it, so it needs none of an `Event`'s locks."""
+
+    _is_set = False
+
+    def set(self) -> None:
+        self._is_set = True
+
+    def is_set(self) -> bool:
+        return self._is_set
 
 
 def launch_window(limits: Limits) -> Slots:
@@ -56,11 +70,11 @@ class Run:
     early_calls: dict[str, EarlyCall] = field(default_factory=dict)
     """Those that no step has claimed and counted yet."""
     admission: Slots = field(default_factory=lambda: Slots(1))
-    halted: threading.Event = field(default_factory=threading.Event)
+    halted: Flag = field(default_factory=Flag)
     """Once set, no new step starts."""
-    raised: threading.Event = field(default_factory=threading.Event)
+    raised: Flag = field(default_factory=Flag)
     """A task raised, so the node will fail, and may be resumed."""
-    parked: Future[None] = field(default_factory=Future)
+    parked: Future[None] = _UNWATCHED
     """Done once this task has got as far as it can without waiting."""
     ended: Future[Any] | None = None
     """In a task: done once its outcome is stored."""
@@ -129,6 +143,11 @@ class Run:
 
     async def admit(self, take: Callable[[], None]) -> None:
         """Draw on the budget, in the order in which the steps asked."""
-        async with self.acquire(self.admission):
+        ticket = self.admission.ask()
+        try:
+            if ticket:
+                await self.wait(ticket)
             take()
+        finally:
+            self.admission.leave(ticket)
         signal(self.parked)

@@ -6,7 +6,7 @@ would swap results on a resume. So they are launched in a fixed order, and wait 
 
 from __future__ import annotations
 
-from collections.abc import Awaitable, Callable, Coroutine, Iterable, Mapping
+from collections.abc import Awaitable, Callable, Coroutine, Iterable, Mapping, Sequence
 from concurrent.futures import Future
 from contextvars import ContextVar
 from dataclasses import replace
@@ -16,10 +16,11 @@ from typing import Any, TypeVar
 from langchain_core.runnables import Runnable, RunnableConfig, RunnableLambda
 from langgraph.errors import GraphInterrupt
 from langgraph.graph import START, StateGraph
+from langgraph.types import Interrupt
 from typing_extensions import TypedDict
 
 from forethought.runtime.durable_graph import DurableGraph
-from forethought.runtime.modes import Abandoned, run_blocking, signal
+from forethought.runtime.modes import Abandoned, Awaiting, run_blocking, signal
 from forethought.runtime.pauses import is_resuming, when_stored
 from forethought.runtime.run import Run, launch_window
 from forethought.runtime.slots import Slots
@@ -139,14 +140,31 @@ async def gather(run: Run, tasks: Iterable[Future[Records]]) -> Records:
             errors.append(error)
         else:
             records.update(task.result())
+    # LangGraph collects the tasks' own interrupts; raising those again would show them twice.
+    _raise_any(errors, ())
+    return records
+
+
+def _raise_any(errors: Sequence[BaseException], interrupts: Sequence[Interrupt]) -> None:
     for error in errors:
         if not isinstance(error, GraphInterrupt | Abandoned):
             raise error
     if any(isinstance(error, GraphInterrupt) for error in errors):
-        # LangGraph collects the tasks' own interrupts; raising those again would show them twice.
-        raise GraphInterrupt(())
+        raise GraphInterrupt(interrupts)
     if errors:
         raise Abandoned
+
+
+async def run_unstored(run: R, mode: Awaiting, works: Iterable[Work[R]]) -> Records:
+    """Run `works` side by side on the event loop, where no checkpointer would store their tasks.
+
+    A nested graph and its tasks cost as much as all else in a round. The works may launch none.
+    """
+    records: Records = {}
+    errors: list[BaseException] = []
+    for ending in await mode.together(work(run) for work in works):
+        errors.append(ending) if isinstance(ending, BaseException) else records.update(ending)
+    _raise_any(errors, [i for e in errors if isinstance(e, GraphInterrupt) for i in e.args[0]])
     return records
 
 

@@ -200,7 +200,7 @@ async def _system(run: NodeRun, role: str, offered: Shortlist, native: bool) -> 
 def _calls(run: NodeRun, actions: list[Action]) -> list[Call]:
     """Give each call its step id, and a call id that the conversation has not had."""
     messages = run.state["messages"]
-    used = {call["id"] for message in messages for call in getattr(message, "tool_calls", ())}
+    used = {call["id"] for m in messages if m.type == "ai" for call in m.tool_calls}
     calls = []
     for number, action in enumerate(actions, next_number(run.state["records"])):
         call_id = action.call_id

@@ -8,6 +8,7 @@ from itertools import takewhile
 from typing import Any
 
 from langchain_core.messages import AIMessage, ToolMessage, messages_from_dict
+from langgraph.config import get_config
 
 from forethought.engine.conversation import summary_notes
 from forethought.engine.jobs import answered_by, conclude, halts, perform
@@ -18,7 +19,10 @@ from forethought.nodes.react.loops import is_stuck, with_round
 from forethought.nodes.react.references import with_results
 from forethought.plan.records import content_of, edit_notice, in_order, is_final
 from forethought.plan.references import BadReference
-from forethought.runtime.tasks import run_each, side_by_side
+from forethought.runtime.modes import Awaiting
+from forethought.runtime.pauses import has_checkpointer
+from forethought.runtime.streams import handlers_in
+from forethought.runtime.tasks import run_each, run_unstored, side_by_side
 from forethought.state import Call, Record, Records, StopReason, Update
 from forethought.text import Unreadable
 from forethought.text.values import as_text
@@ -112,10 +116,18 @@ def tool_message(call: Call, record: Record) -> ToolMessage:
 
 async def _perform_all(run: NodeRun, calls: list[Call]) -> Records:
     works = {call["id"]: partial(_perform, call=call) for call in calls}
+    if len(calls) > 1 and isinstance(run.mode, Awaiting) and not _needs_tasks(run):
+        return await run_unstored(run, run.mode, works.values())
     if len(calls) > 1 or run.setup.summarizes:
         everything = partial(run_each, works=works, jobs=calls, halts=partial(halts, run))
         return await side_by_side(run, everything)
     return await works[calls[0]["id"]](run) if calls else {}
+
+
+def _needs_tasks(run: NodeRun) -> bool:
+    """Whether the calls' tasks would be stored or traced, or would launch tasks of their own."""
+    is_noted = has_checkpointer() or handlers_in(get_config(), object)
+    return bool(is_noted or run.setup.summarizes or run.setup.app.middleware)
 
 
 async def _perform(run: NodeRun, *, call: Call) -> Records:
