@@ -8,7 +8,9 @@ from typing import Annotated
 import pytest
 from langchain.agents import create_agent
 from langchain.agents.middleware import PIIMiddleware, wrap_tool_call
+from langchain_core.language_models import GenericFakeChatModel
 from langchain_core.messages import AIMessage, BaseMessage, ToolMessage
+from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import MessagesState
 from langgraph.prebuilt import ToolRuntime
 from langgraph.types import Command, Overwrite
@@ -16,6 +18,7 @@ from langgraph.types import Command, Overwrite
 from forethought import PATTERNS, TransientToolError, as_tool, create_hybrid, create_react
 from forethought.parsing.answer_start import answer_start
 from forethought.testing import ScriptedModel, tool_call
+from tests.apis import Anthropic, Bedrock
 from tests.endpoint import Say
 from tests.engine.middleware.scripts import STYLES, build, in_turn
 from tests.helpers import MAIN, THREAD, TRAITS, goal, no_call, plan, question, stream
@@ -184,6 +187,27 @@ def test_reasoning_and_the_answer_stream_as_one_message(endpoint, pattern, way):
     ((message, pieces),) = projected(graph, way, "messages", "reasoning")
     assert "".join(pieces) == said.reasoning and len(pieces) > 2
     assert message.output_message.text == said.text
+
+
+@pytest.mark.parametrize("kind", [Anthropic, Bedrock])
+@pytest.mark.parametrize("pattern", ["react", "rewoo"])
+def test_a_providers_signed_thinking_is_streamed_kept_and_sent_back(kind, pattern):
+    with kind() as api:
+        api.script = no_call(pattern, "It is so.") * 3
+        graph = PATTERNS[pattern](api.model(), checkpointer=InMemorySaver())
+        first, *rest = (c for c, _ in stream(graph, question(), THREAD, stream_mode="messages"))
+        assert (first.content_blocks[0]["reasoning"], sum(rest, first).text) == ("Hm.", "It is so.")
+        run = graph.stream_events(question(), THREAD, version="v3")
+        assert [str(each.reasoning) for each in run.messages] == ["Hm."]
+        last = graph.invoke(question(), THREAD)["messages"][-1]
+    assert [block["type"] for block in last.content_blocks] == ["reasoning", "text"]
+    assert not api.broken
+
+
+def test_a_model_that_takes_no_tools_streams_where_there_are_none():
+    graph = create_react(GenericFakeChatModel(messages=iter(["Yes it is"])))
+    chunks = [chunk.text for chunk, _ in stream(graph, question(), stream_mode="messages")]
+    assert chunks[:3] == ["Yes", " it", " is"]
 
 
 def test_reasoning_in_blocks_and_citations_reach_the_stream():

@@ -127,7 +127,9 @@ async def _call(run: NodeRun, middleware: Any, hook: Hook, state: Any) -> dict[s
     try:
         with run.app_channels():
             blocking, awaiting = (form and bound(form) for form in forms_of(middleware, hook))
-            returned = await run.mode.call(blocking, awaiting)
+            # On the node's own thread, as a hook may use a connection that belongs to it.
+            is_inline = blocking and not run.mode.is_async
+            returned = blocking() if is_inline else await run.mode.call(blocking, awaiting)
     finally:
         await forget_answer(run.mode)  # it may have asked a person, with interrupt()
     if isinstance(returned, Command) and returned.graph == Command.PARENT:

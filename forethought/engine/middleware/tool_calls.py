@@ -8,6 +8,7 @@ from typing import Any, cast
 
 from langchain_core.messages import ToolMessage
 from langchain_core.messages.tool import tool_call
+from langchain_core.tools import ToolException
 from langgraph.config import get_config
 from langgraph.prebuilt.tool_node import ToolCallRequest
 
@@ -106,7 +107,7 @@ async def _through_wrappers(
             raise
         return made[-1].job, replace(_redacted(run, request, made[-1]), stop_reason=stop.reason)
     except Exception as error:
-        if not made or error is not made[-1].outcome.exception or _is_to_raise(run):
+        if not made or error is not made[-1].outcome.exception or _is_to_raise(run, error):
             raise
         return made[-1].job, _redacted(run, request, made[-1])
     outcome = outcome_of_returned(returned)
@@ -193,12 +194,21 @@ def _says_success(message: ToolMessage | None) -> bool:
     return message is not None and "status" in message.model_fields_set
 
 
-def _is_to_raise(run: NodeRun) -> bool:
+def _is_to_raise(run: NodeRun, error: Exception) -> bool:
     """Whether a tool's exception is to end the run, as where its text is not for a model."""
     return any(
-        is_a(each, "ToolErrorMiddleware") or getattr(each, "on_failure", None) == "error"
+        is_a(each, "ToolErrorMiddleware")
+        or getattr(each, "on_failure", None) == "error"
+        or (is_a(each, "ToolRetryMiddleware") and not _is_among(error, each.retry_on))
         for each in run.setup.app.hooks["wrap_tool_call"]
     )
+
+
+def _is_among(error: Exception, retry_on: Any) -> bool:
+    """Whether a retry covers `error`. A timeout, or an error for the model, is never raised."""
+    if isinstance(error, TimedOut | ToolException):
+        return True
+    return isinstance(error, retry_on) if isinstance(retry_on, tuple) else bool(retry_on(error))
 
 
 def _redacted(run: NodeRun, request: Any, execution: _Execution) -> Outcome:

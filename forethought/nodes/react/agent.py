@@ -130,8 +130,8 @@ async def _request(
 ) -> tuple[Request, bool]:
     setup, conversation = run.setup, run.conversation
     role = setup.acting.role
-    has_native_tools = (await run.model(role)).has_native_tools
-    native = protocol == "native" if (protocol := protocol_of(run)) else has_native_tools
+    can_be_native = (await run.model(role)).has_native_tools or _is_plain_chat(run)
+    native = protocol == "native" if (protocol := protocol_of(run)) else can_be_native
     briefing = [*run.briefing(), *_step_if_lost(run)]
     history = [*conversation.past, conversation.asked(), *briefing, *conversation.since]
     if not native:
@@ -177,6 +177,12 @@ def _step_if_lost(run: NodeRun) -> list[Part]:
     goal = f"Your step: {run.state['job']['goal']}"
     is_told = any(m.type == "human" and "Your step: " in m.text for m in run.state["messages"])
     return [] if is_told else [fixed(f"You do only one step; others do the rest.\n{goal}")]
+
+
+def _is_plain_chat(run: NodeRun) -> bool:
+    """With no tool to offer and no call to show, no model needs the text protocol's labels."""
+    has_tools = run.toolbox.specs or run.toolbox.providers_own or run.setup.strategy
+    return not (has_tools or any(m.type == "tool" for m in run.state["messages"]))
 
 
 async def _system(run: NodeRun, role: str, offered: Shortlist, native: bool) -> Part:

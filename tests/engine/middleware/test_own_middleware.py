@@ -1,8 +1,9 @@
 """Users' own middleware in every pattern. The models are scripted."""
 
+import sqlite3
 import subprocess
 import sys
-from contextlib import suppress
+from contextlib import closing, suppress
 
 import pytest
 from langchain.agents.middleware import (
@@ -289,3 +290,16 @@ def test_goal_steps_are_counted_beside_each_other(mode):
     graph, _ = build("rewoo", reply, stored=True, middleware=[Counting()])
     result = run(graph, config=THREAD, way=mode)
     assert (result["before"], result["after"], reason(result)) == (8, 8, "done")
+
+
+def test_a_hook_runs_on_the_callers_thread():
+    connection = sqlite3.connect(":memory:")
+
+    @before_model
+    def look(state, runtime):
+        seen.extend(connection.execute("select 1").fetchone())
+
+    seen = []
+    with closing(connection):
+        run(build("react", ["end"], middleware=[look])[0])
+    assert seen == [1]

@@ -267,6 +267,17 @@ def test_an_error_that_is_not_for_the_model_ends_the_run(style):
 
 
 @every_style
+def test_an_error_that_a_retry_leaves_out_is_raised(style):
+    def broken() -> str:
+        raise KeyError("fatal")
+
+    retry = ToolRetryMiddleware(retry_on=(ConnectionError,))
+    graph, _ = build(style, in_turn(style, ("broken", {})), [broken], middleware=[retry])
+    with pytest.raises(KeyError, match="fatal"):
+        run(graph)
+
+
+@every_style
 def test_a_todo_list_is_kept(style, mode):
     todos = [{"content": "Pay", "status": "completed"}]
     graph, model = build(
