@@ -13,7 +13,19 @@ from forethought.models.content import content_with
 from forethought.testing import ScriptedModel
 from tests.endpoint import Fail
 from tests.engine.middleware.scripts import STYLES, build, in_turn
-from tests.helpers import MAIN, TRAITS, answer, goal, no_call, one_call, plan, reason, run, step
+from tests.helpers import (
+    MAIN,
+    TRAITS,
+    answer,
+    code,
+    goal,
+    no_call,
+    one_call,
+    plan,
+    reason,
+    run,
+    step,
+)
 
 PICTURE = {"type": "image", "base64": "QUJD" * 3000, "mime_type": "image/png"}
 CITED = {"type": "text", "text": "It is so.", "annotations": [{"type": "citation", "url": "u"}]}
@@ -74,6 +86,13 @@ def test_a_step_sees_the_picture_that_it_refers_to(pattern):
     model = ScriptedModel([plan(step(1, "photo"), goal(2, "Describe #E1")), "A door.", "end"])
     run(PATTERNS[pattern](model, [photo]))
     assert pictures_in(model.requests[1]) == [PICTURE] and "The door." in model.requests[1].text
+
+
+def test_a_program_asks_about_a_picture():
+    program = code(1, "result = ask('What is it?', photo())")
+    model = ScriptedModel([plan(program), "A door.", "end"])
+    run(create_rewoo(model, [photo]))
+    assert pictures_in(model.requests[1]) == [PICTURE] and "QUJD" not in model.requests[1].text
 
 
 def test_the_text_protocol_shows_a_picture():

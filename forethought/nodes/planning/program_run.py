@@ -10,8 +10,9 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from forethought.engine.jobs import announce, conclude, halts, perform
+from forethought.engine.jobs import JobWork, announce, conclude, halts, perform
 from forethought.engine.node_run import NodeRun
+from forethought.engine.pictures import pictures_of
 from forethought.nodes.planning.executor import do_goal
 from forethought.nodes.planning.repeats import Recorded, call_mark, calls_to_replay
 from forethought.plan.program import Program
@@ -21,6 +22,7 @@ from forethought.plan.sandbox import Answer, Execution, HostCall, ProgramError, 
 from forethought.runtime.tasks import BATCH, in_pool, run_each
 from forethought.runtime.threads import in_thread
 from forethought.state import Record, Records
+from forethought.text.media import media_in, without_media
 from forethought.text.shorten import shorten
 from forethought.text.values import as_text
 from forethought.tools.outcome import ERROR_CHARS
@@ -121,8 +123,8 @@ class _Driver:
         if len(self._known) > self._most:  # calls with wrong arguments count toward no limit
             raise ProgramError("It made too many calls.", stop_reason="max_tool_calls")
         works = {
-            job["id"]: partial(perform, job=job, work=None if job["tool"] else do_goal)
-            for job in jobs
+            job["id"]: partial(perform, job=job, work=None if job["tool"] else _asking(call))
+            for job, call in zip(jobs, calls, strict=True)
             if not is_final(job)
         }
         new = await run_each(run, works=works, jobs=jobs, halts=partial(halts, run))
@@ -155,13 +157,26 @@ class _Driver:
                 job["goal"], job["evidence"] = _question(call, run.limits.evidence_chars)
         except TypeError as error:
             job |= {"status": "failed", "error": f"{error}."}
-        job["asked"] = call_mark(run, job)
+        # The evidence only names a picture, and questions about two must not be taken for one.
+        media = [] if call.tool else [block for data in _data(call) for block in media_in(data)]
+        job["asked"] = call_mark(
+            run, job | {"goal": as_text([job["goal"], media])} if media else job
+        )
         return job
 
     def _end(self, run: NodeRun, ending: Any) -> Records:
         seconds = round(time.time() - self._started, 6)
         timing: Any = {"started": self._started, "seconds": seconds, "attempts": 1}
         return conclude(run, self._job | timing | ending)
+
+
+def _data(call: HostCall) -> list[Any]:
+    return [*call.args, *call.kwargs.values()]
+
+
+def _asking(call: HostCall) -> JobWork:
+    given = ({"id": "a call", "status": "done", "result": data} for data in _data(call))
+    return partial(do_goal, pictures=pictures_of(given))
 
 
 def _question(call: HostCall, limit: int) -> tuple[str, dict[str, str]]:
@@ -171,8 +186,8 @@ def _question(call: HostCall, limit: int) -> tuple[str, dict[str, str]]:
     question, *data = [*given, *call.args] or [None]
     if not isinstance(question, str):
         raise TypeError("ask takes a question, and then any data")
-    evidence = {f"Data {number}": as_text(each) for number, each in enumerate(data, 1)}
-    evidence |= {name: as_text(each) for name, each in named.items()}
+    named = {f"Data {number}": each for number, each in enumerate(data, 1)} | named
+    evidence = {name: as_text(without_media(each)) for name, each in named.items()}
     if (size := len(question) + sum(map(len, evidence.values()))) > limit:
         raise TypeError(
             f"ask takes {limit} characters, not {size}: filter the data, or ask in parts"
