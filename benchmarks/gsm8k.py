@@ -10,8 +10,13 @@ import random
 from pathlib import Path
 
 from benchmarks.bfcl_schemas import read_lines
-from benchmarks.local_accuracy import print_table
-from forethought import compare, create_plan_solve
+from forethought import Comparison, compare, create_plan_solve
+
+
+def print_table(comparison: Comparison) -> None:
+    for row in (comparison.table()[0], *comparison.rows()):
+        print("|", " | ".join(row), "|")
+    print(*comparison.notes(), comparison.recommendation, sep="\n")
 
 
 def main() -> None:

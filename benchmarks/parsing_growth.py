@@ -14,7 +14,6 @@ from forethought.parsing.drafts import find_drafts
 from forethought.parsing.numbering import Earlier, checked_plan
 from forethought.parsing.text_protocol import read_text_reply
 from forethought.plan.binding import bind
-from forethought.profiles.small.outline import read_outline
 from forethought.text import Unreadable
 from forethought.text.labels import split_answer
 from forethought.text.thinking import without_thinking
@@ -64,7 +63,6 @@ CASES: list[tuple[str, Callable[[str], object], str, str, str]] = [
     ("plan as JSON", planner, '{"steps": [', '{"tool": "look", "args": {"key": "a"}},', "]}"),
     ("plan as lines", planner, "", "Plan: Look.\n#E{n} = look[a]\n", ""),
     ("references", planner, "#E1 = look[a]\n#E2 = look[", "#E1.a $E1 ", "]"),
-    ("outline", partial(read_outline, specs=SPECS), "", 'E{n}: Who? -> look {"key": "a"}\n', ""),
     ("references in a query", query, "select ", "{{E1}}, ", "1"),
 ]
 

@@ -272,6 +272,8 @@ class TurnMark(TypedDict):
     """One that no earlier answer has."""
     direct: NotRequired[bool]
     """It ended with the results of `return_direct` tools."""
+    given: NotRequired[list[Any]]
+    """The plans that a person wrote or edited. Their values are not made up."""
     unanswered: NotRequired[bool]
     """It ended in a fixed text, as no model could write an answer."""
 
@@ -416,16 +418,10 @@ class WaveState(State, Nested):
     replans: list[Replanning]
 
 
-class Aim(TypedDict):
-    """Under the small profile, a step that asks for one fact, or works on those in hand."""
-
-    question: str
-    result: Literal["name", "number", "text", "choice", "write-up"]
-
-
 class StepAgentState(AgentState, Nested):
     job: Record
-    aim: Aim | None
+    aim: Any
+    """Unused. Threads of version 0.1.0 have it."""
     given: list[str]
     """The steps of the plan whose results it was shown, and can refer to."""
     alone: bool
@@ -463,7 +459,7 @@ class RunState(TypedDict, total=False):
     batch: list[str]
     wave: list[str]
     job: Record
-    aim: Aim | None
+    aim: Any
     given: list[str]
     alone: bool
     report: Report

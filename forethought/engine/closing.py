@@ -17,6 +17,7 @@ from forethought.models.prompt import Part, fixed
 from forethought.models.reply import Reply
 from forethought.plan.progress import results_of
 from forethought.plan.records import in_order
+from forethought.profiles.default import Example
 from forethought.runtime.budget import Stop
 from forethought.state import StopReason, Update
 from forethought.text import Unreadable
@@ -72,7 +73,7 @@ async def answer_from(run: NodeRun, results: list[Part], reason: StopReason) -> 
     notice += run.profile("solver").brevity
     results = results if reason == "done" else [*results, fixed(notice)]
     parts = [
-        await run.system("solver", LANGUAGE),
+        await run.system("solver", LANGUAGE, example=Example("answer")),
         *run.transcript(),
         *([fixed("Results:"), *results] if results else []),
         *pictures_of(in_order(run.state["records"])),

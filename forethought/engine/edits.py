@@ -28,6 +28,7 @@ async def given_plan(run: NodeRun, given: object, inputs: object) -> Plan:
     if plan.get("more") and not run.setup.replan:
         raise ConfigurationError(f"The saved plan cannot run. {NO_REPLANNER}")
     run.drop_records(outdated(run.plan(plan), run.state["records"]))
+    run.vouch_for(given, run.state.get("plan_inputs"))
     return plan
 
 

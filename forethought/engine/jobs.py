@@ -16,6 +16,7 @@ from forethought.engine.commands import carry_out, messages_of, reply_with
 from forethought.engine.middleware.results import screened, screeners
 from forethought.engine.middleware.tool_calls import call_wrapped
 from forethought.engine.node_run import NodeRun
+from forethought.engine.provenance import made_up_value
 from forethought.models.call import Request
 from forethought.models.prompt import fixed, flexible
 from forethought.models.protocols import read_answer
@@ -55,6 +56,8 @@ async def perform(
     if name is not None and tool is None and not run.setup.app.hooks["wrap_tool_call"]:
         error = unknown_tool(name, run.toolbox.by_name)
         return conclude(run, {**job, "status": "failed", "error": error})
+    if refusal := await made_up_value(run, job):
+        return conclude(run, {**job, "status": "failed", "error": refusal})
     if (name in run.setup.approve_tools and "approved" not in job) or needs_review(run, job):
         if problem := tool and argument_error(tool, job["args"] or {}):
             return conclude(run, {**job, "status": "failed", "error": problem})

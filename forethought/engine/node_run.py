@@ -9,7 +9,7 @@ from datetime import datetime
 from functools import cached_property
 from typing import Any, TypeVar, Unpack, cast
 
-from langchain_core.messages import AIMessage, BaseMessage, SystemMessage
+from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
 from langgraph.config import get_config
 
 from forethought.engine import prompts
@@ -241,6 +241,18 @@ class NodeRun(Run):
         left = merge_records(self.state["records"], [dict.fromkeys(keys)])
         self.state = {**self.state, "records": left}
 
+    @property
+    def guards_values(self) -> bool:
+        chosen = self.setup.options.get("guard_values")
+        role = "planner" if self.setup.planning else self.setup.acting.role
+        return self.profile(role).guards_values if chosen is None else chosen
+
+    def vouch_for(self, *written: object) -> None:
+        """Note what a person wrote outside the conversation, so that no guard refuses it."""
+        if self.guards_values or self.profile("executor").guards_values:
+            given = [*self.state["turn"].get("given", ()), *map(plain, written)]
+            self.mark(given=given)
+
     def note(self, **details: Any) -> None:
         """Add to the report's `details`."""
         self.keep(details={**self.state["details"], **details})
@@ -277,7 +289,9 @@ class NodeRun(Run):
         elif example:
             section, turns = self.profile(role).example(example)
             parts.append(section)
-        users = await self._system_prompt()
+            if turns and tools:  # after the examples, which are then the same for any tools
+                parts[1], varying, turns = "", "", [*turns, HumanMessage(tools)]
+        users = await self.system_prompt()
         return Instructions.of(parts, users, self.conversation.system, varying, turns)
 
     def answer_stream(self, *, labelled: bool) -> AnswerStream | None:
@@ -327,7 +341,7 @@ class NodeRun(Run):
             {"repair": repair} if again else {"repair": repair, "stop_reason": "bad_model_output"}
         )
 
-    async def _system_prompt(self) -> SystemMessage | None:
+    async def system_prompt(self) -> SystemMessage | None:
         given = self.settings.system_prompt or self.setup.options.get("system_prompt")
         made: Any = given(self.runtime) if callable(given) else given
         if inspect.isawaitable(made):

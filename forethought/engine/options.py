@@ -61,6 +61,8 @@ class Options(TypedDict, total=False):
     """Whether `read_only` steps start while the planner still writes. They do by default."""
     plan_library: PlanLibrary | None
     """Plans for requests that recur. A pattern that does not plan ignores it."""
+    guard_values: bool | None
+    """Refuse a change whose id or address no person or tool has given. On under `"small"`."""
     limits: Limits | None
     prices: Mapping[str, Price] | None
     """By model name, for models whose price is unknown or is not yours."""

@@ -225,6 +225,7 @@ def _check(options: Options) -> None:
     check_choice("protocol", options.get("protocol"), (None, "native", "text"))
     typed(options, "early_start", bool)
     typed(options, "plan_library", PlanLibrary)
+    typed(options, "guard_values", bool)
     check_now(options.get("now"))
     if options.get("max_tools") is not None:
         check_count("max_tools", options["max_tools"])

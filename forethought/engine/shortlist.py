@@ -13,11 +13,11 @@ from forethought.engine import prompts
 from forethought.engine.node_run import NodeRun
 from forethought.parsing.move import Action
 from forethought.plan.tool_spec import Specs, known_name
+from forethought.profiles.default import Profile
 from forethought.runtime.modes import TimedOut
 from forethought.state import Repair, Update
 from forethought.text.values import as_text
 from forethought.tools.ranking import Ranker
-from forethought.tools.signatures import describe_tools
 
 _log = logging.getLogger("forethought")
 
@@ -36,7 +36,7 @@ class Shortlist:
     rest: list[str]
 
     def in_words(self, *, results: bool) -> str:
-        tools = describe_tools(self.shown.values(), results=results) or "none"
+        tools = _profile(self.run).describe(self.shown, results=results) or "none"
         return f"Tools:\n{tools}\n{self.rest_in_words()}".strip()
 
     def rest_in_words(self) -> str:
@@ -74,7 +74,7 @@ async def shortlist(run: NodeRun) -> Shortlist:
     setup, specs = run.setup, run.toolbox.specs
     own = [name for name in (setup.acting.fail_tool, setup.reader) if name and name in specs]
     count, room = len(specs) - len(own), await _room(run, len(own))
-    wanted = min(setup.options.get("max_tools") or count, count)
+    wanted = min(setup.options.get("max_tools") or _profile(run).max_tools or count, count)
     if wanted == count and (room is None or count <= room):
         return Shortlist(run, specs, [])
     room = count if room is None else room - 1  # for the loader
@@ -86,6 +86,11 @@ async def shortlist(run: NodeRun) -> Shortlist:
     listed = {*own, *kept}.intersection(specs)
     shown = {name: specs[name] for name in (*own, *names) if name in listed}
     return Shortlist(run, shown, [name for name in specs if name not in shown])
+
+
+def _profile(run: NodeRun) -> Profile:
+    """That of whoever chooses the tools."""
+    return run.profile("planner" if run.setup.planning else run.setup.acting.role)
 
 
 def protocol_of(run: NodeRun) -> Literal["native", "text"] | None:

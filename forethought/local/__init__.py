@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 from contextlib import suppress
 from importlib.util import find_spec
 from typing import Any
@@ -12,6 +13,8 @@ from langchain_core.language_models import BaseChatModel
 from forethought.errors import ModelAccessError
 
 DEFAULT_REPO = "HuggingFaceTB/SmolLM3-3B"
+EXAMPLE = "example"
+"""The `name` of the message that ends a prompt's examples. All up to it is kept on disk."""
 _NEEDED = ("xllamacpp", "gguf", "huggingface_hub", "filelock", "ml_dtypes", "safetensors")
 
 
@@ -22,6 +25,9 @@ def open_local(source: str) -> BaseChatModel:
             f"The local model needs the extra forethought[local] ({missing[0]} is missing). "
             'In the Forethought checkout, run: pip install ".[local]"'
         )
+    # OpenMP reads this as it loads. A thread that spins while it waits for one without a core
+    # keeps that one from getting a core.
+    os.environ.setdefault("GOMP_SPINCOUNT", "1000")
     from forethought.local.fetch import find_gguf
     from forethought.local.server import serve
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 import json
 import re
 import shutil
-import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import huggingface_hub as hub
@@ -17,6 +17,7 @@ from huggingface_hub.utils import validate_repo_id  # type: ignore[attr-defined]
 
 from forethought.errors import ForethoughtError, ModelAccessError
 from forethought.local.convert import convert, layout_of
+from forethought.local.notices import say, telling
 from forethought.runtime.folders import cache_folder
 
 _PREFERRED_QUANTS = ("q8_0", "q6_k", "q5_k_m", "q4_k_m", "q4_0")
@@ -46,10 +47,21 @@ def find_gguf(source: str) -> Path:
     if not _models_in(ready):
         with _explained(repo):
             ready.parent.mkdir(parents=True, exist_ok=True)
-            with FileLock(f"{ready}.lock"):
+            with _turn_to_install(ready):
                 if not _models_in(ready):
                     _install(repo, quant.lower(), ready)
     return _models_in(ready)[0]
+
+
+@contextmanager
+def _turn_to_install(ready: Path) -> Iterator[None]:
+    lock = FileLock(f"{ready}.lock")
+    with telling(lambda: "Waiting for another process, which is fetching this model."):
+        lock.acquire()
+    try:
+        yield
+    finally:
+        lock.release()
 
 
 def _models_in(folder: Path) -> list[Path]:
@@ -98,23 +110,26 @@ def _install(repo: str, quant: str, ready: Path) -> None:
     made.mkdir(parents=True)
     kept = total if ggufs else int(total * _CONVERTED_SHARE[quant])
     _check_space(work, missing + (0 if ggufs else kept), repo)
-    _say(
+    say(
         f"Downloading {repo} from Hugging Face, once: {_size(missing)}. "
         f"It will take {_size(kept)} in {ready}."
     )
-    hub.snapshot_download(repo, allow_patterns=wanted, local_dir=source)
+    with telling(partial(_growth, "Downloading", source, total)):
+        hub.snapshot_download(repo, allow_patterns=wanted, local_dir=source, tqdm_class=_Quiet)
     for name in ggufs:
         (source / name).replace(made / Path(name).name)
     if not ggufs:
-        _say("\nConverting it for llama.cpp.")  # the progress bars leave their line open
+        say("Converting it for llama.cpp.")
         try:
-            convert(source, made / f"model-{quant}.gguf", quant.upper())
+            with telling(partial(_growth, "Converting", made, kept)):
+                convert(source, made / f"model-{quant}.gguf", quant.upper())
         except BaseException:
             shutil.rmtree(made)
             raise
     shutil.rmtree(ready, ignore_errors=True)
     made.replace(ready)
     shutil.rmtree(work)
+    say("The model is ready.")
 
 
 class _Quiet(hub.utils.tqdm):  # type: ignore[name-defined, misc]
@@ -157,5 +172,6 @@ def _size(size: int) -> str:
     return f"{size / 1e9:.1f} GB" if size >= 1e9 else f"{size / 1e6:.0f} MB"
 
 
-def _say(text: str) -> None:
-    print(text, file=sys.stderr, flush=True)
+def _growth(doing: str, folder: Path, total: int) -> str:
+    size = sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
+    return f"{doing}: {_size(size)} of about {_size(total)}."

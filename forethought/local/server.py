@@ -2,27 +2,36 @@
 
 from __future__ import annotations
 
+import asyncio
 import atexit
 import os
 import secrets
 import threading
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+import httpx
 import openai
 import xllamacpp
 from langchain_openai import ChatOpenAI
 from pydantic import SecretStr
 
 from forethought.errors import ConfigurationError, ModelAccessError
+from forethought.local.notices import Watch, telling
+from forethought.local.prefixes import Prefixes
+from forethought.runtime.folders import cache_folder
+from forethought.runtime.threads import in_thread
 
 _CONTEXT_TOKENS = 16384
 _REPLY_TOKENS = 1024
+_BATCH_TOKENS = 256  # the server answers, or drops a cancelled call, only between batches
 
 _starting = threading.Lock()
 _servers: dict[Path, tuple[Any, str]] = {}
 atexit.register(_servers.clear)
+_helpers: dict[Path, tuple[Watch, Prefixes]] = {}
 _QUOTA = Path("/sys/fs/cgroup/cpu.max")
 
 
@@ -30,8 +39,19 @@ def serve(path: Path) -> ChatOpenAI:
     """A client for the model in `path`. One server for each file lives as long as the program."""
     with _starting:
         if path not in _servers:
-            _servers[path] = _start(path)
-        server, key = _servers[path]
+            with telling(lambda: f"Still loading {path}."):
+                server, key = _servers[path] = _start(path)
+            url = server.listening_address
+            _helpers[path] = Watch(url, key), Prefixes(url, key, path, _prefix_folder())
+        (server, key), (watch, prefixes) = _servers[path], _helpers[path]
+
+    def before(request: httpx.Request) -> None:
+        watch.called()
+        prefixes.prepare(request.content)
+
+    async def abefore(request: httpx.Request) -> None:
+        await asyncio.wrap_future(in_thread(partial(before, request)))
+
     return ChatOpenAI(
         model=path.stem,
         base_url=f"{server.listening_address}/v1",
@@ -44,14 +64,20 @@ def serve(path: Path) -> ChatOpenAI:
         extra_body={"chat_template_kwargs": {"enable_thinking": False}},
         # A proxy from the environment must not see loopback traffic or the key.
         openai_proxy=None,
-        http_client=openai.DefaultHttpxClient(trust_env=False),
-        http_async_client=openai.DefaultAsyncHttpxClient(trust_env=False),
+        http_client=openai.DefaultHttpxClient(trust_env=False, event_hooks={"request": [before]}),
+        http_async_client=openai.DefaultAsyncHttpxClient(
+            trust_env=False, event_hooks={"request": [abefore]}
+        ),
     )
 
 
 def file_at(base_url: str) -> Path | None:
     served = {f"{server.listening_address}/v1": path for path, (server, _) in _servers.items()}
     return served.get(base_url.rstrip("/"))
+
+
+def _prefix_folder() -> Path:
+    return cache_folder() / "prompts"
 
 
 def _start(path: Path) -> tuple[Any, str]:
@@ -63,13 +89,19 @@ def _start(path: Path) -> tuple[Any, str]:
     params.model.path = str(path)
     params.hostnames, params.port, params.api_keys = ["127.0.0.1"], 0, [key]
     params.cors_origins, params.cors_origins_explicit = "http://127.0.0.1", True
-    params.cors_credentials = params.ui = params.endpoint_slots = params.warmup = False
+    params.cors_credentials = params.ui = params.warmup = False
+    params.endpoint_slots = True
+    with suppress(OSError):  # with no such folder, examples are read in each process
+        _prefix_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
+        params.slot_save_path = f"{_prefix_folder()}{os.sep}"
+    if on_cpu := all(device["name"] in ("CPU", "BLAS") for device in xllamacpp.get_device_info()):
+        params.n_batch = _BATCH_TOKENS
     params.n_ctx, params.cache_ram_mib = _CONTEXT_TOKENS, 2048
     params.verbosity = -1
     params.cpuparams.n_threads = params.cpuparams_batch.n_threads = thread_count()
     # As many layers as a GPU has room for, if the wheel has a backend for one.
     params.n_gpu_layers, params.fit_params = -1, True
-    if all(device["name"] in ("CPU", "BLAS") for device in xllamacpp.get_device_info()):
+    if on_cpu:
         # On a CPU, flash attention slows each token far more as the prompt grows.
         params.flash_attn_type = xllamacpp.llama_flash_attn_type.LLAMA_FLASH_ATTN_TYPE_DISABLED
     try:

@@ -82,8 +82,12 @@ class Drafts:
     keep: bool = False
     more: bool = False
     reply: str | None = None
-    renumber: bool = False
-    """The labels only tie references to steps, and make no good ids."""
+    called: list[str] = field(default_factory=list)
+    """Tools that a program calls, and that must have been described before it is taken."""
+
+    @property
+    def tools(self) -> list[str | None]:
+        return [*(draft.tool for draft in self.steps), *self.called]
 
 
 def other_keys() -> list[str]:

@@ -43,7 +43,7 @@ def number(drafts: Drafts, earlier: Earlier) -> Plan:
     """The finished steps and then the new ones."""
     new, restated = _without_finished(drafts.steps, earlier)
     unchanged = all(_is_planned(draft, earlier) for draft in new)
-    ids = _ids(new, frozenset() if unchanged else earlier.used, afresh=drafts.renumber)
+    ids = _ids(new, frozenset() if unchanged else earlier.used)
     labels = [draft.label or step_id for draft, step_id in zip(new, ids, strict=True)]
     positions = {label: index for index, label in enumerate(labels)}
     shared = {label for label, count in Counter(labels).items() if count > 1}
@@ -105,10 +105,10 @@ def _is_planned(draft: Draft, earlier: Earlier) -> bool:
     return planned is not None and same_work(planned, step)
 
 
-def _ids(drafts: list[Draft], used: frozenset[str], *, afresh: bool) -> list[str]:
+def _ids(drafts: list[Draft], used: frozenset[str]) -> list[str]:
     labels = [draft.label or "" for draft in drafts]
     own = all(_ID.fullmatch(label) and label not in used for label in labels)
-    if own and not afresh and len(set(labels)) == len(labels):
+    if own and len(set(labels)) == len(labels):
         return labels
     first = next_number(used)
     return [f"E{first + index}" for index in range(len(drafts))]

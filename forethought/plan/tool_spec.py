@@ -34,6 +34,8 @@ class ToolSpec:
     """Gives arguments that were made from results the types of their parameters."""
     arithmetic: bool = False
     """Its text arguments are arithmetic, in which a result is one operand."""
+    passages: bool = False
+    """It searches text, and what it gives must be read to find a fact."""
 
     @property
     def properties(self) -> dict[str, Any]:

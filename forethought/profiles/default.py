@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import ClassVar, Literal, NamedTuple, Protocol
+from datetime import datetime
+from typing import Any, ClassVar, Literal, NamedTuple, Protocol
 
 from langchain_core.messages import BaseMessage
 
@@ -13,12 +14,23 @@ from forethought.limits import Limits
 from forethought.models.constraints import Constraint
 from forethought.models.prompt import Part
 from forethought.parsing.drafts import Drafts, find_drafts
+from forethought.plan.tool_spec import Specs
 from forethought.profiles.shapes import Shape
-from forethought.state import Aim, Plan, Record, RunState
+from forethought.state import Plan, RunState
 from forethought.text.values import as_text
+from forethought.tools.signatures import describe_tools
 from forethought.tools.toolbox import Toolbox
 
 THOUGHT_LINE = re.compile(r"^Thought: .*\n", re.MULTILINE)
+
+
+class Choices(Protocol):
+    """What a profile may read of a graph's setup."""
+
+    @property
+    def options(self) -> Mapping[str, Any]: ...
+    @property
+    def replan(self) -> str | None: ...
 
 
 class Situation(Protocol):
@@ -27,6 +39,10 @@ class Situation(Protocol):
     state: RunState
     limits: Limits
 
+    @property
+    def setup(self) -> Choices: ...
+    @property
+    def now(self) -> datetime: ...
     @property
     def toolbox(self) -> Toolbox: ...
     @property
@@ -44,20 +60,15 @@ class Example(NamedTuple):
     text: Mapping[str, str] | None = None
     thoughts: bool = True
 
-    def shown(self, text: str, search: str | None) -> str:
-        """`text` with the user's search tool in it, if there is one.
-
-        Shown one real tool beside one made-up, a small model calls the real one for everything.
-        """
-        text = text if self.thoughts else THOUGHT_LINE.sub("", text)
-        return text.replace("lookup", search) if search else text.replace("calculator", "compute")
+    def shown(self, text: str) -> str:
+        return text if self.thoughts else THOUGHT_LINE.sub("", text)
 
 
 @dataclass(frozen=True)
 class PlanFormat:
     """How a planner is told to write its plan, and how that is read."""
 
-    layout: Literal["steps", "goals", "sentences", "outline", "goal outline"]
+    layout: Literal["steps", "goals", "sentences", "program", "short goals"]
     rules: str
     example: Mapping[str, str] | None = None
     purpose: str = ""
@@ -87,6 +98,12 @@ class Profile:
     """Added where the answer must say what was left undone."""
     reads_results: ClassVar[bool] = True
     """It is offered `read_result`, and can pass a result on by its name."""
+    repeats_itself: ClassVar[bool] = False
+    """A change that a later program of the turn asks for again is never meant to happen twice."""
+    guards_values: ClassVar[bool] = False
+    """The default of the option `guard_values`."""
+    max_tools: ClassVar[int | None] = None
+    """The default of that option."""
 
     @property
     def purpose(self) -> str:
@@ -97,9 +114,12 @@ class Profile:
         """The example as a section of the system message, and as turns after that."""
         if not example.text:
             return "", []
-        search = self.run.toolbox.search
-        text = example.shown(example.text[self.run.language], search)
-        return f"Example, with made-up {'facts' if search else 'tools and facts'}:\n{text}", []
+        text = example.shown(example.text[self.run.language]).replace("calculator", "compute")
+        return f"Example, with made-up tools and facts:\n{text}", []
+
+    def describe(self, specs: Specs, *, results: bool) -> str:
+        """The tools in words, with or without the shapes of their `results`."""
+        return describe_tools(specs.values(), results=results)
 
     def plan_format(self, usual: PlanFormat) -> PlanFormat:
         """The format to ask for, where the user's examples and subagents leave a choice."""
@@ -113,14 +133,10 @@ class Profile:
         """A step's goal as it is put, and the results that are shown beside it."""
         return goal, results
 
-    def needs_request(self, goal: str) -> bool:
-        """Whether the agent of a step is shown the user's request."""
-        return True
-
-    def aim(self, job: Record) -> Aim | None:
-        """What the agent of `job` is after, if that changes how it is asked."""
+    def findings(self) -> list[Part] | None:
+        """A plan as the solver is to see it. None shows every step and its result."""
         return None
 
-    def findings(self) -> list[Part] | None:
-        """A finished plan as the solver is to see it. None shows every step and its result."""
+    def progress(self) -> list[Part] | None:
+        """What the replanner is told of the plan so far. None gives the usual account."""
         return None

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -44,9 +44,8 @@ class Json:
 class GoalResult:
     """The result of a goal step that one call works out."""
 
-    step_id: str
     goal: str
-    evidence: str
+    evidence: Mapping[str, str]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,7 +62,6 @@ class AgentMove(UsingTools):
     """A call or the answer, in the text protocol."""
 
     thoughts: bool
-    fail_tool: str | None
     closing: bool
     repeating: bool
 

@@ -163,7 +163,7 @@ class Budget:
                 continue
             remaining = limits.max_seconds - budget.clock.now()
             share = limits.max_seconds * _CLOSING_SHARE_OF_TIME
-            reserve = min(1.5 * budget.total.get(_SLOWEST_CALL, 0), 2 * share)
+            reserve = min(1.5 * budget.total.get(_SLOWEST_CALL, 0), share)
             last = closing and depth == 0
             left.append(max(remaining, share) if last else max(remaining - reserve, 0))
         return min(left, default=None)

@@ -20,7 +20,7 @@ from forethought.runtime.head_start import EarlyCall
 from forethought.runtime.modes import Abandoned, Mode, signal
 from forethought.runtime.pauses import redirected
 from forethought.runtime.slots import Slots
-from forethought.state import RunState, Write
+from forethought.state import Records, RunState, Write
 
 _log = logging.getLogger("forethought")
 
@@ -69,6 +69,8 @@ class Run:
     """The tools that need approval here, or in a graph that uses this one as a tool."""
     early_calls: dict[str, EarlyCall] = field(default_factory=dict)
     """Those that no step has claimed and counted yet."""
+    finished: Records = field(default_factory=dict)
+    """What this node's tasks have given so far. The state has it only once the node ends."""
     admission: Slots = field(default_factory=lambda: Slots(1))
     halted: Flag = field(default_factory=Flag)
     """Once set, no new step starts."""

@@ -78,6 +78,7 @@ class _Stored:
             self._above.budget.add(outcome["spent"])
             self._above.app.catch_up(outcome.get("writes", ()))
         self._above.writes.extend(outcome.get("writes", ()))
+        self.run.finished.update(outcome["records"])
         return outcome["records"]
 
 

@@ -24,6 +24,7 @@ def tool_options(
     returns: Any = None,
     binds: Mapping[str, str] | None = None,
     arithmetic: bool | None = None,
+    passages: bool | None = None,
 ) -> Callable[[T], T]:
     """Declare how a function or a tool may be run. The options are kept in its `metadata`.
 
@@ -35,6 +36,7 @@ def tool_options(
             argument becomes a `:name` there, and its value goes into the second.
         arithmetic: The tool works out an expression. A result that a plan writes into it stays
             one operand: `#E1 ** 2` with -3 is `(-3) ** 2`.
+        passages: The tool searches text. A small planner then has each fact read out of it.
 
     Returns:
         A decorator. It gives a marked copy, and leaves the original as it is.
@@ -47,7 +49,7 @@ def tool_options(
     """
     if timeout is not None:
         require_seconds(timeout=timeout)
-    flags = {"read_only": read_only, "arithmetic": arithmetic}
+    flags = {"read_only": read_only, "arithmetic": arithmetic, "passages": passages}
     require_flags(**{name: flag for name, flag in flags.items() if flag is not None})
     if not isinstance(binds, Mapping | None):
         raise ConfigurationError(f'binds must be like {{"sql": "parameters"}}, not {binds!r}.')

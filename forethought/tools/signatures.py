@@ -25,6 +25,16 @@ _FILLERS = frozenset(("the", "an", "of"))
 _SENTENCE_ENDS = re.compile(r"\AThe (?![A-Z][a-z])|(?<=[^.]{2}[\w)'])\.\Z")
 _WORTH_A_NAME = 60
 _PLAIN_NAME = re.compile(r"[\w$@.-]+")
+_EXAMPLES = re.compile(
+    r"^(?:(?:Examples?|Usage|示例)[:：]?[ \t]*$|[ \t]*>>> )"
+    r"(?s:.*?)(?=^(?:Args|Parameters|Returns|Notes?):?$|\Z)",
+    re.MULTILINE,
+)
+
+
+def without_examples(description: str) -> str:
+    """A docstring without its sections of examples."""
+    return _EXAMPLES.sub("", description).strip()
 
 
 def describe_tools(specs: Iterable[ToolSpec], *, results: bool) -> str:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import inspect
-import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import partial
@@ -62,6 +61,7 @@ class Tool:
             binds=metadata.get("binds") or {},
             fit=lambda args: dict(fit(args, parameters, from_results=True)),
             arithmetic=metadata.get("arithmetic") is True,
+            passages=metadata.get("passages") is True,
         )
         for name in (*self.spec.binds, *self.spec.binds.values()):
             if name not in self.spec.properties:
@@ -82,9 +82,6 @@ class Toolbox:
         self.specs = {name: tool.spec for name, tool in self.by_name.items()}
         self.sources = [tool.source for tool in self.by_name.values()]
         self.read_only = frozenset(name for name, spec in self.specs.items() if spec.read_only)
-        searches = (name for name, spec in self.specs.items() if _is_search(spec))
-        self.search = next(searches, None)
-        """A tool that worked examples can use by its real name."""
 
     def with_tools(self, *tools: ToolLike) -> Toolbox:
         return Toolbox([*self.by_name.values(), *self.providers_own, *tools]) if tools else self
@@ -93,11 +90,6 @@ class Toolbox:
         """The tool of this box that `source` is, or else a new one."""
         known = self.by_name.get(getattr(source, "name", ""))
         return known if known and known.source is source else Tool(source)
-
-
-def _is_search(spec: ToolSpec) -> bool:
-    """A `query` can be SQL too, which an example of keywords would teach wrongly."""
-    return spec.main_parameter == "query" and bool(re.search("search|look|find", spec.name))
 
 
 def _as_base_tool(given: ToolLike) -> BaseTool:

@@ -1,20 +1,31 @@
 """The smallest real model, through the same path as `local`. It downloads 270 MB, once."""
 
+import os
 import shutil
+import subprocess
+import sys
 from collections import namedtuple
-from functools import partial
+from typing import Literal
 
 import gguf
 import httpx
 import numpy as np
 import pytest
 
-from forethought import Limits, ModelAccessError, calculator, create_react, create_rewoo, local
-from forethought.local import convert, fetch, open_local
+from forethought import (
+    Limits,
+    ModelAccessError,
+    calculator,
+    create_react,
+    create_rewoo,
+    local,
+    tool_options,
+)
+from forethought.local import convert, fetch, notices, open_local
 from forethought.local.quantise import kind_for, quantise
 from forethought.local.server import thread_count
-from forethought.profiles.small import grammars
-from forethought.profiles.small.copying import NUMBER, Copying, excerpt_rule, figure_rule
+from forethought.profiles.small import copying, grammars, profile
+from forethought.profiles.small.program_grammar import program_grammar
 from forethought.tools.toolbox import Toolbox
 from tests.helpers import answer, run
 
@@ -41,6 +52,7 @@ def test_a_pattern_runs_on_it_under_its_grammar(create, monkeypatch):
     name = f"local:{TINY}" if create is create_react else f"local:{fetch.find_gguf(TINY)}"
     # Reading the agent's built-in examples would take most of this file's time.
     examples = {"agent": [{"input": "Hello", "output": "Final Answer: Hello."}]}
+    monkeypatch.setitem(profile._DIALOGUES, "program", [("Request: Hello", "# No.\npass")])
     limits = Limits(max_model_calls=3, max_repairs=0)
     graph = create(name, [calculator], limits=limits, examples=examples)
     result = run(graph, "What is 17 times 3?")
@@ -138,26 +150,54 @@ def test_each_roles_prompt_stays_in_the_cache_while_another_role_speaks():
     assert max(shares[:2]) < 0.2 and min(shares[2:]) > 0.8
 
 
+def test_examples_are_read_once_for_all_processes_and_no_request_is_kept(tmp_path):
+    script = f"""
+from langchain_core.messages import AIMessage
+from forethought.local import EXAMPLE, open_local
+turns = [("user", "Count: " + "one two " * 150), AIMessage("Three.", name=EXAMPLE)]
+open_local({str(fetch.find_gguf(TINY))!r}).invoke([*turns, ("user", "Go " * 200)], max_tokens=1)
+"""
+
+    def start():
+        env = {**os.environ, "FORETHOUGHT_CACHE": str(tmp_path)}
+        done = subprocess.run([sys.executable, "-c", script], env=env, capture_output=True)
+        assert done.returncode == 0, done.stderr
+        (file,) = tmp_path.rglob("*.slot")
+        return b"reading its examples" in done.stderr, file.stat().st_ino, file.read_bytes()[:12]
+
+    (said, inode, head), again = start(), start()
+    assert said and again == (False, inode, head)  # read again, it would be saved again
+    assert 300 < int.from_bytes(head[8:], "little") < 400  # its tokens
+
+
+def test_a_long_call_says_what_it_is_doing(monkeypatch):
+    said = []
+    monkeypatch.setattr(notices, "_SECONDS", 0.02)
+    monkeypatch.setattr(notices, "say", said.append)
+    open_local(TINY).invoke("Tell a story.", max_tokens=60, extra_body={"ignore_eos": True})
+    assert any("is writing" in line for line in said)
+
+
 def test_llama_cpp_takes_every_grammar():
-    def search(query: str): ...
+    @tool_options(read_only=True)
+    def search(query: str, kind: Literal['a "b"', "燕"] | None = None, page: int = 1): ...
 
     model, specs = open_local(TINY), Toolbox([calculator, search]).specs
-    held, figure = Copying("燕鸥", "search", 'The "Tern" \\'), figure_rule("1,200 seats")
-    excerpt = excerpt_rule('["Tern, Ada", "燕\\n鸥"]', without="Ada")
-    outline = partial(grammars.outline_grammar, most_steps=150)
+    searching = Toolbox([tool_options(passages=True)(search)]).specs
     starts = [
-        (grammars.agent_grammar(specs, ["other"], held, thoughts=False, answer=figure), "FA"),
-        (grammars.agent_grammar(specs, [], held, thoughts=True, answer=None), "T"),
+        (grammars.agent_grammar(specs, ["other"], "燕鸥", thoughts=False), "FA"),
+        (grammars.agent_grammar({}, [], "", thoughts=True), "T"),
         (grammars.plan_grammar(specs, ["other"], may_keep=True), "{"),
         (grammars.goals_grammar(["分析员"], may_omit=True, may_keep=False), "{"),
         (grammars.sentences_grammar(may_keep=False), "{"),
         (grammars.lines_grammar(3), "-"),
         (grammars.numbers_grammar(3, 2), "123"),
         (grammars.verdict_grammar("Score", "01"), "R"),
-        (outline(specs, ["other"], first=3, may_keep=True, copying=held), "RNK"),
-        (outline({}, [], first=1, may_keep=False, copying=Copying()), "RN"),
-        (grammars.goal_grammar(NUMBER), "-0123456789C"),
-        (grammars.goal_grammar(excerpt), "T,燕n鸥C"),
+        (program_grammar(specs, ["a.b"], unseen=["search"], told="燕", may_keep=True), "#{"),
+        (program_grammar(searching, [], unseen=[], told="", may_keep=False), "#"),
+        (program_grammar({}, [], unseen=[], told="", may_keep=False), "#"),
+        (copying.fact_grammar("Ada > which?", {"a": '["Ada: 燕"]'}), "ynC燕"),
+        (copying.number_grammar({"a": "04.5 of 1,200"}), "-0123456789C"),
         (grammars.BLANK_FORM, "{"),
         (local.schema_grammar({"type": "array", "items": {"type": "integer"}}), "["),
     ]

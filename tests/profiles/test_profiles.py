@@ -8,7 +8,7 @@ from forethought.testing import ScriptedModel
 from tests.endpoint import Fail, Say
 from tests.helpers import answer, plan, results, run
 
-OUTLINE = 'Route: sum\nE1: -> calculator {"expression": "2 + 2"}'
+PROGRAM = '# sum\nresult = calculator(expression="2 + 2")'
 FIELDS = {"grammar", "json_schema", "structured_outputs", "response_format"}
 
 
@@ -28,7 +28,7 @@ def constraints(endpoint):
 
 
 def test_any_model_can_have_the_small_prompts(mode):
-    model = ScriptedModel([OUTLINE, "4"])
+    model = ScriptedModel([PROGRAM, "4"])
     result = run(create_rewoo(model, [calculator], profile="small"), way=mode)
     assert results(result) == {"E1": 4} and len(model.requests[0].messages) > 2
 
@@ -63,7 +63,7 @@ def test_a_small_agent_writes_its_calls_unless_told_otherwise(protocol, tools):
     ],
 )
 def test_a_server_gets_the_constraints_that_it_takes(served, prefix, grammar, schema):
-    served.script = [Say(OUTLINE), Say("Four."), Say('{"total": 4}')]
+    served.script = [Say(PROGRAM), Say("Four."), Say('{"total": 4}')]
     graph = create_rewoo(f"{prefix}:m", [calculator], profile="small", response_format=Total)
     assert run(graph)["structured_response"] == Total(total=4)
     planner, solver, formatter = constraints(served)

@@ -10,7 +10,7 @@ from langchain_core.messages import HumanMessage
 from forethought.engine.conversation import as_brief
 from forethought.engine.node_run import NodeRun
 from forethought.engine.pictures import pictures_of
-from forethought.models.prompt import flexible
+from forethought.models.prompt import fixed, flexible
 from forethought.plan.accounts import evidence
 from forethought.plan.progress import steps_of, with_status
 from forethought.plan.records import is_final, step_of, title
@@ -52,14 +52,14 @@ def _messages(run: NodeRun, state: RunState, job: Record) -> tuple[list[Any], di
         wanted[reference] = Record(id=reference, status="done", result=text)
     results = evidence(wanted, run.limits)
     system = [{"role": "system", "content": text} for text in run.conversation.system]
-    profile = run.profile("executor")
+    profile, time = run.profile("executor"), run.conversation.time
     if "worker" in job:
         question = state["question"] if profile.sees_plan else None
-        task = _for_subagent(question, run.conversation.time, job, results)
+        task = _for_subagent(question, time, job, results)
         return [*system, HumanMessage(task).model_dump()], results
     goal, shown = profile.goal(job["goal"] or "", results)
     background = [*run.transcript(), run.conversation.labelled_request()]
-    background = background if profile.needs_request(goal) else []
+    background = background if profile.sees_plan or in_turn else [fixed(*filter(None, [time]))]
     before, after = [], f"Your step: {goal}"
     if profile.sees_plan:
         near = steps[first : place + _STEPS_SHOWN_AROUND + 1]

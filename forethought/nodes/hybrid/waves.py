@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import time
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 from langchain_core.runnables import Runnable
@@ -96,14 +95,11 @@ def next_wave(state: RunState) -> list[Send] | str:
     share = {"before": share_out(run.limits, total, len(wave)), "alone": len(wave) == 1}
     for_subagents = {"before": share_out(run.limits, total, len(wave), len(team)), "wave": team}
 
-    def for_agent(job: Record) -> dict[str, Any]:
-        return {**share, "aim": replace(run, state=state).profile("executor").aim(job)}
-
     return [
         Send(
             job.get("worker", "executor"),
             {**shared, "job": job, **brief(run, state, job)}
-            | (for_subagents if "worker" in job else for_agent(job)),
+            | (for_subagents if "worker" in job else share),
         )
         for job in wave
     ]

@@ -51,6 +51,7 @@ async def _review_plan(run: NodeRun, proposal: Plan) -> Update:
         run.mark(corrected=True)
     if decision["type"] == "reject":
         if message := message_of(decision):
+            run.vouch_for(message)
             objection: Objection = {"message": message, "plan": {**proposal, "steps": steps}}
             return {"proposal": None, "objection": objection}
         return {"proposal": None, "stop_reason": "rejected"}
@@ -58,6 +59,7 @@ async def _review_plan(run: NodeRun, proposal: Plan) -> Update:
         _, edited = edited_action(decision, "plan")
         if not isinstance(edited.get("steps"), list):
             raise Unreadable('An edited plan\'s "args" must hold a list of "steps".')
+        run.vouch_for(edited)
         drafts = read_drafts(edited, run.toolbox.specs)
         for draft in drafts.steps:
             draft.loose = False

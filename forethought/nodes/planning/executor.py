@@ -40,12 +40,12 @@ async def do_goal(
     background = [*run.transcript(), run.conversation.labelled_request()]
     parts = [
         await run.system("executor", prompts.GOAL_STEP, example=Example("goal")),
-        *(background if profile.needs_request(goal) else []),
+        *(background if profile.sees_plan or "/" not in job["id"] else []),
         *(flexible(f"{name}:\n{text}") for name, text in evidence.items()),
         *pictures,
         fixed(f"Your step: {goal}"),
     ]
-    shape = GoalResult(job["id"], goal, "\n".join(evidence.values()))
+    shape = GoalResult(goal, evidence)
     request = Request(
         "executor",
         parts,

@@ -44,7 +44,7 @@ async def make_plan(run: NodeRun) -> Update:
         drafts = drafts_in(run, "planner", reply)
         if drafts.keep:
             raise Unreadable('There is no plan to keep. Write the "steps".')
-        if again := offered.second_try("planner", (draft.tool for draft in drafts.steps)):
+        if again := offered.second_try("planner", drafts.tools):
             return again
         plan = await checked(run, drafts, Earlier())
         return {**propose(run, plan), **early.hand_over(plan)}

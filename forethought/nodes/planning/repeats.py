@@ -77,7 +77,8 @@ def calls_to_replay(run: NodeRun, job: Record, tools: Iterable[str]) -> list[Rec
     between, as to look at what went wrong, only the work that is still unfinished counts.
     """
     state, number = run.state, job["plan_round"]
-    if not any(past["failed"] for past in state["replans"][:number]):
+    always = run.profile("planner").repeats_itself
+    if not (always or any(past["failed"] for past in state["replans"][:number])):
         return []
     records = state["records"]
     earlier = [each for each in records.values() if each.get("plan_round", number) < number]
@@ -91,7 +92,7 @@ def calls_to_replay(run: NodeRun, job: Record, tools: Iterable[str]) -> list[Rec
         last = max((n for n, call in enumerate(calls) if _is_change(run, call)), default=0)
         if not any(call["id"] in settled for call in calls):
             reads += [call for call in calls[:last] if not _is_change(run, call)]
-    if not state["replans"][number - 1]["failed"]:
+    if not (always or state["replans"][number - 1]["failed"]):
         earlier = [call for call in _of_unfinished_steps(run) if call["id"] not in settled]
     calls = [*(each for each in earlier if _is_change(run, each)), *reads]
     whole = {step_of(key) for key in records if "[" in key}  # a for_each: its items are the calls

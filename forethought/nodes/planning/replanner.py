@@ -37,7 +37,7 @@ async def revise_plan(run: NodeRun) -> Update:
         drafts = drafts_in(run, "replanner", reply)
         if drafts.keep:
             return _unchanged(run, failed)
-        if again := offered.second_try("replanner", (draft.tool for draft in drafts.steps)):
+        if again := offered.second_try("replanner", drafts.tools):
             return again
         plan = await checked(run, drafts, earlier)
     except Unreadable as error:
@@ -62,6 +62,9 @@ def _unchanged(run: NodeRun, failed: list[Step]) -> Update:
 
 
 def _situation(run: NodeRun, failed: list[Step]) -> list[Part]:
+    is_program = plan_format(run, "replanner").layout == "program"
+    if is_program and (told := run.profile("replanner").progress()):
+        return told
     state, accountant = run.state, run.accountant(for_planner=True)
     begun = [step for step in steps_of(state) if accountant.has_begun(step["id"])]
     accounts = accountant.of_plan(begun, replaced_steps(state))

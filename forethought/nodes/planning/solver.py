@@ -34,7 +34,7 @@ async def write_answer(run: NodeRun) -> Update:
         and not run.briefing()
     ):
         return end_turn(run, None, reason)
-    found = run.profile("solver").findings() if reason == "done" else None
+    found = run.profile("solver").findings()
     return await answer_from(run, results_so_far(run) if found is None else found, reason)
 
 

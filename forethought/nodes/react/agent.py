@@ -153,7 +153,6 @@ async def _request(
         others=offered.rest,
         told=parts[1:],
         thoughts=setup.acting.thoughts,
-        fail_tool=setup.acting.fail_tool,
         closing=bool(closing),
         repeating=repeating,
     )

@@ -1,60 +1,82 @@
-"""A finished plan as questions and answers, which is all that a small model's solver needs.
+"""What a plan found and did, in the few words that a small model's solver needs.
 
-It copies ids and references into its answer, and takes figures from passages that no step used.
+Shown more, it copies step ids into its answer, and takes figures from results that no step used.
 """
 
 from __future__ import annotations
 
-import re
+import json
+from typing import cast
 
-from forethought.limits import Limits
 from forethought.models.prompt import Part, flexible
-from forethought.plan.accounts import Accountant, evidence
-from forethought.plan.kind import AnyStep
-from forethought.plan.progress import steps_of
-from forethought.plan.records import edit_notice, items_by_step
-from forethought.plan.references import display
-from forethought.profiles.small.outline import as_reading, with_short_results
-from forethought.state import Record, RunState
+from forethought.plan.records import edit_notice, in_order, step_of, title
+from forethought.plan.references import replace_shown
+from forethought.profiles.default import Situation
+from forethought.profiles.small import examples
+from forethought.state import Record
 from forethought.text.shorten import shorten
 from forethought.text.values import as_text
 
-
-def findings(state: RunState, limits: Limits) -> list[Part] | None:
-    steps, records, limit = steps_of(state), state["records"], limits.max_observation_chars
-    accountant = Accountant(limits, records)
-
-    def account(step: AnyStep) -> str:
-        return accountant.account(step).write(limits.evidence_chars)
-
-    readings = {step["id"]: as_reading(display(step.get("goal"))) for step in steps}
-    read = {reading.source for reading in readings.values() if reading}
-    answers = evidence({f"#{step['id']}": records[step["id"]] for step in steps}, limits)
-    items = items_by_step(records)
-    # A new plan does not repeat the items that a replaced step had finished.
-    replaced = (name for name in items if name not in readings)
-    texts = [account(records[name]) for name in replaced]
-    for step in steps:
-        record, reading = records[step["id"]], readings[step["id"]]
-        answer = answers[f"#{step['id']}"]
-        if "for_each" in step or "code" in step or edit_notice(record):
-            texts.append(account(step))
-        elif reading and reading.source in records:
-            question, _ = with_short_results(reading.question, answers)
-            texts.append(f"{question} {answer}{_proof(records[reading.source], answer, limit)}")
-        elif step["id"] not in read:
-            asked = display(step.get("goal")) or f"{record['tool']} {as_text(record['args'])} ="
-            texts.append(f"{with_short_results(asked, answers)[0]} {answer}")
-    return list(map(flexible, texts)) if sum(map(len, texts)) <= limits.evidence_chars else None
+_BRIEF_CHARS = 200
 
 
-def _proof(source: Record, answer: str, limit: int) -> str:
-    """A bare number has lost its unit, so what it was taken from is shown too."""
-    if not (number := answer.replace(",", "")).lstrip("-").replace(".", "").isdecimal():
-        return ""
-    result = source.get("result")
-    passages = map(as_text, result) if isinstance(result, list) else ()
-    having = [text for text in passages if number in text.replace(",", "") and len(text) <= limit]
-    whole = re.compile(rf"(?<![0-9]){re.escape(number)}(?![0-9])")  # 12 is in 2012 too
-    having.sort(key=lambda text: not whole.search(text.replace(",", "")))
-    return f" ({having[0] if having else source.get('summary') or shorten(result, limit)})"
+def call_in_words(call: Record, room: int) -> str:
+    outcome = call.get("result") if call["status"] == "done" else call.get("error")
+    if not call.get("tool"):
+        return f"{call.get('goal')} {shorten(outcome, room)}"
+    given = (call.get("args") or {}).items()
+    args = (f"{k}={shorten(json.dumps(v, ensure_ascii=False), _BRIEF_CHARS)}" for k, v in given)
+    return f"{edit_notice(call)}{call['tool']}({', '.join(args)}) -> {shorten(outcome, room)}"
+
+
+def findings(run: Situation) -> list[Part] | None:
+    """None where they would not fit, or a step has not run: the usual account handles those."""
+    records, toolbox = run.state["records"], run.toolbox
+    if any(name not in records for name in run.state["plan_rounds"]):
+        return None
+    jobs = sorted(in_order(records), key=lambda job: int(step_of(job["id"])[1:]))
+    lists = {step_of(key) for key in records if "[" in key}
+    jobs = [job for job in jobs if "reused" not in job and job["id"] not in lists]
+    inner = [cast(Record, call) for job in jobs for call in job.get("steps", ())]
+    changes = [
+        job
+        for job in (*jobs, *inner)
+        if job["status"] == "done" and job.get("tool") and job["tool"] not in toolbox.read_only
+    ]
+    results = [job for job in jobs if _has_result(job, changes)]
+    could_change = toolbox.specs.keys() - toolbox.read_only
+    held_back = not changes and any(n in job.get("code", "") for job in jobs for n in could_change)
+    room = run.limits.max_observation_chars
+    # A program's result says what its calls had found.
+    inner_room = _BRIEF_CHARS if results or (changes and toolbox.read_only) else room
+    short = {f"#{j['id']}": shorten(j.get("result"), _BRIEF_CHARS) for j in jobs}
+    notes = [f"Done: {call_in_words(call, _BRIEF_CHARS)}" for call in inner if call in changes]
+    for job in jobs:
+        own_room = inner_room if "/" in job["id"] else room
+        if job["status"] != "done":
+            what = "the program" if "code" in job else shorten(title(job), _BRIEF_CHARS)
+            if "code" not in job or not _has_failed_call(job, jobs):
+                notes.append(f"Not done ({job['status']}): {what}: {job.get('error')}")
+        elif job in changes:
+            notes.append(f"Done: {call_in_words(job, own_room)}")
+        elif "code" not in job and not job.get("tool"):
+            goal = replace_shown(job.get("goal") or "", short)
+            notes.append(f"{goal} {shorten(job.get('result'), run.limits.evidence_chars)}")
+        elif job.get("tool") and ("/" not in job["id"] or held_back or not results):
+            notes.append(f"Read: {call_in_words(job, own_room)}")
+    notes += [f"Worked out: {shorten(job['result'], room)}" for job in results]
+    notes += [] if jobs else [examples.NO_CALL]
+    notes += [examples.UNCHANGED] if could_change and not changes else []
+    return list(map(flexible, notes)) if len(as_text(notes)) <= run.limits.evidence_chars else None
+
+
+def _has_result(job: Record, changes: list[Record]) -> bool:
+    """Whether a program gave something beyond its variables, or what its last call said."""
+    code, result = job.get("code", ""), job.get("result")
+    if job["status"] != "done" or not code or "\n...\n" in code or result is None:
+        return False
+    return "result" in code or all(result != change.get("result") for change in changes)
+
+
+def _has_failed_call(program: Record, jobs: list[Record]) -> bool:
+    return any(j["id"].startswith(f"{program['id']}/") and j["status"] != "done" for j in jobs)

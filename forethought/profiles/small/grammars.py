@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
+from typing import Any
 
 from forethought.plan.tool_spec import Specs, ToolSpec
-from forethought.profiles.small.copying import Copying, literal
-from forethought.profiles.small.outline import KEEP, NO_STEPS
+from forethought.text.language import HAN
+from forethought.tools.schemas import flattened
 
-_MOST_LINES = 150  # more real steps than a reply has room for, so no plan ends early unnoticed
 _JSON = r"""
 value ::= string | number | object | array | "true" | "false" | "null"
 string ::= "\"" ([^"\\\x00-\x1f] | "\\" ["\\/bfnrt] | "\\u" [0-9a-fA-F]{4})* "\""
@@ -17,67 +17,27 @@ number ::= "-"? ("0" | [1-9] [0-9]{0,18}) ("." [0-9]{1,18})?
 object ::= "{" (string ": " value (", " string ": " value)*)? "}"
 array ::= "[" (value (", " value)*)? "]"
 """
-ANY_ANSWER = r"answer ::= [^\x00]+"
-ONE_LINE_ANSWER = r"answer ::= [^\n]+"
 BLANK_FORM = r'root ::= "{" blank (", " blank){0,7} "}"' + '\nblank ::= string ": \\"\\""' + _JSON
 
 
-def agent_grammar(
-    specs: Specs,
-    undescribed: Sequence[str],
-    copying: Copying,
-    *,
-    thoughts: bool,
-    answer: str | None,
-) -> str:
-    """`answer` is the rule for a final answer, or None if it is too early for one."""
-    moves = ['"Final Answer: " answer'] if answer else []
-    for name, arguments in _calls(specs, undescribed, copying):
+def literal(text: object) -> str:
+    return json.dumps(text, ensure_ascii=False)
+
+
+def any_but(excluded: str, told: str) -> str:
+    """A character. If `told` has Chinese ones, it is no other: a rare one is often swapped."""
+    allowed = "".join(sorted(set(HAN.findall(told))))
+    return rf"[^{excluded}\u3400-\u9fff] | [{allowed}]" if allowed else f"[^{excluded}]"
+
+
+def agent_grammar(specs: Specs, undescribed: Sequence[str], told: str, *, thoughts: bool) -> str:
+    moves = [r'"Final Answer: " [^\x00]+']
+    for name, arguments in _calls(specs, undescribed, lookups="copied"):
         moves.append(literal(f"Action: {name}\nAction Input: ") + " " + arguments)
     # A thought with no bound can go round in circles until the reply is full.
-    thought = r'"Thought: " letter{1,400} "\n" ' if thoughts else ""
-    letter = "letter ::= " + copying.any_but(r"\n")
-    return f"root ::= {thought}({' | '.join(moves)})\n{letter}{_JSON}{answer or ''}"
-
-
-def goal_grammar(answer: str) -> str:
-    return r'root ::= answer | "CANNOT: " [^\n]{1,200}' + f"\n{answer}"
-
-
-def outline_grammar(
-    specs: Specs,
-    undescribed: Sequence[str],
-    *,
-    first: int,
-    may_keep: bool,
-    copying: Copying,
-    most_steps: int,
-) -> str:
-    """Lines from the id `first` on. With no tools, they are questions alone.
-
-    One line more than `most_steps` is enough to refuse the plan, so a runaway ends there.
-    """
-    calls = " | ".join(
-        f"{literal(name + ' ')} {args}" for name, args in _calls(specs, undescribed, copying)
-    )
-    ends = " | ".join(map(literal, [NO_STEPS, *([KEEP] if may_keep else [])]))
-    last = first + min(most_steps, _MOST_LINES - 1)
-    lines = [
-        f'line{n} ::= "E{n}: " step' + (rf' ("\n" line{n + 1})?' if n < last else "")
-        for n in range(first, last + 1)
-    ]
-    step = 'question (" -> " call)? | "-> " call' if calls else "question"
-    return "\n".join(
-        [
-            rf'root ::= "Route: " (letter | ">"){{1,300}} "\n" line{first} | {ends}',
-            *lines,
-            f"step ::= {step}",
-            'question ::= opening letter{1,300} (" > " letter{1,100})?',
-            "opening ::= " + copying.any_but(r"\n>{\x2d"),
-            "letter ::= " + copying.any_but(r"\n>{"),
-            f"call ::= {calls}{_JSON}" if calls else _JSON,
-        ]
-    )
+    thought = r'"Thought: " [^\n]{1,400} "\n" ' if thoughts else ""
+    copied = r'copied ::= "\"" (' + any_but(r'"\\\x00-\x1f', told) + r' | "\\" ["\\n])* "\""'
+    return f"root ::= {thought}({' | '.join(moves)})\n{copied}{_JSON}"
 
 
 def plan_grammar(specs: Specs, undescribed: Sequence[str], *, may_keep: bool) -> str:
@@ -132,24 +92,39 @@ needs ::= ", \"needs\": [" (id (", " id)*)? "]"{_JSON}"""
 
 
 def _calls(
-    specs: Specs, undescribed: Sequence[str], copying: Copying | None = None
+    specs: Specs, undescribed: Sequence[str], lookups: str = "string"
 ) -> list[tuple[str, str]]:
-    described = [(spec.name, _arguments(spec, copying)) for spec in specs.values()]
+    """Each tool with the rule for its arguments. `lookups` is that for a look-up's texts."""
+    described = [(spec.name, _arguments(spec, lookups)) for spec in specs.values()]
     return described + [(name, '"{}"') for name in undescribed]
 
 
-def _arguments(spec: ToolSpec, copying: Copying | None) -> str:
-    required = [name for name in spec.properties if name in spec.parameters.get("required", ())]
-    if not required:
-        return "object" if spec.properties else '"{}"'
-
+def _arguments(spec: ToolSpec, lookups: str) -> str:
     def field(name: str) -> str:
-        kind = "string" if spec.properties[name].get("type") == "string" else "value"
-        if copying and (spec.name, name, kind) == (copying.search, "query", "string"):
-            kind = copying.query()
-        return f"{literal(json.dumps(name, ensure_ascii=False) + ': ')} {kind}"
+        text = lookups if spec.read_only else "string"
+        kind = text if spec.properties[name].get("type") == "string" else "value"
+        listed = " | ".join(literal(literal(choice)) for choice in choices_of(spec, name))
+        return f"{literal(literal(name) + ': ')} ({listed or kind})"
 
-    optional = "".join(
-        f' (", " {field(name)})?' for name in spec.properties if name not in required
-    )
-    return '"{" ' + ' ", " '.join(map(field, required)) + optional + ' "}"'
+    return f'"{{" {ordered(spec, field)} "}}"'
+
+
+def ordered(spec: ToolSpec, argument: Callable[[str], str]) -> str:
+    """The rule for a call's arguments: the required ones in order, and then any of the others."""
+    names = [name for name in spec.properties if name in spec.parameters.get("required", ())]
+    required = ' ", " '.join(map(argument, names))
+    others = [argument(name) for name in spec.properties if name not in names]
+    if not others:
+        return required
+    other = f"({' | '.join(others)})"
+    if required:
+        return f'{required} (", " {other}){{0,{len(others)}}}'
+    return f'({other} (", " {other}){{0,{len(others)}}})?'
+
+
+def choices_of(spec: ToolSpec, name: str) -> list[Any]:
+    """All the values that a parameter can take, if its schema lists them."""
+    schema = flattened(spec.properties[name], spec.parameters)
+    members = [flattened(each, spec.parameters) for each in schema.get("anyOf") or [schema]]
+    listed = [[None] if each.get("type") == "null" else each.get("enum") for each in members]
+    return [value for values in listed for value in values or ()] if all(listed) else []

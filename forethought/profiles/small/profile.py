@@ -7,8 +7,12 @@ from collections.abc import Mapping
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage
 
+from forethought.local import EXAMPLE
 from forethought.models.constraints import Constraint
 from forethought.models.prompt import Part
+from forethought.plan.progress import pending
+from forethought.plan.references import replace_shown
+from forethought.plan.tool_spec import Specs
 from forethought.profiles.default import Example, PlanFormat, Profile
 from forethought.profiles.shapes import (
     AgentMove,
@@ -18,27 +22,39 @@ from forethought.profiles.shapes import (
     Numbers,
     PlanReply,
     Shape,
+    UsingTools,
     Verdict,
 )
-from forethought.profiles.small import constraints, dialogues, grammars, outline
+from forethought.profiles.small import copying, examples, grammars, numbers, programs
+from forethought.profiles.small.descriptions import describe, has_known_shape
 from forethought.profiles.small.findings import findings
-from forethought.state import Aim, Record
+from forethought.profiles.small.program_grammar import program_grammar
+from forethought.profiles.small.searches import ASK, SEARCHES
 
-_STANDS_ALONE = re.compile(r"[?？]\Z|\d *[-+*/] *\d")  # a question, or a sum
+_SHORT = re.compile(r"[^\n#{\[]{1,60}")
+_PLANNER = "Plan what the request asks for. Never guess an id, address or fact: a tool gives it."
 _PURPOSES = {
-    "planner": (
-        "Plan the steps that answer the request. Never guess a result: look up each name, price or "
-        "number that the request does not give, each in a step of its own, and only then calculate."
+    # With one text for both, the examples are read once.
+    "planner": _PLANNER,
+    "replanner": _PLANNER,
+    "agent": (
+        "Do what the user asks, and nothing more, with the tools that were listed last. Never "
+        "guess an id, address or fact: a tool gives it. If nothing is asked, or no tool does "
+        "what is asked, answer at once."
     ),
-    "solver": "Answer the user's request briefly, from the results. Invent nothing.",
+    "solver": (
+        "Answer the user's request briefly, from the results. Invent nothing, and never say that "
+        "something was done unless the results say so."
+    ),
 }
 _DIALOGUES = {
-    "agent": dialogues.AGENT,
-    "step agent": dialogues.STEP_AGENT,
-    "goal": dialogues.GOAL_STEP,
-    "router": dialogues.ROUTER,
-    "outline": dialogues.OUTLINE,
-    "goal outline": dialogues.GOAL_OUTLINE,
+    "agent": examples.AGENT,
+    "step agent": examples.STEP_AGENT,
+    "goal": examples.READINGS,
+    "answer": examples.ANSWERS,
+    "router": examples.ROUTES,
+    "program": examples.PROGRAMS,
+    "short goals": examples.GOALS,
 }
 
 
@@ -49,6 +65,9 @@ class Small(Profile):
     sees_plan = False  # it does whatever it is shown, other steps too
     brevity = " Write two sentences at most."  # or it retells every step
     reads_results = False
+    repeats_itself = True
+    guards_values = True
+    max_tools = 16
 
     @property
     def purpose(self) -> str:
@@ -57,15 +76,31 @@ class Small(Profile):
     def example(self, example: Example) -> tuple[str, list[BaseMessage]]:
         if not (dialogue := _DIALOGUES.get(example.topic)):
             return super().example(example)
-        if self.role == "planner":
-            dialogue = dialogues.with_small_talk(dialogue, self.run.request)
+        if example.topic == "program":
+            specs = self.run.toolbox.specs.values()
+            searches = SEARCHES[self.run.language] * any(spec.passages for spec in specs)
+            looks = examples.LOOKS if self.run.setup.replan else []
+            # It follows the last examples most closely.
+            only_reads = searches and all(spec.read_only for spec in specs)
+            dialogue = searches if only_reads else dialogue + looks + searches
         turns: list[BaseMessage] = []
-        for said, reply in dialogue[self.run.language]:
-            turns += [HumanMessage(said), AIMessage(example.shown(reply, self.run.toolbox.search))]
-        return dialogues.NOTICE, turns
+        for said, reply in dialogue:
+            turns += [HumanMessage(said), AIMessage(example.shown(reply))]
+        turns[-1].name = EXAMPLE
+        return examples.NOTICE, turns
+
+    def describe(self, specs: Specs, *, results: bool) -> str:
+        is_told = self.run.setup.options.get("now") is not False and "now" in self.run.state["turn"]
+        now = self.run.now if is_told else None
+        as_python = self.role == "planner"
+        text = describe(specs, results=results, as_python=as_python, now=now)
+        reads = as_python and any(spec.passages for spec in specs.values())
+        return f"{text}\n{ASK}" if reads else text
 
     def plan_format(self, usual: PlanFormat) -> PlanFormat:
-        return {"steps": outline.OUTLINE, "goals": outline.GOAL_OUTLINE}.get(usual.layout, usual)
+        if usual.layout == "goals":
+            return programs.SHORT_GOALS
+        return programs.program_format(self.run) if usual.layout == "steps" else usual
 
     def constrain(self, shape: Shape) -> Constraint | None:
         grammar: str | None
@@ -78,22 +113,59 @@ class Small(Profile):
                 grammar = grammars.lines_grammar(most)
             case Numbers(highest, most):
                 grammar = grammars.numbers_grammar(highest, most)
-            case GoalResult():
-                grammar = constraints.for_goal(self.run, shape)
+            case GoalResult(_, evidence) if numbers.WANTED.items() <= evidence.items():
+                grammar = copying.number_grammar(evidence)
+            case GoalResult(goal, evidence):
+                grammar = copying.fact_grammar(goal, evidence)
             case AgentMove():
-                grammar = constraints.for_agent(self.run, shape)
+                # Told that it is repeating itself, the model does so again.
+                may_call = not (shape.closing or shape.repeating)
+                tools = (shape.described, shape.others) if may_call else ({}, [])
+                grammar = grammars.agent_grammar(*tools, self._told(shape), thoughts=shape.thoughts)
             case PlanReply():
-                grammar = constraints.for_plan(self.run, shape)
+                grammar = self._plan_grammar(shape)
         return Constraint(grammar) if grammar else None
 
     def goal(self, goal: str, results: Mapping[str, str]) -> tuple[str, Mapping[str, str]]:
-        return outline.with_short_results(goal, results)
-
-    def needs_request(self, goal: str) -> bool:
-        return not _STANDS_ALONE.search(goal)
-
-    def aim(self, job: Record) -> Aim | None:
-        return constraints.aim_of(self.run.state, job)
+        """Names and numbers take the place of their references."""
+        named = (name for name in results if name.startswith("#") and name in goal)
+        short = {name: results[name] for name in named if _SHORT.fullmatch(results[name])}
+        return replace_shown(goal, short), {n: t for n, t in results.items() if n not in short}
 
     def findings(self) -> list[Part] | None:
-        return findings(self.run.state, self.run.limits)
+        return findings(self.run)
+
+    def progress(self) -> list[Part] | None:
+        return programs.progress(self.run)
+
+    def _plan_grammar(self, plan: PlanReply) -> str:
+        tools, may_keep = (plan.described, plan.others), plan.may_keep
+        if plan.layout == "program":
+            may_keep &= bool(pending(self.run.state))
+            told = self._told(plan)
+            return program_grammar(*tools, unseen=self._unseen(), told=told, may_keep=may_keep)
+        if plan.layout == "sentences":
+            return grammars.sentences_grammar(may_keep=may_keep)
+        if plan.layout == "steps":
+            return grammars.plan_grammar(*tools, may_keep=may_keep)
+        has_tools = bool(self.run.toolbox.specs)
+        return grammars.goals_grammar(plan.subagents, may_omit=has_tools, may_keep=may_keep)
+
+    def _unseen(self) -> list[str]:
+        """The look-ups whose results the planner must see before it uses them."""
+        toolbox, records = self.run.toolbox, self.run.state["records"].values()
+        # One text says nothing of the next.
+        seen = {r.get("tool") for r in records if isinstance(r.get("result"), dict | list)}
+        # Where no tool is marked, any may be a look-up.
+        lookups = (toolbox.read_only or toolbox.specs) if self.run.setup.replan else ()
+        return [
+            n for n in lookups if n not in seen and not has_known_shape(toolbox.specs[n].returns)
+        ]
+
+    def _told(self, shape: UsingTools) -> str:
+        """Under a Chinese request, all the text that a look-up can take its characters from."""
+        if self.run.language != "zh":
+            return ""
+        texts = [str(message.text) for part in shape.told for message in part.messages]
+        tools = describe(shape.described, results=False, as_python=False, now=None)
+        return "".join([*texts, tools, *self.run.instructions])

@@ -46,7 +46,7 @@ def create_search_docs(folder: str | os.PathLike[str], *, max_results: int = 3) 
         """Look up any fact in the user's documents, by keywords. Gives the best passages."""
         return [Passage(file=hit.file, text=hit.text) for hit in hits(index, query, max_results)]
 
-    return tool_options(read_only=True, timeout=TIMEOUT)(search_docs)
+    return tool_options(read_only=True, passages=True, timeout=TIMEOUT)(search_docs)
 
 
 def index_of(folder: str | os.PathLike[str]) -> DocumentIndex:

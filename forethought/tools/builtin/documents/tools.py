@@ -80,7 +80,7 @@ def create_document_tools(
                 raise ToolException(f"Nothing in {file!r} matches {about!r}. Try other words.")
             return page("\n\n".join(passages), offset, length)
 
-    search = tool_options(read_only=True, timeout=TIMEOUT)(search_docs)
+    search = tool_options(read_only=True, passages=True, timeout=TIMEOUT)(search_docs)
     return [search, *map(tool_options(read_only=True), (list_docs, read_doc))]
 
 

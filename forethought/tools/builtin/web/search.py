@@ -69,7 +69,8 @@ def create_web_search(
             raise ToolException(f"The search found nothing for {words!r}{doubt}. Try other words.")
         return hits[:max_results]
 
-    return tool_options(read_only=True, timeout=timeout + network.GRACE_SECONDS)(web_search)
+    timeout_of_call = timeout + network.GRACE_SECONDS
+    return tool_options(read_only=True, passages=True, timeout=timeout_of_call)(web_search)
 
 
 def _key(given: str | None) -> SecretStr | None:

@@ -1,0 +1,49 @@
+"""Tools in few words. A small model reads slowly, and copies the ids in a docstring's examples."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+from datetime import datetime, timedelta
+from typing import Any
+
+from forethought.plan.program import python_name
+from forethought.plan.tool_spec import Specs, ToolSpec
+from forethought.text.shorten import shorten
+from forethought.tools.signatures import describe_tools, without_examples
+
+_DESCRIPTION_CHARS = 1000
+_NOISE = re.compile(r"^(?:[ \t]*-{3,}|Parameters|Args:)$|, optional$", re.MULTILINE)
+_UNTYPED = re.compile(r": any(?: (=) |(?=[,)]))")
+_HAS_DATES = re.compile(r"(?<![a-z])(?:date|day)(?![a-z])|YYYY")
+_DAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
+
+
+def describe(specs: Specs, *, results: bool, as_python: bool, now: datetime | None) -> str:
+    """The signatures and, if they speak of dates, the days around `now`: it cannot count those."""
+    short = (_short(spec, as_python) for spec in specs.values())
+    text = _UNTYPED.sub(r"\1", describe_tools(short, results=results)).replace("?=", "=")
+    text = re.sub(r"(= ?)null\b", r"\1None", text) if as_python else text
+    if not (now and _HAS_DATES.search(text)):
+        return text
+    days = [now + timedelta(days=count) for count in range(-1, 8)]
+    yesterday, _, tomorrow, *later = (f"{_DAYS[day.weekday()]} {day.date()}" for day in days)
+    return f"{text}\nYesterday was {yesterday}. Tomorrow is {tomorrow}, then {', '.join(later)}."
+
+
+def _short(spec: ToolSpec, as_python: bool) -> ToolSpec:
+    text = " ".join(_NOISE.sub("", without_examples(spec.description)).split())
+    name = python_name(spec.name) if as_python else spec.name
+    return replace(spec, name=name, description=shorten(text, _DESCRIPTION_CHARS))
+
+
+def has_known_shape(schema: Any) -> bool:
+    """Whether a program can use a result unseen. Text can hold anything."""
+    if not isinstance(schema, dict):
+        return False
+    if members := schema.get("anyOf") or schema.get("oneOf"):
+        return all(map(has_known_shape, members))
+    if schema.get("type") == "array":
+        return has_known_shape(schema.get("items"))
+    is_scalar = schema.get("type") in ("number", "integer", "boolean", "null")
+    return is_scalar or any(schema.get(key) for key in ("properties", "$ref", "enum"))

@@ -1,0 +1,313 @@
+"""A small model's examples. It copies earlier turns far more closely than a system message.
+
+Each has made-up tools of its own, so that they are the same for every graph and are read once.
+"""
+
+Dialogue = list[tuple[str, str]]
+"""What the user says, and what the model replies."""
+
+NOTICE = "The conversation begins with examples, whose tools and facts are made up."
+
+WIKI = """\
+Tools:
+- search_wiki(words: str) -> list[{page: str, text: str}]: Search the town's wiki.
+
+"""
+_LIBRARY = """\
+Tools:
+- find_member(name: str) -> {id: str, name: str, email: str, fine: number}: Find a member.
+- list_loans(member_id: str) -> list[{id: str, title: str, due: str, pages: int}]: A member's loans.
+- renew_loan(loan_id: str, days: int) -> str: Extend a loan.
+- set_fine(member_id: str, fine: number) -> str: Set a member's fine.
+- send_notice(address: str, text: str) -> str: Email a notice.
+
+"""
+_GARDEN = """\
+Tools:
+- search_beds(crop=None, house=None): Search the garden's beds.
+- find_gardener(name): A gardener's details.
+- water_bed(bed_id, litres): Water a bed.
+- assign_bed(bed_id, gardener_id): Put a gardener in charge of a bed.
+
+"""
+_NOW = "\n\n(Now: Monday 2024-05-06 10:30)"
+GO_ON = "Go on with: {request}"
+MEND = "Write that program again, mended. If the work was refused or cannot be done, write pass."
+
+
+PROGRAMS: Dialogue = [
+    (
+        _LIBRARY + "Request: Renew Pia Lund's overdue loans by a week." + _NOW,
+        """\
+# Pia Lund > loans > due before today > extend: renew_loan
+member = find_member(name="Pia Lund")
+for loan in list_loans(member_id=member["id"]):
+    if loan["due"] < "2024-05-06":
+        renew_loan(loan_id=loan["id"], days=7)""",
+    ),
+    ("Request: Lovely, thank you!", "# Nothing is asked.\npass"),
+    (
+        "Request: 如果何芸的罚款超过 20 元，就发邮件提醒她。",
+        """\
+# 何芸 > check fine over 20 > email: send_notice
+member = find_member(name="何芸")
+if member["fine"] > 20:
+    send_notice(address=member["email"], text=f"您有 {member['fine']} 元罚款未缴。")""",
+    ),
+    (
+        "Request: Report loan L-17 as lost.",
+        "# L-17 > report lost: no tool does that\npass",
+    ),
+    (
+        "Request: What is the longest book that member M-204 has out?",
+        """\
+# M-204 > loans > most pages > title
+loans = list_loans(member_id="M-204")
+result = max(loans, key=lambda loan: loan["pages"])["title"]""",
+    ),
+    (
+        "Request: Take 5 off Jon Aker's fine, and give loan L-88 three more days.",
+        """\
+# Jon Aker > fine minus 5 > change fine: set_fine; L-88 > extend: renew_loan
+member = find_member(name="Jon Aker")
+set_fine(member_id=member["id"], fine=member["fine"] - 5)
+renew_loan(loan_id="L-88", days=3)""",
+    ),
+    (
+        "Tools:\n- tide(port: str, days: int = 1): The tide.\n"
+        '- convert(metres: number, unit: "feet"|"yards"): Convert a length.\n\n'
+        "Request: I need the tides in Cork and Brest, and 12 m in feet.",
+        """\
+# tide twice; convert
+result = [tide(port="Cork"), tide(port="Brest"), convert(metres=12, unit="feet")]""",
+    ),
+]
+_SCHOOL = "How many pupils has the school that Ivo Brandt heads?"
+_FREE = "Put Ada in charge of bed 0412, unless she has a bed in house B already."
+_DRIEST = "Give the driest bed in house B 5 litres."
+
+
+def _seen(variable: str, request: str) -> str:
+    return f"{variable}\n\n{GO_ON.format(request=request)}"
+
+
+LOOKS: Dialogue = [
+    (
+        f"Tools:\n- search_wiki(words: str) -> str: Search the town's wiki.\n\nRequest: {_SCHOOL}",
+        '# Ivo Brandt > school > pupils\npage = search_wiki(words="Ivo Brandt")\n...',
+    ),
+    (
+        _seen('page = "Ivo Brandt heads Fir School."', _SCHOOL),
+        '# Fir School > pupils\npage = search_wiki(words="Fir School")\n...',
+    ),
+    (_seen('page = "Fir School has 640 pupils."', _SCHOOL), "# It says 640.\nresult = 640"),
+    (
+        f"{_GARDEN}Request: {_FREE}",
+        """\
+# house B > beds > check for Ada; Ada > id > put in charge: assign_bed
+beds = search_beds(house="B")
+...""",
+    ),
+    (
+        _seen('beds = [{"no": "0413", "keeper": "Jo"}]', _FREE),
+        '# Ada > id\ngardener = find_gardener(name="Ada")\n...',
+    ),
+    (
+        _seen('gardener = {"badge": 58, "name": "Ada"}', _FREE),
+        """\
+# check "keeper" > assign_bed
+if not any(bed["keeper"] == "Ada" for bed in beds):
+    assign_bed(bed_id="0412", gardener_id=gardener["badge"])""",
+    ),
+    ("Request: Fertilise the leeks.", "# leeks > fertilise: no tool does that\npass"),
+    (
+        f"Request: {_DRIEST}",
+        '# house B > beds > driest > water: water_bed\nbeds = search_beds(house="B")\n...',
+    ),
+    (
+        _seen('beds = [{"no": "0412", "wet": "31"}, {"no": "0413", "wet": "9"}]', _DRIEST),
+        """\
+# least "wet" > water_bed
+bed = min(beds, key=lambda bed: int(bed["wet"]))
+water_bed(bed_id=bed["no"], litres=5)""",
+    ),
+]
+"""For a planner that can see a result and go on."""
+
+GOALS: Dialogue = [
+    (
+        WIKI + "Request: How many more pupils has Una Holt's school than Elm School?",
+        '{"steps": [{"id": "E1", "goal": "Which is Una Holt\'s school?"}, '
+        '{"id": "E2", "goal": "How many pupils has #E1?"}, '
+        '{"id": "E3", "goal": "How many pupils has Elm School?"}, '
+        '{"id": "E4", "goal": "What is #E2 minus #E3?"}]}',
+    ),
+    (
+        _LIBRARY + "Request: 如果何芸的罚款超过 20 元，就发邮件提醒她。",
+        '{"steps": [{"id": "E1", "goal": "如果何芸的罚款超过 20 元，就发邮件提醒她"}]}',
+    ),
+    ("Request: Lovely, thank you!", '{"steps": []}'),
+    ("Request: Buy a second copy of Jon Aker's book.", '{"steps": []}'),
+    (
+        "Request: Renew Pia Lund's overdue loans by a week, and tell me Jon Aker's fine.",
+        '{"steps": [{"id": "E1", "goal": "Renew Pia Lund\'s overdue loans by a week"}, '
+        '{"id": "E2", "goal": "What is Jon Aker\'s fine?"}]}',
+    ),
+]
+
+
+def _reading(question: str, *texts: str, number: bool = False) -> str:
+    passages = ", ".join(f'{{"text": "{text}"}}' for text in texts)
+    wanted = "answer:\na number\n\n" * number
+    return f"Data 1:\n[{passages}]\n\n{wanted}Your step: {question}"
+
+
+READINGS: Dialogue = [
+    (
+        _reading(
+            "Ivo Brandt > which school?",
+            "Una Holt heads Ash School.",
+            "Ivo Brandt, a keen rower, has headed Fir School since 2019.",
+        ),
+        "Fir School",
+    ),
+    (
+        _reading(
+            "Mia Roth > how many pupils?",
+            "Mia Roth teaches at Bay School.",
+            "Bay School has 52 classes and 1,640 pupils.",
+            number=True,
+        ),
+        "1640",
+    ),
+    (
+        _reading("周岚 > 话剧是哪个？", "浮木的编剧是何芸。", "盐沼的编剧是周岚，写于 1998 年。"),
+        "盐沼",
+    ),
+    (
+        _reading("Otters > which coach?", "The Otters, of Fir School, train under Mia Roth."),
+        "Mia Roth",
+    ),
+]
+
+UNCHANGED = "Nothing was changed."
+NO_CALL = "No tool was used."
+
+
+def _outcome(request: str, *notes: str) -> str:
+    return "\n\n".join(["Results:", *notes, f"Request: {request}"])
+
+
+ANSWERS: Dialogue = [
+    (
+        _outcome(
+            "How many more pupils has Fir School than Elm School?",
+            "Fir School > how many pupils? 640",
+            "Elm School > how many pupils? 275",
+            "Worked out: 365",
+        ),
+        "It has 365 more pupils.",
+    ),
+    (
+        _outcome(
+            "如果何芸的罚款超过 20 元，就发邮件提醒她。",
+            'Read: find_member(name="何芸") -> {"id": "M-7", "fine": 12}',
+            UNCHANGED,
+        ),
+        "没有发邮件：何芸的罚款只有 12 元。",
+    ),
+    (_outcome("Lovely, thank you!", NO_CALL, UNCHANGED), "You are welcome!"),
+    (
+        _outcome("Renew Pia Lund's loan.", 'Done: renew_loan(loan_id="L-3", days=7) -> Renewed.'),
+        "I renewed Pia Lund's loan by 7 days.",
+    ),
+    (
+        _outcome("Buy a second copy of Saltmarsh.", NO_CALL, UNCHANGED),
+        "I did not buy it: I have no tool for that.",
+    ),
+    (
+        _outcome("Water bed 9.", 'Done: water_bed(bed_id="9") -> Bed not found.'),
+        "I did not water it: bed 9 was not found.",
+    ),
+    (_outcome("法国的首都是哪里？", NO_CALL), "巴黎。"),
+    (
+        _outcome("Clear all the bean beds.", 'Read: search_beds(crop="bean") -> []', UNCHANGED),
+        "I cleared nothing: I found no bean beds.",
+    ),
+]
+
+
+def _call(thought: str, tool: str, arguments: str) -> str:
+    return f"Thought: {thought}\nAction: {tool}\nAction Input: {{{arguments}}}"
+
+
+def _finish(thought: str, answer: str) -> str:
+    return f"Thought: {thought}\nFinal Answer: {answer}"
+
+
+_PIA = 'Observation: {"id": "M-31", "name": "Pia Lund", "email": "pl@example.org", "fine": 4}'
+AGENT: Dialogue = [
+    (
+        WIKI + "How many pupils has the school that Ivo Brandt heads?",
+        _call("First I need his school.", "search_wiki", '"words": "Ivo Brandt"'),
+    ),
+    (
+        'Observation: [{"text": "Ivo Brandt heads Fir School."}]',
+        _call("Now Fir School's pupils.", "search_wiki", '"words": "Fir School pupils"'),
+    ),
+    (
+        'Observation: [{"text": "Bay School has 310 pupils."}, '
+        '{"text": "Fir School has 640 pupils."}]',
+        _finish("Fir School has 640.", "It has 640 pupils."),
+    ),
+    (
+        _LIBRARY + "Renew Pia Lund's overdue loans by a week." + _NOW,
+        _call("I need Pia Lund's id.", "find_member", '"name": "Pia Lund"'),
+    ),
+    (_PIA, _call("Now her loans.", "list_loans", '"member_id": "M-31"')),
+    (
+        'Observation: [{"id": "L-2", "due": "2024-05-20"}, {"id": "L-3", "due": "2024-04-29"}]',
+        _call("Only L-3 is due before today.", "renew_loan", '"loan_id": "L-3", "days": 7'),
+    ),
+    ("Observation: Renewed.", _finish("That was all.", "I renewed her one overdue loan.")),
+    ("Lovely, thank you!", _finish("Nothing is asked.", "You are welcome!")),
+    (
+        "如果何芸的罚款超过 20 元，就发邮件提醒她。",
+        _call("I must check 何芸's fine first.", "find_member", '"name": "何芸"'),
+    ),
+    (
+        'Observation: {"id": "M-7", "name": "何芸", "email": "hy@example.org", "fine": 12}',
+        _finish("12 is not over 20, so I send nothing.", "没有发邮件：何芸的罚款只有 12 元。"),
+    ),
+    (
+        "Buy a second copy of Jon Aker's book.",
+        _finish("No tool can buy a book.", "I did not buy it: I have no tool for that."),
+    ),
+    (
+        "Tell Jon Aker that we open late.",
+        _call("I need Jon Aker's address.", "find_member", '"name": "Jon Aker"'),
+    ),
+    (
+        'Observation: {"id": "M-9", "name": "Jon Aker", "email": "ja@example.org", "fine": 0}',
+        _call("I have it.", "send_notice", '"address": "ja@example.org", "text": "We open late."'),
+    ),
+    ("Observation: Sent.", _finish("That was all.", "I emailed Jon Aker that we open late.")),
+]
+STEP_AGENT: Dialogue = [
+    *AGENT,
+    ("Your step: What is Pia Lund's fine?", _call("Look.", "find_member", '"name": "Pia Lund"')),
+    (_PIA, _finish("A step's result stands alone.", "4")),
+]
+
+
+def _route(request: str, reason: str, pattern: str) -> tuple[str, str]:
+    return f"Request: {request}", f"Reason: {reason}\nPattern: {pattern}"
+
+
+ROUTES: Dialogue = [
+    _route("What do 8 Oak desks weigh?", "A tool must find one desk's weight.", "rewoo"),
+    _route("Say good morning in French.", "That is common knowledge.", "direct"),
+    _route("构建为什么失败了？", "下一步查什么取决于上一步的结果。", "react"),
+    _route("Book a room, then invite Ada.", "These change things, in order.", "plan_execute"),
+]
+"""Left to itself, the model answers from memory what it must look up."""

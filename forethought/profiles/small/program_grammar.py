@@ -1,0 +1,125 @@
+"""A GBNF grammar for short Python programs, with only real functions, arguments and choices."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Sequence
+from typing import Any
+
+from forethought.plan.program import python_name
+from forethought.plan.tool_spec import Specs, ToolSpec
+from forethought.profiles.small.grammars import any_but, choices_of, literal, ordered
+
+_FUNCTIONS = """abs all any bool date datetime dict enumerate float int isinstance
+    len list max min next print range reversed round set sorted str sum timedelta zip"""
+_METHODS = """append ceil count date endswith extend floor fromisoformat get index isoformat items
+    join keys loads lower mean median now replace sort split sqrt startswith strftime strip strptime
+    time title today total_seconds upper values weekday"""
+_ATTRIBUTES = "day days hour minute month pi seconds year"
+_OPERATORS = "+ - * / // % ** == != < <= > >= and or in is if else"
+_LETTERS = '[a-z] | "result" | "True" | "False" | "None" | "E" [0-9]+ | "json" | "math"'
+_DEPTH = 3
+_RULES = r"""
+comment ::= "# " [^\n]{1,200} "\n"
+word ::= [a-zA-Z_] [a-zA-Z0-9_]{0,40}
+names ::= name (", " name){0,3}
+number ::= [0-9]{1,24} ("." [0-9]{1,18})? ("e" "-"? [0-9]{1,3})?
+escape ::= "\\" ["'\\nt]
+field ::= "{" [^"{}\n]{1,80} "}"
+text ::= "\"" ([^"\\\n] | escape)* "\"" | "'" ([^'\\\n] | escape)* "'" | formatted
+formatted ::= "f\"" ([^"{}\\\n] | escape | field)* "\""
+copied ::= "\"" (letter | escape | [{}])* "\"" | "f\"" (letter | escape | field)* "\""
+plain ::= name | number | asking | function "(" arguments? ")" | "(" items ")" | group
+group ::= "[" items? "]" | mapping
+mapping ::= "{" (expr (": " expr)? (separator expr (": " expr)?)*)? "}"
+separator ::= ", " | " for " names " in "
+items ::= expr (separator expr)*
+arguments ::= argument (separator argument)*
+argument ::= (word "=")? ("lambda " name ": ")? expr
+part ::= "[" (expr | expr? ":" expr?) "]" | "." (method "(" arguments? ")" | attribute)
+sign ::= "not " | "-"
+rest ::= part* (" " (operator | "not in") " " expr)?
+computed ::= sign? (plain | call) rest
+expr ::= computed | text rest
+action ::= call | "print(" arguments ")" | name part+ | name part+ " = " expr
+update ::= name part* " " [-+*] "= " expr
+simple ::= action | update | names " = " expr | "pass" | "break" | "continue"
+"""
+# Where tools only search and calculate, every value is a name or a number, and has no parts.
+_FACTS = """
+term ::= [a-l] | "-"? number | "(" sum ")" | "abs(" sum ")" | "round(" sum (", " [0-9])? ")"
+sum ::= term (" " ([-+*/%] | "**" | "//") " " term)*
+test ::= (sum | text) " " ([<>] "="? | "==" | "!=" | "in") " " (sum | text) (" and " test)?
+choice ::= (sum | text) (" if " test " else " choice)?
+fact ::= asking | call | choice | test | "[" choice (", " choice)* "]"
+"""
+
+
+def program_grammar(
+    specs: Specs, others: Sequence[str], *, unseen: Collection[str], told: str, may_keep: bool
+) -> str:
+    """The grammar of a program that calls `specs`, or `others` with no arguments.
+
+    Args:
+        specs: The tools that were described.
+        others: Those that are known only by name.
+        unseen: The tools whose result, once it is in a variable, must be seen before going on.
+        told: The text from which a look-up must take its Chinese characters.
+        may_keep: Whether a replanner may leave the plan as it is.
+    """
+    rule_of = {name: f"call{number}" for number, name in enumerate([*specs, *others])}
+    searches = [rule_of[name] for name, spec in specs.items() if spec.passages]
+    calls = {name: rule for name, rule in rule_of.items() if rule not in searches}
+    looks = " | ".join(rule for name, rule in calls.items() if name in unseen)
+    known = "".join(f" | {rule}" for name, rule in calls.items() if name not in unseen)
+    look = rf'name " = " ({looks}) "\n..."' if looks else '"pass"'
+    keep = " | " + literal('{"keep": true}') if may_keep else ""
+    top = f'action | update | names " = " sign? (plain | text{known}) rest | compound0'
+    body = rf'(top "\n"){{0,24}} (top | {look})'
+    if searches and all(name in specs and specs[name].arithmetic for name in calls):
+        body = r'([a-l] " = " fact "\n"){0,12} "result = " fact'
+    rules = [
+        rf'root ::= comment ({body} | "pass") "\n"?{keep}',
+        f"top ::= {top}",
+        # Passages go only to `ask`. Free to name a variable after the search, the model would.
+        f"name ::= {_LETTERS if searches else 'word'}",
+        f'asking ::= "ask(" text (", " ({" | ".join([*searches, "expr"])}))* ")"',
+        f"call ::= {' | '.join(calls.values()) or literal('print()')}",
+        *(f"{rule_of[name]} ::= {_call(spec)}" for name, spec in specs.items()),
+        *(f"{calls[name]} ::= {literal(python_name(name) + '()')}" for name in others),
+        *(rule for depth in range(_DEPTH) for rule in _compound(depth)),
+        "letter ::= " + any_but(r'"{}\\\n', told),
+        f"function ::= {_any_of(sorted(set(_FUNCTIONS.split()) - rule_of.keys()))}",
+        f"method ::= {_any_of(_METHODS.split())}",
+        f"attribute ::= {_any_of(_ATTRIBUTES.split())}",
+        f"operator ::= {_any_of(_OPERATORS.split())}",
+    ]
+    return "\n".join(rules) + _RULES + _FACTS
+
+
+def _compound(depth: int) -> list[str]:
+    line, block = "\n" + "    " * depth, f"block{depth}"
+    inner = f"simple | compound{depth + 1}" if depth + 1 < _DEPTH else "simple"
+    branches = f"({literal(line + 'elif ')} expr {block})* ({literal(line + 'else')} {block})?"
+    loop = f'"for " names " in " expr {block}'
+    return [
+        f'compound{depth} ::= "if " expr {block} {branches} | {loop}',
+        f'{block} ::= ":" ({literal(line + "    ")} ({inner})){{1,8}}',
+    ]
+
+
+def _call(spec: ToolSpec) -> str:
+    def argument(name: str) -> str:
+        value = "copied rest | computed" if spec.read_only else "expr"
+        if choices := choices_of(spec, name):
+            value = f'({_any_of(map(_as_python, choices))}) (" if " expr)? | computed'
+        return f"{literal(python_name(name) + '=')} ({value})"
+
+    return f'{literal(python_name(spec.name) + "(")} {ordered(spec, argument)} ")"'
+
+
+def _as_python(value: Any) -> str:
+    return literal(value) if isinstance(value, str) else repr(value)
+
+
+def _any_of(words: Iterable[str]) -> str:
+    return " | ".join(map(literal, words))

@@ -1,0 +1,171 @@
+"""A plan as one Python program, which a small model writes far better than JSON.
+
+A program that ends in `...` is to be continued: the model sees its last variable, and the next
+program has its variables. Lines that are added to what the model wrote end in `_ADDED`.
+"""
+
+from __future__ import annotations
+
+import ast
+import json
+import re
+from functools import partial
+from typing import Any
+
+from langchain_core.messages import AIMessage
+
+from forethought.models.prompt import Part, flexible
+from forethought.parsing.drafts import Draft, Drafts, find_drafts
+from forethought.plan.program import Program, parse
+from forethought.plan.progress import steps_of, with_status
+from forethought.plan.records import calls_by_step, is_final
+from forethought.plan.tool_spec import Specs
+from forethought.profiles.default import PlanFormat, Situation
+from forethought.profiles.small import examples, numbers
+from forethought.profiles.small.findings import call_in_words
+from forethought.state import Plan, Record
+from forethought.text import CutOff, Unreadable
+from forethought.text.shorten import shorten
+from forethought.text.values import as_text
+
+_RULES = """\
+Reply with a short Python program that does what the request asks, and nothing more. Begin with \
+one comment that gives the route.
+- Its functions are the tools that were listed last. Call them with keywords.
+- ask(question, text) reads one fact out of text.
+- Before a change, check each condition that the request sets.
+- Put what the user wants to know in `result`.
+- If nothing is asked, or no tool does what is asked, write pass."""
+_LOOK_RULE = "\n- To see a result whose shape is unknown, end with ... and you will go on from it."
+_HAS_RUN = "That has run already. Write only what remains to be done, or else pass."
+_ADDED = "  # added"
+_GIVEN = {
+    **{name: f"from datetime import {name}" for name in ("date", "datetime", "timedelta")},
+    **{name: f"import {name}" for name in ("json", "math", "re", "statistics")},
+    numbers.ASK_NUMBER: numbers.DEFINITION,
+}
+_FENCED = re.compile(r"^```(?:python3?|py)?[ \t]*\n(.*?)^```", re.DOTALL | re.MULTILINE)
+_SEEN_CHARS = 1500
+_REQUEST_CHARS = 400
+
+SHORT_GOALS = PlanFormat(
+    "short goals",
+    'Reply with {"steps": [...]}. An agent with the tools does each step, and sees only its '
+    '"goal". #E1 stands for the result of step E1. If nothing is asked, or no tool does what is '
+    "asked, write no steps.",
+    stop='{"steps": []}.',
+    repeats="",
+)
+"""For the hybrid, whose steps are done by agents."""
+
+
+def program_format(run: Situation) -> PlanFormat:
+    return PlanFormat(
+        "program",
+        _RULES + _LOOK_RULE * bool(run.setup.replan),
+        read=partial(_read, run),
+        show=_show,
+        nothing="pass",
+        stop="pass",
+        repeats="",
+        streams=False,
+    )
+
+
+def _read(run: Situation, text: str, specs: Specs, *, cut_off: bool = False) -> Drafts:
+    """A program, or else a plan in any of the usual layouts."""
+    if (code := _code_in(text)) is None:
+        return find_drafts(text, specs, cut_off=cut_off)
+    if cut_off:
+        raise CutOff
+    tree = parse(code := numbers.with_numbers_asked(code, parse(code), specs))
+    if all(isinstance(statement, ast.Pass) for statement in tree.body):
+        return Drafts([])
+    ran = (_as_written(step.get("code", "")) for step in with_status(run.state, "done"))
+    if _statements(_as_written(code)) in map(_statements, ran):
+        raise Unreadable(_HAS_RUN)
+    lines, goes_on = code.split("\n"), len(tree.body) > 1 and ast.unparse(tree.body[-1]) == "..."
+    if goes_on:
+        kept = ", ".join(f'"{name}": {name}' for name in _assigned(tree))
+        lines.append(f"result = {{{kept}}}{_ADDED}")
+    code = "\n".join([*(line + _ADDED for line in _opening(run, tree)), *lines])
+    tools = Program.of(code, specs).tools
+    return Drafts([Draft(other={"code": code})], more=goes_on, called=tools)
+
+
+def _statements(code: str) -> list[str]:
+    return [line for line in code.split("\n") if not line.startswith("#")]
+
+
+def _code_in(text: str) -> str | None:
+    blocks = _FENCED.findall(text)
+    code: str = (blocks[0] if len(blocks) == 1 else text).strip()
+    try:
+        nodes = ast.walk(parse(code))
+    except Unreadable:
+        return code if code.startswith("# ") else None
+    # JSON is Python too, and so is `E1 = search[Ada]`.
+    is_code = any(isinstance(node, ast.Call | ast.Pass) for node in nodes)
+    return code if is_code or re.search(r"^result = ", code, re.MULTILINE) else None
+
+
+def _assigned(tree: ast.Module) -> list[str]:
+    """The variables that surely have a value at the end, the one assigned last at the end."""
+    targets = (t for s in reversed(tree.body) if isinstance(s, ast.Assign) for t in s.targets)
+    return [*dict.fromkeys(t.id for t in targets if isinstance(t, ast.Name))][::-1]
+
+
+def _opening(run: Situation, tree: ast.Module) -> list[str]:
+    """The lines that define what a program takes for granted."""
+    names = [node for node in ast.walk(tree) if isinstance(node, ast.Name)]
+    read = {node.id for node in names if isinstance(node.ctx, ast.Load)}
+    read |= {"json"} if numbers.ASK_NUMBER in read else set()
+    imports = (node for node in ast.walk(tree) if isinstance(node, ast.alias))
+    taken = {node.id for node in names if isinstance(node.ctx, ast.Store)}
+    taken |= {*run.toolbox.specs, *(node.asname or node.name for node in imports)}
+    lines = {name: line for name, line in _GIVEN.items() if name not in taken}
+    for step in with_status(run.state, "done"):
+        if variables := variables_of(run.state["records"][step["id"]]):
+            lines |= {name: f'{name} = {step["id"]}["{name}"]' for name in variables}
+    return [line for name, line in lines.items() if name in read]
+
+
+def variables_of(record: Record) -> dict[str, Any] | None:
+    """What a program that was to be continued has left, if it is one."""
+    result = record.get("result")
+    return result if record.get("code", "").endswith(_ADDED) and isinstance(result, dict) else None
+
+
+def _as_written(code: str) -> str:
+    lines = code.replace(f"{numbers.ASK_NUMBER}(", "ask(").split("\n")
+    return "\n".join(line for line in lines if not line.endswith(_ADDED))
+
+
+def _show(plan: Plan) -> str:
+    if all("code" in step for step in plan["steps"]):
+        return "\n".join(_as_written(step["code"]) for step in plan["steps"])
+    return as_text({"steps": plan["steps"]})
+
+
+def progress(run: Situation) -> list[Part] | None:
+    """The turn's programs and what came of each, as a dialogue. None if it has other steps."""
+    records, parts = run.state["records"], []
+    ran = [records[name] for name in run.state["plan_rounds"] if is_final(records.get(name))]
+    names = {record["id"] for record in ran if "code" in record}
+    if len(names) < len(ran) or any(step["id"] not in names for step in steps_of(run.state)):
+        return None
+    request = shorten(run.request, _REQUEST_CHARS)  # it forgets it after a result
+    room = min(_SEEN_CHARS, run.limits.max_observation_chars)
+    for record in ran:
+        if record["status"] == "done":
+            *_, (name, value) = (variables_of(record) or {record["id"]: record["result"]}).items()
+            seen = shorten(value, room)
+            seen = json.dumps(seen, ensure_ascii=False) if isinstance(value, str) else seen
+            told = f"{name} = {seen}\n\n{examples.GO_ON.format(request=request)}"
+        else:
+            calls = [call for call in calls_by_step(records)[record["id"]] if "result" in call]
+            error = (record.get("error") or "").rpartition(f"{_ADDED}`: ")[2]
+            made = [call_in_words(call, room // 3) for call in calls if call["status"] == "done"]
+            told = "\n".join([*made[-3:], f"Error: {error}", "", examples.MEND])
+        parts.append(flexible(AIMessage(_as_written(record["code"])), told))
+    return parts
