@@ -11,7 +11,7 @@ import ast
 import json
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from langgraph.store.memory import InMemoryStore
@@ -38,9 +38,27 @@ class Trial:
     def written_beforehand(self, taught: Iterable[Task]) -> PlanLibrary:
         library = PlanLibrary(InMemoryStore())
         for task in taught:
-            each = self.template(task)
-            library.add(each.wording(task), each.plan, name=each.name, inputs=each.inputs)
+            self._teach(library, task)
         return library
+
+    def _teach(self, library: PlanLibrary, task: Task) -> str:
+        each = self.template(task)
+        return library.add(each.wording(task), each.plan, name=each.name, inputs=each.inputs)[
+            "name"
+        ]
+
+    def left_out(self, taught: list[Task], tasks: list[Task]) -> Iterator[Counter[str]]:
+        """Each task's score without its template. Templates with one plan share an entry."""
+        library = PlanLibrary(InMemoryStore())
+        homes = {task.id: self._teach(library, task) for task in taught}
+        for key in self.known:
+            own = [task for task in taught if task.extra["template"] == key]
+            library.remove(home := homes[own[0].id])
+            sharing = [task for task in taught if homes[task.id] == home]
+            for task in (task for task in sharing if task not in own):
+                self._teach(library, task)
+            yield from (self.score(t, library) for t in tasks if t.extra["template"] == key)
+            homes |= {task.id: self._teach(library, task) for task in sharing}
 
     def learned(self, taught: Iterable[Task]) -> PlanLibrary:
         """Entries only from `add`, on runs that were right and have their values written in."""
@@ -150,11 +168,7 @@ def main() -> None:
         library = trial.written_beforehand(taught)
         report("plans written beforehand", (trial.score(task, library) for task in tasks))
     if "left-out" in args.parts:
-        scores = []
-        for key in trial.known:
-            library = trial.written_beforehand(t for t in taught if t.extra["template"] != key)
-            scores += [trial.score(t, library) for t in tasks if t.extra["template"] == key]
-        report("the task's own left out", scores)
+        report("the task's own left out", trial.left_out(taught, tasks))
     if "learned" in args.parts:
         library = trial.learned(bench.tasks(args.taught[:1]))
         print(f"Entries from one run of each template: {len(library.entries())}")

@@ -56,7 +56,7 @@ class Entry(TypedDict):
     """A saved plan, and the requests that it is for."""
 
     version: int
-    name: Annotated[str, Field(pattern=f"^{NAME}$")]
+    name: str
     wordings: Annotated[list[str], Field(min_length=1)]
     """Requests with `{name}` for each input."""
     inputs: dict[str, Input]
@@ -112,6 +112,8 @@ def read_entry(given: Any, name: str) -> Entry:
         raise Unreadable("It is no JSON object.")
     if isinstance(version := given.get("version"), int) and version > ENTRY_VERSION:
         raise Unreadable(f"Its version is {version}, from a newer Forethought. Upgrade to use it.")
+    if not re.fullmatch(NAME, name):
+        raise Unreadable("An entry's name has only letters, digits, - and _.")
     unused = {"uses": 0, "failures": 0, "failures_in_a_row": 0, "set_aside": None}
     try:
         entry = _ENTRY.validate_python({**unused, **given, "name": name})

@@ -60,7 +60,7 @@ def difference(asked: Reading, worded: Reading, known: Background) -> str | None
         return "only one of them is about everything"
     return (
         differs_in_kind(asked, worded)
-        or _in_number(pairs, asked.notes, worded.notes, known.repeats or stands_in)
+        or _in_number(pairs, asked.notes, worded.notes, known.repeats)
         or _in_action(pairs, known)
         or _in_roles(pairs, known)
         or _in_order(pairs, request, asked.notes, worded.notes, known)
@@ -83,7 +83,8 @@ def senses_in(names: Collection[str]) -> set[str]:
 def labels_of(name: str, wanted: Input) -> set[str]:
     """What a request may call an input: its name, or the last word of its description."""
     last = split_names(wanted.get("description", "")).split()[-1:]
-    return senses_in([name, *last])
+    is_numbered = wanted["type"] == "integer" or wanted.get("form") == "code"
+    return senses_in([name, *last]) | ({"number", "id"} if is_numbered else set())
 
 
 def _without_labels(request: list[Word], wording: list[Word], known: Background) -> list[Word]:
@@ -99,6 +100,11 @@ def _without_labels(request: list[Word], wording: list[Word], known: Background)
             kept = [each for each in kept if each is not label]
             place = next(n for n, each in enumerate(kept) if each is word)
             kept[place] = replace(word, marker=label.marker or word.marker, tight=label.tight)
+    for word, unit in pairwise(request):  # as in "2 guests"
+        is_count = word.is_input and known.inputs[word.term.text]["type"] in _COUNTS
+        is_new_noun = unit.tight and unit.term.kind in ("", "other") and unit.sense not in said
+        if is_count and is_new_noun and unit.sense in senses_in([word.term.text]):
+            kept = [each for each in kept if each is not unit]
     return kept
 
 
@@ -115,9 +121,15 @@ def _in_number(pairs: Pairs, asked: set[str], worded: set[str], repeats: bool) -
         singular = worded if theirs.term.plural else asked
         if ours.term.plural != theirs.term.plural and "every" not in singular:
             return f"it says {theirs.term.text!r}, not {ours.term.text!r}"
-    is_many = repeats or any(ours.term.plural for ours, _ in pairs)
+    # Chinese marks no plural, so there the plan tells whether the wording is about all.
+    is_unmarked = repeats and not all(ours.term.text.isascii() for ours, _ in pairs)
+    is_many = is_unmarked or any(ours.term.plural for ours, _ in pairs)
+    if "every" in asked - worded and "all" not in worded:
+        is_many = any(ours.term.plural and not theirs.term.plural for ours, theirs in pairs)
     if bool(asked & {"all", "every"}) != bool(worded & {"all", "every"}) and not is_many:
         return "only one of them is about all"
+    if repeats and "one" in asked ^ worded:
+        return "only one of them is about a single one"
     return None
 
 
@@ -142,6 +154,10 @@ def _in_roles(pairs: Pairs, known: Background) -> str | None:
         is_count = ours.is_input and known.inputs[ours.term.text]["type"] in _COUNTS
         clashes = both == {"in", "on"} or (is_count and not both & {"", "of"})
         if len(both) > 1 and both not in _ALIKE and (clashes or not both <= _NEUTRAL):
+            return f"{ours.term.text!r} has another role in it"
+        # In "Bo, pay 5", Bo is not the one who is paid.
+        is_loose = ours.is_input and any(not (w.marker or w.tight) for w in (ours, theirs))
+        if is_loose and both & {"object", "to or none"}:
             return f"{ours.term.text!r} has another role in it"
         if ours.clause != theirs.clause:
             return f"{ours.term.text!r} is in another of its clauses"

@@ -4,11 +4,11 @@ import json
 import os
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
 from forethought import __version__
 from forethought.errors import ConfigurationError, ForethoughtError
@@ -44,14 +44,25 @@ class Folder(Shelf):
     def lock(self) -> Iterator[None]:
         try:
             self.path.mkdir(parents=True, exist_ok=True)
-            with self._guard:
-                was_current = self._is_current()
-                with FileLock(self.path / _LOCK, timeout=_SECONDS_FOR_THE_LOCK):
-                    yield
-                if was_current and self._looked:
-                    self._looked = self._looked[0], self._changed()
+            with self._guard, ExitStack() as held:
+                # The lock's file changes the folder's time, which is no change of an entry.
+                is_current, lock = self._is_current(), FileLock(self.path / _LOCK)
+                try:
+                    held.enter_context(lock.acquire(blocking=False))
+                except Timeout:
+                    is_current = False
+                    held.enter_context(lock.acquire(_SECONDS_FOR_THE_LOCK))
+                self._vouch(is_current)
+                looked = self._looked
+                yield
+                held.close()
+                self._vouch(is_current or self._looked != looked)
         except OSError as error:
             raise ForethoughtError(f"Cannot write the plan library {self.path}: {error}") from error
+
+    def _vouch(self, is_current: bool) -> None:
+        if is_current and self._looked:
+            self._looked = self._looked[0], self._changed()
 
     def names(self) -> list[str]:
         return sorted(self._listing())

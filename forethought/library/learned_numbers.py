@@ -90,7 +90,9 @@ class Numbers:
             if self._can_vary(number, end):
                 spans = [each[:2] for each in mentions if each.value == number]
                 value = Value(number, self._draft.request[start:end])
-                inputs[number] = self._draft.ask(spans, _type_of(number, uses), value, uses[0])
+                is_whole = uses[0].value in (number, str(number))
+                about = uses[0] if is_whole else uses[0]._replace(label="")
+                inputs[number] = self._draft.ask(spans, _type_of(number, uses), value, about)
         return inputs
 
     def _uses(self, number: Number) -> list[Literal]:

@@ -12,6 +12,7 @@ from typing import Any, get_args
 from forethought.library.dates import ISO, dates_in
 from forethought.library.draft import Draft, NotLearned, Span, marked_texts
 from forethought.library.entry import Input, Spelling
+from forethought.library.exact import exact_values
 from forethought.library.inputs import Value, plan_inputs, spelt
 from forethought.library.learned_dates import Days
 from forethought.library.learned_numbers import (
@@ -25,7 +26,7 @@ from forethought.library.leftovers import Leftovers, parts_of
 from forethought.library.literals import AnyPlan, Literal, literals_of, rewritten
 from forethought.library.quantities import numbers_in, times_in
 from forethought.library.texts import bounded, form_of, places_of, size_of
-from forethought.library.words import QUOTES, fold, read, terms
+from forethought.library.words import QUOTED, QUOTES, fold, read, terms
 from forethought.plan.program import parse
 from forethought.plan.tool_spec import Specs
 
@@ -36,7 +37,12 @@ _CASES: tuple[Spelling | None, ...] = (None, *get_args(Spelling)[:4])
 def learn(request: str, plan: AnyPlan, today: date, specs: Specs) -> tuple[Draft, dict[str, Any]]:
     """The request's inputs, and the plan with those in it. Raises `NotLearned`."""
     learner = _Learner(Draft(request, today), plan, specs)
-    return learner.draft, learner.template()
+    draft, template = learner.draft, learner.template()
+    taught = plan_inputs(draft.inputs, draft.values, today)
+    read_again = exact_values(request, draft.wording(), draft.inputs, today)
+    if read_again is not None and plan_inputs(draft.inputs, read_again, today) != taught:
+        raise NotLearned("Read again, the request gives other values than its plan has.")
+    return draft, template
 
 
 class _Learner:
@@ -78,6 +84,8 @@ class _Learner:
             return
         spans = [span for span in places if draft.is_free(*span)]
         if not spans or _is_typed(value, draft.today) or value != value.strip():
+            return
+        if QUOTED.fullmatch(fold(value)):  # the value is what the marks enclose
             return
         written = draft.request[slice(*spans[0])]
         if choices and all(isinstance(each, str) for each in choices) and spans[0][0]:

@@ -5,11 +5,12 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from datetime import date
+from itertools import groupby
 from typing import Any, NamedTuple
 
 from forethought.plan import references
 from forethought.plan.kind import kind_of
-from forethought.plan.program import INPUTS, inputs_read, parse, python_name
+from forethought.plan.program import INPUTS, Program, inputs_read, parse, python_name
 from forethought.plan.tool_spec import Schema, Specs
 from forethought.text import Unreadable
 
@@ -83,12 +84,19 @@ def _value(value: Any, about: Literal, change: Change) -> Any:
     if not isinstance(value, str):
         return value
     written: list[references.Piece] = []
-    for piece in references.split(value):
+    for piece in _joined(references.split(value)):
         pieces = change(about._replace(value=piece)) if isinstance(piece, str) else None
         if pieces == []:
             return ""
         written += _with_references(pieces) if pieces else [piece]
     return references.join(written)
+
+
+def _joined(pieces: list[references.Piece]) -> Iterator[references.Piece]:
+    """A text is stored in several pieces if it has what looks like a reference."""
+    for is_text, run in groupby(pieces, key=lambda piece: isinstance(piece, str)):
+        found = list(run)
+        yield from ["".join(map(str, found))] if is_text else found
 
 
 def _with_references(pieces: list[str]) -> list[references.Piece]:
@@ -225,16 +233,17 @@ def _with_its_day_as_text(node: ast.Call) -> ast.Call:
     return node
 
 
-def _trees(plan: AnyPlan) -> Iterator[ast.AST]:
+def repeats(plan: AnyPlan, specs: Specs) -> bool:
+    """Whether the plan calls a tool for each item of a list."""
     for step in plan["steps"]:
         with suppress(Unreadable):
-            yield from ast.walk(parse(step.get("code", "")))
-
-
-def repeats(plan: AnyPlan) -> bool:
-    """Whether the plan works through a list."""
-    loops = any(isinstance(node, ast.For | ast.comprehension) for node in _trees(plan))
-    return loops or any("for_each" in step for step in plan["steps"])
+            program = Program.of(step.get("code", ""), specs)
+            calls, nodes = [call for call, _ in program.calls()], list(ast.walk(program.tree))
+            bodies: list[ast.AST] = [n.elt for n in nodes if isinstance(n, ast.ListComp)]
+            bodies += [line for node in nodes if isinstance(node, ast.For) for line in node.body]
+            if any(node in calls for body in bodies for node in ast.walk(body)):
+                return True
+    return any("for_each" in step for step in plan["steps"])
 
 
 def tools_of(plan: AnyPlan, specs: Specs) -> list[str]:

@@ -9,7 +9,13 @@ from itertools import chain, combinations, groupby, islice, pairwise, product
 from typing import Any
 
 from forethought.library.entry import Entry, Input, asked_for, pieces_of
-from forethought.library.evidence import Background, difference, differs_in_kind, labels_of
+from forethought.library.evidence import (
+    Background,
+    difference,
+    differs_in_kind,
+    labels_of,
+    senses_in,
+)
 from forethought.library.exact import exact_values
 from forethought.library.inputs import Value, mentions_of, plan_inputs, value_at
 from forethought.library.literals import repeats, tools_of
@@ -84,10 +90,11 @@ class Search:
     def checked(self, entry: Entry, given: Mapping[str, Any]) -> Match:
         """Raises `Miss` unless the entry and these values account for all of the request."""
         inputs, own = asked_for(entry["inputs"]), tools_of(entry["plan"], self.specs)
-        places = {name: dict(self._places(inputs[name], given.get(name))) for name in inputs}
+        worded = {w.sense for each in entry["wordings"] for w in read(pieces_of(each)).words}
+        places = {n: dict(self._places(inputs[n], given.get(n), worded)) for n in inputs}
         if lacking := next((name for name, found in places.items() if not found), None):
             raise Miss(f"The request gives no such {lacking} as the matcher found.")
-        known = Background(inputs, own, self.specs.keys() - own, repeats(entry["plan"]))
+        known = Background(inputs, own, self.specs.keys() - own, repeats(entry["plan"], self.specs))
         reasons = []
         for pieces in map(pieces_of, entry["wordings"]):
             for placing in _placings(places, pieces[1::2]):
@@ -152,14 +159,19 @@ class Search:
         }
         return Candidate(entry, wording, options)
 
-    def _places(self, wanted: Input, given: Any) -> Iterator[tuple[Span, Value]]:
+    def _places(self, wanted: Input, given: Any, worded: set[str]) -> Iterator[tuple[Span, Value]]:
         """Where the request has the matcher's value. What counts is the request's own text."""
         if not isinstance(given, str | int | float) or isinstance(given, bool):
             return
         said, text = as_text(given).strip(), fold(self.request)
         if wanted["type"] == "text":
             is_quoted = len(said) > 2 and fold(said[0]) == fold(said[-1]) in QUOTES
-            spans = places_of(said[1:-1] if is_quoted else re.sub("['’]s$", "", said), self.request)
+            said = said[1:-1] if is_quoted else re.sub("['’]s$", "", said)
+            # A small model copies a word of the wording along: "order A-17", "budget meetings".
+            words = said.split(" ")
+            cuts = [(words[0], words[1:]), (words[-1], words[:-1])]
+            bare = [" ".join(rest) for word, rest in cuts if senses_in([word]) <= worded]
+            spans = [span for each in (said, *bare) for span in places_of(each, self.request)]
         elif wanted["type"] == "choice":
             spans = _choice_in(said, text)
         else:

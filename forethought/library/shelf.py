@@ -17,6 +17,8 @@ class Shelf(ABC):
     def __init__(self) -> None:
         self._guard = threading.RLock()
         self._cards: dict[str, Card] = {}
+        self._holders: dict[str, set[str]] | None = None
+        """By a shape or a wording's mark, the entries that have had it. Only `related` needs it."""
         self.damaged: dict[str, str] = {}
         """By name, what is wrong with each entry that was skipped."""
 
@@ -51,6 +53,22 @@ class Shelf(ABC):
             self._refresh()
             return dict(self._cards)
 
+    def related(self, *keys: str) -> list[str]:
+        """The entries that have one of these shapes or marks."""
+        with self._guard:
+            self._refresh()
+            if self._holders is None:
+                self._holders = {}
+                for name in self._cards:
+                    self._hold(name)
+            names = {name for key in keys for name in self._holders.get(key, ())}
+            return sorted(name for name in names if name in self._cards)
+
+    def _hold(self, name: str) -> None:
+        if self._holders is not None:
+            for key in (self._cards[name].shape, *self._cards[name].marks):
+                self._holders.setdefault(key, set()).add(name)
+
     def get(self, name: str) -> Entry | None:
         """The entry as it is stored now. A damaged one is named, once, and skipped."""
         try:
@@ -70,5 +88,6 @@ class Shelf(ABC):
     def _index(self, name: str, entry: Entry | None) -> None:
         if entry:
             self._cards[name] = card_of(entry)
+            self._hold(name)
         else:
             self._cards.pop(name, None)

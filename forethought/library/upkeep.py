@@ -19,9 +19,13 @@ _WORDS_IN_A_NAME, _NAME_CHARS = 4, 50
 
 def name_for(wording: str) -> str:
     words = [w.term for w in read(pieces_of(wording)).words if not w.is_input]
-    texts = [re.sub(r"\W", "", t.text) for t in words if t.kind != "structure" or t.sense == "not"]
+    texts = [
+        re.sub(r"[^\w-]", "", t.text.lower().replace(" ", "-")).strip("-")
+        for t in words
+        if t.kind != "structure" or t.sense == "not"
+    ]
     joined = re.sub(r"(?<=[^\x00-\x7f])-(?=[^\x00-\x7f])", "", "-".join(filter(None, texts)))
-    return "-".join(joined.lower().split("-")[:_WORDS_IN_A_NAME])[:_NAME_CHARS] or "plan"
+    return "-".join(joined.split("-")[:_WORDS_IN_A_NAME])[:_NAME_CHARS] or "plan"
 
 
 def digests_of(entry: Entry, specs: Specs) -> dict[str, str]:
@@ -43,9 +47,8 @@ def shelve(shelf: Shelf, new: Entry) -> Entry:
     """A wording belongs to the plan that it was last added with."""
     (shape, order), mark = shape_of(new), mark_of(new["wordings"][0], new)
     with shelf.lock():
-        related = [n for n, c in shelf.cards().items() if c.shape == shape or mark in c.marks]
         home = None
-        for old in filter(None, map(shelf.get, related)):
+        for old in filter(None, map(shelf.get, shelf.related(shape, mark))):
             if shape_of(old)[0] == shape:
                 home = home or old
                 continue

@@ -26,8 +26,8 @@ FILLERS = _listed(
     "we want to, let us, make sure to, be sure to, the, a, an, our, "
     "请, 请你, 请您, 麻烦, 麻烦你, 麻烦您, 劳驾, 帮我, 帮忙, 帮我们, 替我, 为我, 给我, 我想, 我要, "
     "我想要, 我需要, 你好, 您好, 谢谢, 多谢, 一下, 现在, 目前, 当前, 马上, 立即, 立刻, "
-    "把, 将, 吧, 呢, "
-    "啊, 呀, 一个, 一份, 一封, 一条"
+    "吧, 呢, "
+    "啊, 呀"
 )
 AUXILIARIES = _listed("is, are, am, has, have, do, does, there, 是, 有")
 """Inside a sentence they say nothing. An English one that begins a sentence asks yes or no."""
@@ -63,6 +63,7 @@ MARKERS = {
     "since": "since",
     "until": "until, till",
     "as": "as",
+    "object": "把, 将",
 }
 """They give the next word its role."""
 
@@ -77,6 +78,7 @@ STRUCTURE = {
     "and": "and, then, and then, also, as well as, 和, 与, 及, 以及, 并, 并且, 然后, 再, 就, 则",
     "all": "all, all of, 所有, 全部, 全都, 都",
     "every": "every, each, any, each of, any of",
+    "one": "一个, 一份, 一封, 一条, 一张, 一本, 一间",
     "whatever": "whatever, anything, everything",
     "them": "it, them, they, he, she, him, her, his, its, their, 他, 她, 它, 他们, 她们, 它们",
     "my": "my, 我的",

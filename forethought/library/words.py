@@ -143,7 +143,7 @@ class Reading:
     words: list[Word] = field(default_factory=list)
     notes: set[str] = field(default_factory=set)
     """What is said of the whole, in whatever place: `looking`, `whether`, `all`, `every`,
-    `whatever`, and `refers back` for a pronoun in a condition."""
+    `one`, `whatever`, and `refers back` for a pronoun in a condition."""
 
 
 def read(pieces: Sequence[str]) -> Reading:
@@ -169,6 +169,7 @@ class _Reader:
         self._marker, self._clause = "", 0
         self._tight = self._in_condition = False
         self._at_start = True
+        self._has_an_object = any(term[1:3] == ("marker", "object") for term in found)
         self._is_polite = any(term.kind == "asking" for term in found)
         for before, term, after in zip(
             [_NOTHING, *found], found, [*found[1:], _NOTHING], strict=False
@@ -181,6 +182,8 @@ class _Reader:
         kind, sense = term.kind, term.sense
         if kind in ("filler", "asking") or _is_idle(before, term, after):
             return
+        if term.text == "了" and after.kind in ("break", "filler") and self._has_an_object:
+            return  # after 把 it closes an order; elsewhere it tells what has happened
         if kind == "break":
             self._end_clause()
             if term.text == "?" and not self._is_polite:
@@ -191,7 +194,7 @@ class _Reader:
             self._notes.add("looking")
         elif sense == "whether" or (sense == "if" and before.kind == "looking"):
             self._notes.update(() if self._is_polite and term.text == "吗" else ["whether"])
-        elif kind == "auxiliary":
+        elif kind == "auxiliary" and (after.kind != "action" or self._at_start):
             asks = self._at_start and before.kind in ("break", "filler") and term.text.isascii()
             self._notes.update(["whether", "looking"] * (asks and after.sense != "not"))
             if before.kind == "input" and term.text in ("has", "have", "有"):
@@ -203,11 +206,15 @@ class _Reader:
             self._strand()
             is_after_verb = sense == "for or to" and self._tight
             self._marker, self._tight = "to" if is_after_verb else sense, False
-        elif kind == "structure" and sense in ("all", "every", "whatever"):
+        elif sense == "every" and after.kind == "input" and " " not in term.text:
+            self._add(term)
+        elif kind == "structure" and sense in ("all", "every", "one", "whatever"):
             self._notes.add(sense)
         elif kind == "structure" and sense == "and":
             self._end_clause()
-            self._clause += bool(self._words) and term.text not in ("then", "就", "则")
+            is_conditional = bool(self._words) and self._words[-1].in_condition
+            is_consequence = is_conditional and term.text in ("then", "就", "则")
+            self._clause += bool(self._words) and not is_consequence
         elif sense == "them" and not self._marker and self._has_antecedent():
             self._notes.update(["refers back"] * self._in_condition)
         else:
@@ -222,7 +229,9 @@ class _Reader:
     def _own(self) -> None:
         if self._words and self._words[-1].is_input:
             owner = self._words[-1]
-            owner.marker = {"": "of", "for or to": "to"}.get(owner.marker, owner.marker)
+            owner.marker = {"": "of", "object": "of", "for or to": "to"}.get(
+                owner.marker, owner.marker
+            )
 
     def _has_antecedent(self) -> bool:
         return len(self._words) > 1 or any(word.is_input for word in self._words)
@@ -251,8 +260,6 @@ def _is_idle(before: Term, term: Term, after: Term) -> bool:
     """Whether a word that elsewhere says something says nothing here."""
     if term.text in ("that", "which", "who"):
         return after.kind == "auxiliary" and before.kind not in ("break", "filler", "asking")
-    if term.text == "了":  # it closes an order, or with another particle tells what has happened
-        return after.kind == "break"
     if term.text == "both":
         return after.kind == "input"
     if term.text == "like":

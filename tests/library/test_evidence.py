@@ -158,6 +158,26 @@ CASES = {
         ["Reserve a table on Monday for Cy", "Please book a table for Cy on March 16"],
         ["Book a table for Cy on Tuesday", "Book a table for Cy before Monday"],
     ),
+    "pay": (
+        "Pay Ann 20 dollars for order 1042, then close it.",
+        calls(call("pay", who="Ann", amount=20, order_id=1042), call("close", order_id=1042)),
+        {"who": "Bo", "amount": 5, "order_id": 77},
+        ["Please pay 5 dollars to Bo for order number 77 and close it"],
+        [
+            "Bo, pay 5 dollars for order 77, then close it.",
+            "Have Bo pay 5 dollars for order 77, then close it.",
+            "Pay Bo 5 dollars for order 77, or close it.",
+            "Close order 77, then pay Bo 5 dollars for it.",
+            "Pay Bo 5 dollars for every order 77, then close it.",
+        ],
+    ),
+    "退款": (
+        "把订单A1024退款",
+        calls(call("refund", order_id="A1024")),
+        {"order_id": "B77"},
+        ["给订单 B77 退款", "帮我退款订单B77", "把订单B77退款了吧"],
+        ["订单B77有退款", "订单B77退款了", "订单B77可以退款吗", "把订单B77部分退款"],
+    ),
     "借阅": (
         "续借张三逾期的图书。",
         renewing("张三"),
@@ -171,6 +191,7 @@ CASES = {
             "不要续借李四逾期的图书。",
             "别续借李四逾期的图书",
             "续借李四的图书。",
+            "续借李四一本逾期的图书。",
             "续借李四未逾期的图书。",
             "续借李四逾期的图书，并发邮件通知他。",
             "续借李四和王五逾期的图书。",
@@ -254,3 +275,8 @@ def test_no_value_swallows_what_sets_a_request_apart(case, text, values):
     assert found.exact() is None
     with pytest.raises(Miss):
         found.checked(entry, values)
+
+
+def test_a_word_of_the_wording_that_the_matcher_copied_along_is_left_out():
+    entry, found = found_for("weather", "Tell me the New York weather")
+    assert found.checked(entry, {"city": "New York weather"}).given == {"city": "New York"}

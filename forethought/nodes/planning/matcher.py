@@ -8,7 +8,7 @@ from typing import Any
 
 from forethought.engine.node_run import NodeRun
 from forethought.errors import ProviderError
-from forethought.library.entry import Entry, Input, asked_for, pieces_of
+from forethought.library.entry import Entry, asked_for, pieces_of
 from forethought.library.matching import Candidate, Miss
 from forethought.models.call import Request
 from forethought.models.prompt import fixed
@@ -52,12 +52,8 @@ async def pick(run: NodeRun, candidates: Sequence[Candidate]) -> tuple[Entry, di
 
 def _line(candidate: Candidate) -> str:
     inputs = asked_for(candidate.entry["inputs"])
-    kinds = "; ".join(f"{name}: {_kind(each)}" for name, each in inputs.items())
+    kinds = "; ".join(f"{name}: {each['type']}" for name, each in inputs.items())
     return f"Entry {candidate.entry['name']}: {candidate.wording}" + f" ({kinds})" * bool(kinds)
-
-
-def _kind(wanted: Input) -> str:
-    return " | ".join(wanted.get("choices", ())) or wanted["type"]
 
 
 def _schema(candidates: Sequence[Candidate]) -> dict[str, Any]:
