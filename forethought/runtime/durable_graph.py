@@ -18,6 +18,7 @@ from langgraph.types import Command
 from forethought.errors import ConfigurationError
 from forethought.runtime.checkpoints import WatchedSaver
 from forethought.runtime.pauses import is_resuming
+from forethought.runtime.updates import filling, filling_parents_stream
 from forethought.state import Report
 
 _DUE, _SENDS = "branch:to:", "__pregel_tasks"
@@ -40,13 +41,16 @@ class DurableGraph(CompiledStateGraph[Any, Any, Any, Any]):
         graph.__class__ = cls
         return cast(DurableGraph, graph)
 
-    def stream(self, input: Any, *arguments: Any, **options: Any) -> Any:
-        options = self._sparing(input, options)
-        return CompiledStateGraph.stream(self._for(input), input, *arguments, **options)
+    def stream(self, input: Any, config: RunnableConfig | None = None, **options: Any) -> Any:
+        config, options = filling_parents_stream(config), self._sparing(input, options)
+        return CompiledStateGraph.stream(self._for(input), input, config, **options)
 
-    def astream(self, input: Any, *arguments: Any, **options: Any) -> Any:
-        options = self._sparing(input, options)
-        return CompiledStateGraph.astream(self._for(input), input, *arguments, **options)
+    def astream(self, input: Any, config: RunnableConfig | None = None, **options: Any) -> Any:
+        config, options = filling_parents_stream(config), self._sparing(input, options)
+        parts: Any = CompiledStateGraph.astream(self._for(input), input, config, **options)
+        modes = options.get("stream_mode")
+        is_cut_down = options.get("output_keys") and isinstance(modes, list) and "updates" in modes
+        return filling(parts) if is_cut_down else parts
 
     def _sparing(self, given: Any, options: dict[str, Any]) -> dict[str, Any]:
         """Leave the report out of the output where it would replace a parent's own value."""

@@ -11,7 +11,7 @@ from langchain.agents.middleware import PIIMiddleware, wrap_tool_call
 from langchain_core.language_models import GenericFakeChatModel
 from langchain_core.messages import AIMessage, BaseMessage, ToolMessage
 from langgraph.checkpoint.memory import InMemorySaver
-from langgraph.graph import MessagesState
+from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.prebuilt import ToolRuntime
 from langgraph.types import Command, Overwrite
 
@@ -100,6 +100,23 @@ def assert_plain(parts):
 
     assert all(isinstance(update, dict) for part in parts for update in part.values())
     json.dumps(parts, default=message)
+
+
+@streamed
+@pytest.mark.parametrize("called", [False, True])
+def test_updates_are_dictionaries_in_a_parents_stream(way, called):
+    ours, _ = build("rewoo", in_turn("rewoo", ("contact", {})), [contact])
+    node = (lambda state: ours.invoke(state)) if called else ours
+    parent = StateGraph(MessagesState).add_node("ours", node).add_edge(START, "ours").compile()
+    parts = stream(parent, question(), way=way, stream_mode="updates", subgraphs=True)
+    assert parts[0][1] == {"planner": {}}
+    assert_plain([part for _, part in parts])
+
+
+def test_updates_are_dictionaries_as_a_server_asks_for_them():
+    graph, _ = build("rewoo", in_turn("rewoo", ("contact", {})), [contact])
+    options = {"stream_mode": ["updates"], "output_keys": graph.output_channels}
+    assert stream(graph, question(), way="astream", **options)[0] == ("updates", {"planner": {}})
 
 
 @styles
