@@ -18,6 +18,7 @@ _EMAIL = r"[\w.+'-]++@[\w-]++(?:\.[\w-]++)++"
 _CODE = r"[A-Za-z]{1,8}[-_#]?[0-9]{2,}|[A-Za-z]{1,8}-[0-9]|[0-9a-f]{8}(?:-[0-9a-f]{4,12}){4}"
 _IDENTIFIER = re.compile(rf"{_EMAIL}|https?://\S+|{_CODE}")
 _ID_WORDS = {"id", "ids", "uuid", "guid", "sku", "iban", "phone", "mobile"}
+_RECIPIENTS = ("to", "recipient", "recipients", "cc", "bcc")
 _EXAMPLE = re.compile(r"(?i)(?:\be\.g\.|(?<![@./])\bexamples?\b|\bsuch as\b|\blike\b|例如|比如).*")
 _MADE_UP = (
     "{tool} was not called: {name} is {value!r}, which is not {what} from the conversation or a "
@@ -30,7 +31,7 @@ async def made_up_value(run: NodeRun, job: Record) -> str | None:
     spec = run.toolbox.specs.get(job.get("tool") or "")
     if not spec or spec.read_only or "approved" in job or not run.guards_values:
         return None
-    for name, value, is_email in _identifiers("", job.get("args")):
+    for name, value, is_email in _identifiers("", job.get("args"), _mail_words(spec)):
         is_known = any(_holds(source, value) for source in _sources(run, spec, value))
         is_known = is_known or _holds(await run.system_prompt(), value)
         if not is_known or (is_email and "@" not in value):
@@ -45,24 +46,30 @@ async def made_up_value(run: NodeRun, job: Record) -> str | None:
     return None
 
 
-def _identifiers(name: str, value: Any) -> Iterator[tuple[str, str, bool]]:
+def _mail_words(spec: ToolSpec) -> set[str]:
+    """The endings of the parameters that take an email address. Small models mail to names."""
+    said = f"{spec.name} {spec.description} {spec.properties}".casefold()
+    return {"email", *(_RECIPIENTS if "mail" in said and "name" not in said else ())}
+
+
+def _identifiers(name: str, value: Any, mail: set[str]) -> Iterator[tuple[str, str, bool]]:
     """Each id or address, told by its name or its form, and whether it must be an email address."""
     if isinstance(value, Mapping):
         for key, item in value.items():
-            yield from _identifiers(str(key), item)
+            yield from _identifiers(str(key), item, mail)
     elif isinstance(value, list):
         for item in value:
-            yield from _identifiers(name, item)
+            yield from _identifiers(name, item, mail)
     elif isinstance(value, str | int) and not isinstance(value, bool) and str(value).strip():
         words = split_names(name).casefold().removesuffix(" address").removesuffix(" number")
         last, text = words.rpartition(" ")[2], str(value).strip()
         pieces = re.split(r"[,;] ?", text)
         if all(map(_IDENTIFIER.fullmatch, pieces)):
-            yield from ((name, piece, last == "email") for piece in pieces)
-        elif last == "email" and (found := re.findall(rf"(?<![\w.+'-]){_EMAIL}", text)):
+            yield from ((name, piece, last in mail) for piece in pieces)
+        elif last in mail and (found := re.findall(rf"(?<![\w.+'-]){_EMAIL}", text)):
             yield from ((name, address, True) for address in found)
-        elif last in _ID_WORDS or last == "email":
-            yield name, text, last == "email"
+        elif last in _ID_WORDS or last in mail:
+            yield name, text, last in mail
 
 
 def _sources(run: NodeRun, spec: ToolSpec, value: str) -> Iterator[Any]:

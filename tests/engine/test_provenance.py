@@ -140,3 +140,13 @@ def test_a_person_can_save_or_edit_in_any_value(tools, made):
     edit = {"type": "edit", "edited_action": {"name": "act", "args": {"to": "di@example.org"}}}
     run(graph, Command(resume={"decisions": [edit]}), THREAD)
     assert made == ["cy@example.org", "di@example.org"]
+
+
+def test_a_name_is_no_address_to_mail_to(made):
+    def send(to: str) -> str:
+        """Send an email."""
+        return made.append(to)
+
+    model = ScriptedModel([tool_call("send", to="Ada Lund"), "End."])
+    run(create_react(model, [send], guard_values=True), "Write to Ada Lund.")
+    assert not made and "not an email address" in model.requests[1].text

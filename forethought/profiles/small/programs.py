@@ -75,7 +75,12 @@ def program_format(run: Situation) -> PlanFormat:
 def _read(run: Situation, text: str, specs: Specs, *, cut_off: bool = False) -> Drafts:
     """A program, or else a plan in any of the usual layouts."""
     if (code := _code_in(text)) is None:
-        return find_drafts(text, specs, cut_off=cut_off)
+        try:
+            return find_drafts(text, specs, cut_off=cut_off)
+        except Unreadable:
+            if cut_off or "{" in text:
+                raise
+            raise Unreadable("Write the Python program alone, or else pass.") from None
     if cut_off:
         raise CutOff
     tree = parse(code := numbers.with_numbers_asked(code, parse(code), specs))
