@@ -140,3 +140,7 @@ class Profile:
     def progress(self) -> list[Part] | None:
         """What the replanner is told of the plan so far. None gives the usual account."""
         return None
+
+    def reminder(self) -> str:
+        """What an agent is told before an answer that it has not chosen to give."""
+        return ""

@@ -232,3 +232,13 @@ def test_a_chinese_look_up_keeps_to_known_characters_and_a_repeating_agent_answe
     run(create_react("local", tools), "周岚的船叫什么？")
     assert ["鸥" in grammar for grammar in model.grammars] == [False, True, True]
     assert ["Action" in grammar for grammar in model.grammars] == [True, True, False]
+
+
+@pytest.mark.parametrize(("asked", "offered"), [("Moor the Tern.", False), ("Moor S-41.", True)])
+def test_an_agent_looks_for_an_id_first_and_is_told_if_it_changed_nothing(
+    local, tools, asked, offered
+):
+    model = local(*["Thought: Look.\nAction: fleet\nAction Input: {}"] * 2, "Final Answer: No.")
+    run(create_react("local", tools), asked)
+    assert ["Action: moor" in grammar for grammar in model.grammars[:2]] == [offered, True]
+    assert ["changed nothing" in last(model, n) for n in (1, 2)] == [False, True]

@@ -140,6 +140,8 @@ async def _request(
     for reflection in run.state["details"].get("reflections", [])[-1:]:
         parts.append(flexible(prompts.REFLECTION.format(**reflection)))
     repeating = is_repeating(run.state["fingerprints"])
+    if (closing or repeating) and (reminder := run.profile(role).reminder()):
+        parts.append(fixed(reminder))
     if closing:
         parts.append(
             fixed(prompts.CLOSING.format(reason=closing) + LANGUAGE_REMINDER[run.language])

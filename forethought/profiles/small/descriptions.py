@@ -11,6 +11,7 @@ from forethought.plan.program import python_name
 from forethought.plan.tool_spec import Specs, ToolSpec
 from forethought.text.shorten import shorten
 from forethought.tools.signatures import describe_tools, without_examples
+from forethought.tools.terms import split_names
 
 _DESCRIPTION_CHARS = 1000
 _NOISE = re.compile(r"^(?:[ \t]*-{3,}|Parameters|Args:)$|, optional$", re.MULTILINE)
@@ -35,6 +36,11 @@ def _short(spec: ToolSpec, as_python: bool) -> ToolSpec:
     text = " ".join(_NOISE.sub("", without_examples(spec.description)).split())
     name = python_name(spec.name) if as_python else spec.name
     return replace(spec, name=name, description=shorten(text, _DESCRIPTION_CHARS))
+
+
+def needs_an_id(spec: ToolSpec) -> bool:
+    names = (split_names(name).casefold() for name in spec.parameters.get("required", ()))
+    return any(name.rpartition(" ")[2] == "id" for name in names)
 
 
 def has_known_shape(schema: Any) -> bool:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage
 
@@ -26,12 +26,14 @@ from forethought.profiles.shapes import (
     Verdict,
 )
 from forethought.profiles.small import copying, examples, grammars, numbers, programs
-from forethought.profiles.small.descriptions import describe, has_known_shape
+from forethought.profiles.small.descriptions import describe, has_known_shape, needs_an_id
 from forethought.profiles.small.findings import findings
 from forethought.profiles.small.program_grammar import program_grammar
 from forethought.profiles.small.searches import ASK, SEARCHES
 
 _SHORT = re.compile(r"[^\n#{\[]{1,60}")
+_TIME_NOTE = re.compile(r"\(Now: .*\)")
+_UNCHANGED = "You have changed nothing. If a change was asked for, say that it was not made."
 _PLANNER = "Plan what the request asks for. Never guess an id, address or fact: a tool gives it."
 _PURPOSES = {
     # With one text for both, the examples are read once.
@@ -120,7 +122,7 @@ class Small(Profile):
             case AgentMove():
                 # Told that it is repeating itself, the model does so again.
                 may_call = not (shape.closing or shape.repeating)
-                tools = (shape.described, shape.others) if may_call else ({}, [])
+                tools = (self._ready(shape), shape.others) if may_call else ({}, [])
                 grammar = grammars.agent_grammar(*tools, self._told(shape), thoughts=shape.thoughts)
             case PlanReply():
                 grammar = self._plan_grammar(shape)
@@ -137,6 +139,21 @@ class Small(Profile):
 
     def progress(self) -> list[Part] | None:
         return programs.progress(self.run)
+
+    def reminder(self) -> str:
+        """Stopped short of a change, it says that it has made it."""
+        changing = self.run.toolbox.specs.keys() - self.run.toolbox.read_only
+        done = (r.get("tool") for r in self.run.state["records"].values() if r["status"] == "done")
+        return _UNCHANGED if changing and changing.isdisjoint(done) else ""
+
+    def _ready(self, move: AgentMove) -> Specs:
+        """The tools for an agent's move. Offered one that needs an id, it would make one up."""
+        said = _TIME_NOTE.sub("", _text_of(move.told) + "".join(self.run.instructions))
+        free = {n: spec for n, spec in move.described.items() if not needs_an_id(spec)}
+        may_have_one = self.run.state["records"] or re.search("[0-9]", said)
+        return (
+            move.described if may_have_one or not self.run.toolbox.read_only & free.keys() else free
+        )
 
     def _plan_grammar(self, plan: PlanReply) -> str:
         tools, may_keep = (plan.described, plan.others), plan.may_keep
@@ -166,6 +183,9 @@ class Small(Profile):
         """Under a Chinese request, all the text that a look-up can take its characters from."""
         if self.run.language != "zh":
             return ""
-        texts = [str(message.text) for part in shape.told for message in part.messages]
         tools = describe(shape.described, results=False, as_python=False, now=None)
-        return "".join([*texts, tools, *self.run.instructions])
+        return "".join([_text_of(shape.told), tools, *self.run.instructions])
+
+
+def _text_of(parts: Sequence[Part]) -> str:
+    return "\n".join(str(message.text) for part in parts for message in part.messages)
