@@ -35,7 +35,7 @@ class ToolSpec:
     arithmetic: bool = False
     """Its text arguments are arithmetic, in which a result is one operand."""
     passages: bool = False
-    """It searches text, and what it gives must be read to find a fact."""
+    """It finds or reads text, and what it gives must be read to find a fact."""
 
     @property
     def properties(self) -> dict[str, Any]:

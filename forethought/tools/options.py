@@ -36,7 +36,7 @@ def tool_options(
             argument becomes a `:name` there, and its value goes into the second.
         arithmetic: The tool works out an expression. A result that a plan writes into it stays
             one operand: `#E1 ** 2` with -3 is `(-3) ** 2`.
-        passages: The tool searches text. A small planner then has each fact read out of it.
+        passages: The tool finds or reads text. A small planner then has each fact read out of it.
 
     Returns:
         A decorator. It gives a marked copy, and leaves the original as it is.

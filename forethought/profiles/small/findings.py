@@ -48,7 +48,7 @@ def findings(run: Situation) -> list[Part] | None:
     held_back = not changes and any(n in job.get("code", "") for job in jobs for n in could_change)
     room = run.limits.max_observation_chars
     # A program's result says what its calls had found.
-    inner_room = _BRIEF_CHARS if results or (changes and toolbox.read_only) else room
+    inner_room = _BRIEF_CHARS if results else room
     short = {f"#{j['id']}": shorten(j.get("result"), _BRIEF_CHARS) for j in jobs}
     notes = [f"Done: {call_in_words(call, _BRIEF_CHARS)}" for call in inner if call in changes]
     for job in jobs:
@@ -62,7 +62,7 @@ def findings(run: Situation) -> list[Part] | None:
         elif "code" not in job and not job.get("tool"):
             goal = replace_shown(job.get("goal") or "", short)
             notes.append(f"{goal} {shorten(job.get('result'), run.limits.evidence_chars)}")
-        elif job.get("tool") and ("/" not in job["id"] or held_back or not results):
+        elif job.get("tool") and ("/" not in job["id"] or held_back or not (results or changes)):
             notes.append(f"Read: {call_in_words(job, own_room)}")
     notes += [f"Worked out: {shorten(job['result'], room)}" for job in results]
     notes += [] if jobs else [examples.NO_CALL]

@@ -28,7 +28,7 @@ from forethought.profiles.shapes import (
 from forethought.profiles.small import copying, examples, grammars, numbers, programs
 from forethought.profiles.small.descriptions import describe, has_known_shape, needs_an_id
 from forethought.profiles.small.findings import findings
-from forethought.profiles.small.program_grammar import program_grammar
+from forethought.profiles.small.program_grammar import only_searches, program_grammar
 from forethought.profiles.small.searches import ASK, SEARCHES
 
 _SHORT = re.compile(r"[^\n#{\[]{1,60}")
@@ -83,8 +83,8 @@ class Small(Profile):
             searches = SEARCHES[self.run.language] * any(spec.passages for spec in specs)
             looks = examples.LOOKS if self.run.setup.replan else []
             # It follows the last examples most closely.
-            only_reads = searches and all(spec.read_only for spec in specs)
-            dialogue = searches if only_reads else dialogue + looks + searches
+            alone = only_searches(self.run.toolbox.specs)
+            dialogue = searches if alone else dialogue + looks + searches
         turns: list[BaseMessage] = []
         for said, reply in dialogue:
             turns += [HumanMessage(said), AIMessage(example.shown(reply))]

@@ -75,7 +75,7 @@ def program_grammar(
     keep = " | " + literal('{"keep": true}') if may_keep else ""
     top = f'action | update | names " = " sign? (plain | text{known}) rest | compound0'
     body = rf'(top "\n"){{0,24}} (top | {look})'
-    if searches and all(name in specs and specs[name].arithmetic for name in calls):
+    if only_searches(specs):
         body = r'([a-l] " = " fact "\n"){0,12} "result = " fact'
     rules = [
         rf'root ::= comment ({body} | "pass") "\n"?{keep}',
@@ -94,6 +94,13 @@ def program_grammar(
         f"operator ::= {_any_of(_OPERATORS.split())}",
     ]
     return "\n".join(rules) + _RULES + _FACTS
+
+
+def only_searches(specs: Specs) -> bool:
+    """Whether facts come from passages alone. The other tools only calculate, or give a list."""
+    others = [spec for spec in specs.values() if not (spec.passages or spec.arithmetic)]
+    only_list = all(spec.read_only and not spec.parameters.get("required") for spec in others)
+    return only_list and any(spec.passages for spec in specs.values())
 
 
 def _compound(depth: int) -> list[str]:

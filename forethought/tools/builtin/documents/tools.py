@@ -81,7 +81,8 @@ def create_document_tools(
             return page("\n\n".join(passages), offset, length)
 
     search = tool_options(read_only=True, passages=True, timeout=TIMEOUT)(search_docs)
-    return [search, *map(tool_options(read_only=True), (list_docs, read_doc))]
+    read = tool_options(read_only=True, passages=True)(read_doc)
+    return [search, tool_options(read_only=True)(list_docs), read]
 
 
 def _named(root: Path, written: str) -> Listed:

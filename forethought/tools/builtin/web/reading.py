@@ -71,7 +71,8 @@ def create_read_page(
             GuardedTransport(allowed, proxy),
         )
 
-    return tool_options(read_only=True, timeout=timeout + network.GRACE_SECONDS)(read_page)
+    timeout_of_call = timeout + network.GRACE_SECONDS
+    return tool_options(read_only=True, passages=True, timeout=timeout_of_call)(read_page)
 
 
 def _parsed(url: str) -> httpx.URL:
