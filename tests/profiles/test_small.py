@@ -161,6 +161,7 @@ def test_a_mended_program_does_not_repeat_its_change(local, tools, moored):
     result = run(create_plan_execute("local", tools))
     assert (moored, statuses(result)) == (["S-41"], {"E1": "failed", "E2": "done"})
     assert "KeyError" in last(model, 1) and '"name": "Tern"' in last(model, 1)
+    assert "Not done" not in last(model) and last(model).count("Done: moor") == 1
 
 
 def test_giving_up_after_a_failure_is_not_done(local, tools, moored):

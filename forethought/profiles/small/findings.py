@@ -9,6 +9,7 @@ import json
 from typing import cast
 
 from forethought.models.prompt import Part, flexible
+from forethought.plan.progress import outcome, replaced_steps
 from forethought.plan.records import edit_notice, in_order, step_of, title
 from forethought.plan.references import replace_shown
 from forethought.profiles.default import Situation
@@ -21,12 +22,12 @@ _BRIEF_CHARS = 200
 
 
 def call_in_words(call: Record, room: int) -> str:
-    outcome = call.get("result") if call["status"] == "done" else call.get("error")
+    ending = call.get("result") if call["status"] == "done" else call.get("error")
     if not call.get("tool"):
-        return f"{call.get('goal')} {shorten(outcome, room)}"
+        return f"{call.get('goal')} {shorten(ending, room)}"
     given = (call.get("args") or {}).items()
     args = (f"{k}={shorten(json.dumps(v, ensure_ascii=False), _BRIEF_CHARS)}" for k, v in given)
-    return f"{edit_notice(call)}{call['tool']}({', '.join(args)}) -> {shorten(outcome, room)}"
+    return f"{edit_notice(call)}{call['tool']}({', '.join(args)}) -> {shorten(ending, room)}"
 
 
 def findings(run: Situation) -> list[Part] | None:
@@ -46,6 +47,9 @@ def findings(run: Situation) -> list[Part] | None:
     results = [job for job in jobs if _has_result(job, changes)]
     could_change = toolbox.specs.keys() - toolbox.read_only
     held_back = not changes and any(n in job.get("code", "") for job in jobs for n in could_change)
+    # A failure that a later plan made up for would be retold as the outcome.
+    replaced = replaced_steps(run.state) if outcome(run.state) == "done" else []
+    still_to_do = could_change - {change["tool"] for change in changes}
     room = run.limits.max_observation_chars
     # A program's result says what its calls had found.
     inner_room = _BRIEF_CHARS if results else room
@@ -55,7 +59,8 @@ def findings(run: Situation) -> list[Part] | None:
         own_room = inner_room if "/" in job["id"] else room
         if job["status"] != "done":
             what = "the program" if "code" in job else shorten(title(job), _BRIEF_CHARS)
-            if "code" not in job or not _has_failed_call(job, jobs):
+            is_mended = step_of(job["id"]) in replaced and job.get("tool") not in still_to_do
+            if not (is_mended or ("code" in job and _has_failed_call(job, jobs))):
                 notes.append(f"Not done ({job['status']}): {what}: {job.get('error')}")
         elif job in changes:
             notes.append(f"Done: {call_in_words(job, own_room)}")
