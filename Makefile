@@ -28,7 +28,8 @@ generate: $(VENV)/.has-dev
 studio: $(VENV)/.has-local $(VENV)/.has-studio
 	@# Version 0.1.0 kept its threads in studio/.
 	@[ -e .langgraph_api ] || [ ! -d studio/.langgraph_api ] || mv studio/.langgraph_api .
-	$(BIN)/forethought studio $(or $(value FORETHOUGHT_TOOLS),--docs examples/notes) $(ARGS)
+	@# xargs reads quotes, but leaves a URL's & and ? alone.
+	printf %s "$${FORETHOUGHT_TOOLS:---docs examples/notes}" | xargs $(BIN)/forethought studio $(ARGS)
 
 serve: $(SERVE_VENV)/.has-serve $(SERVE_VENV)/.has-local
 	$(SERVE_VENV)/bin/python -m serve $(ARGS)
