@@ -1,6 +1,6 @@
 """Characters to and from the model on a stream of requests that mostly recur, with a plan library.
 
-    python -m benchmarks.library_characters [--requests 200] [--recurring 0.8] [--tools 10 30 60]
+    python -m benchmarks.library_characters [--requests 200] [--recurring 0.8] [--tools 11 30 60]
 
 The model is scripted, so this says what a right answer costs, and nothing about accuracy.
 """
@@ -66,10 +66,11 @@ def tools_for(count: int) -> list[ToolDescription]:
 def stream(count: int, recurring: float, things: int) -> Iterator[Asked]:
     """Each request takes three dependent calls. One that does not recur has a clause of its own."""
     chance = random.Random(0)
+    one_offs = chance.sample(range(count), round(count * (1 - recurring)))
     for number in range(count):
         thing, name = chance.choice(THINGS[:things]), chance.choice(NAMES)
         request = WORDINGS[chance.random() < REWORDED].format(name=name, thing=thing)
-        if chance.random() >= recurring:
+        if number in one_offs:
             request += f" This concerns only case{number}, not the others."
         steps = [
             Step("find_member", {"name": name}, {"name": name}, 0),

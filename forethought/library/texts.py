@@ -4,6 +4,7 @@ import re
 from datetime import date
 from enum import IntEnum
 
+from forethought.library import vocabulary
 from forethought.library.dates import dates_in, periods_in
 from forethought.library.entry import Form, Input
 from forethought.library.words import CJK, LETTER, QUOTED, QUOTES, Term, fold, terms
@@ -100,6 +101,8 @@ def _unquoted(text: str, form: Form, size: int) -> Fit:
     inner = [t for t in found[1:-1] if t.text in ("of", "the")] + found[:1] * text.startswith(
         "The "
     )
+    if len(found) > 1 and text.istitle():
+        inner += [term for term in found if term.text in vocabulary.ALSO_NAMES]
     if any(term not in inner for term in grammar) or (is_longer and found[0].kind == "number"):
         return Fit.NO
     return _by_capitals(text, found, form, size)

@@ -98,6 +98,8 @@ OTHER_STRUCTURE = _listed(
     "如何, 什么, 哪里, 哪个, 谁, 稍后, 今晚, 明晚, 上午, 下午, 晚上, 周末, 附近"
 )
 """Like `STRUCTURE` they are no part of a name, but each matches only itself."""
+ALSO_NAMES = _listed("per, an, do, he, so, you")
+"""With a capital, and beside another such word, these are a person's name."""
 
 ACTIONS = [
     _listed(group)

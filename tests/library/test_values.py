@@ -81,6 +81,8 @@ def test_a_value_is_read_or_left_alone(text, wanted, value):
     [
         ("Mary Ann Smith", NAME, Fit.SURE),
         ("Sean O'Brien", NAME, Fit.SURE),
+        ("Per Holm", NAME, Fit.SURE),
+        ("per Holm", NAME, Fit.NO),
         ("St. Louis", NAME, Fit.SURE),
         ("Bank of Leith", NAME, Fit.DOUBTFUL),
         ("jon aker", NAME, Fit.DOUBTFUL),
