@@ -55,7 +55,7 @@ def test_only_what_is_listed_is_read(folder):
             read.invoke({"file": "bad.docx", "about": about})
 
 
-def test_the_flag_offers_all_three_and_the_search_is_still_found(folder):
+def test_the_flag_offers_all_three_and_marks_those_that_give_text(folder):
     toolbox = Choices({"docs": str(folder), "files": str(folder)}).toolbox()
     assert {"search_docs", "list_docs", "read_doc", "read_rows"} <= toolbox.read_only
-    assert toolbox.search == "search_docs"
+    assert toolbox.specs["search_docs"].passages and toolbox.specs["read_doc"].passages
