@@ -25,7 +25,7 @@ class Prefixes:
     def __init__(self, url: str, key: str, model: Path, folder: Path) -> None:
         headers = {"Authorization": f"Bearer {key}"}
         self._client = httpx.Client(base_url=url, headers=headers, timeout=None, trust_env=False)
-        self._model, self._folder = [str(model), model.stat().st_mtime_ns], folder
+        self._model, self._folder = model, folder
         self._ready: set[str] = set()
         self._lock = threading.Lock()
 
@@ -36,7 +36,8 @@ class Prefixes:
             messages = request["messages"]
             ends = [n for n, message in enumerate(messages, 1) if message.get("name") == EXAMPLE]
             prefix = messages[: ends[0]]
-            name = hashlib.sha256(json.dumps([self._model, prefix]).encode()).hexdigest()[:32]
+            model = [str(self._model), self._model.stat().st_mtime_ns]
+            name = hashlib.sha256(json.dumps([model, prefix]).encode()).hexdigest()[:32]
             with self._lock:
                 if name not in self._ready:
                     self._ready.add(name)

@@ -40,10 +40,12 @@ def serve(path: Path) -> ChatOpenAI:
     with _starting:
         if path not in _servers:
             with telling(lambda: f"Still loading {path}."):
-                server, key = _servers[path] = _start(path)
+                _servers[path] = _start(path)
+        server, key = _servers[path]
+        if path not in _helpers:
             url = server.listening_address
             _helpers[path] = Watch(url, key), Prefixes(url, key, path, _prefix_folder())
-        (server, key), (watch, prefixes) = _servers[path], _helpers[path]
+        watch, prefixes = _helpers[path]
 
     def before(request: httpx.Request) -> None:
         watch.called()
