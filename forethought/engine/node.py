@@ -73,6 +73,17 @@ def _about_steps(manager: Run, event: Event) -> None:
         manager.emit(event)
 
 
+def _require_instructions(run: NodeRun) -> None:
+    """With no message and no instructions, a model with tools could only make up a task."""
+    setup = run.setup
+    prompt = run.settings.system_prompt or setup.options.get("system_prompt")
+    if not (prompt or setup.prompts or setup.app.channels):
+        raise ConfigurationError(
+            "The input has no user message, and the graph no system_prompt. "
+            'Pass {"messages": [("user", "your question")]}.'
+        )
+
+
 def _keep_the_turn(earlier: list[BaseMessage], update: Update, turn: TurnMark) -> None:
     """A user's message that a tool or a middleware adds is no new request, and resets no limit."""
     kinds = {m["type"] if isinstance(m, dict) else m.type for m in update.get("messages", ())}
@@ -130,6 +141,8 @@ class Node(RunnableLambda[Any, dict[str, Any]]):
         run = self._nested_run(state) if self._nested else self._own_run(mode, state, whole)
         if not self._nested:
             _outermost.set(run)
+        if fresh and not state["messages"]:
+            _require_instructions(run)
         if observer := current_observer.get():
             observer.node_began(run)
         if self.setup.app.middleware:

@@ -137,7 +137,10 @@ def test_a_threads_options_of_version_1_are_kept_whole():
         **{"pattern": "rewoo", "model": "local", "approve": False, "approve_tool": []},
     }
     again = json.loads(Choices.from_json(json.dumps(stored)).to_json())
-    assert not any(again.pop("tuning").values()) and again == stored | {"version": 2}
+    assert not any(again.pop("tuning").values()) and again == stored | {
+        "version": 2,
+        "library": None,
+    }
     assert stored.keys() <= json.loads(Choices().to_json()).keys()
 
 

@@ -120,6 +120,7 @@ def test_the_local_model_is_known_by_its_file_and_not_its_port(monkeypatch, tmp_
         (tmp_path / name).write_bytes(b"GGUF")
         started = SimpleNamespace(listening_address=f"http://127.0.0.1:{port}"), f"key{port}"
         monkeypatch.setattr(server, "_servers", {tmp_path / name: started})
+        monkeypatch.setattr(server, "_helpers", {tmp_path / name: (None, None)})
         return fingerprint(create_agent(server.serve(tmp_path / name)))
 
     assert served("a.gguf", 9) == served("a.gguf", 10) != served("b.gguf", 10)

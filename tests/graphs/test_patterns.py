@@ -190,7 +190,7 @@ def test_a_wrong_argument_is_named_when_the_graph_is_built(pattern, options, wor
 
 
 @every
-def test_input_needs_a_user_message(pattern):
+def test_input_with_nothing_to_go_on_is_refused(pattern):
     with pytest.raises(ConfigurationError, match="no user message"):
         run(PATTERNS[pattern](ScriptedModel([])), {"messages": []})
 
