@@ -45,7 +45,7 @@ class Folder(Shelf):
         try:
             self.path.mkdir(parents=True, exist_ok=True)
             with self._guard, ExitStack() as held:
-                # The lock's file changes the folder's time, which is no change of an entry.
+                # Making the lock's file can change the folder's time, with no change of an entry.
                 is_current, lock = self._is_current(), FileLock(self.path / _LOCK)
                 try:
                     held.enter_context(lock.acquire(blocking=False))

@@ -23,7 +23,7 @@ from forethought.library.learned_numbers import (
     tie_times,
 )
 from forethought.library.leftovers import Leftovers, parts_of
-from forethought.library.literals import AnyPlan, Literal, literals_of, rewritten
+from forethought.library.literals import AnyPlan, Literal, literals_of, own_texts, rewritten
 from forethought.library.quantities import numbers_in, times_in
 from forethought.library.texts import bounded, form_of, places_of, size_of
 from forethought.library.words import QUOTED, QUOTES, fold, read, terms
@@ -50,6 +50,7 @@ class _Learner:
         self.draft, self._plan, self._specs = draft, plan, specs
         self._texts: dict[str, str] = {}
         """The input for each text of the plan that has one."""
+        self._own = own_texts(plan)
         literals = [each for each in literals_of(plan, specs) if not each.is_note]
         for literal in sorted(literals, key=lambda each: -len(str(each.value))):
             self._tie_whole_text(literal, literals)
@@ -85,7 +86,7 @@ class _Learner:
         spans = [span for span in places if draft.is_free(*span)]
         if not spans or _is_typed(value, draft.today) or value != value.strip():
             return
-        if QUOTED.fullmatch(fold(value)):  # the value is what the marks enclose
+        if QUOTED.fullmatch(fold(value)) or self._is_own(value):
             return
         written = draft.request[slice(*spans[0])]
         if choices and all(isinstance(each, str) for each in choices) and spans[0][0]:
@@ -95,6 +96,9 @@ class _Learner:
             self._can_be_a_value(span, literal) for span in spans
         ):
             self._ask_text(spans, literal, literals)
+
+    def _is_own(self, value: str) -> bool:
+        return any(places_of(value, text) for text in self._own)
 
     def _can_be_a_value(self, span: Span, literal: Literal) -> bool:
         """Not the request's verb, and no adjective: "close stale tickets" may need another plan."""
@@ -106,10 +110,12 @@ class _Learner:
         is_verb = len(found) == 1 and found[0].kind not in ("", "other", "qualifier")
         if is_verb or not found or all(word.is_input for word in rest):
             return False
-        if written != written.lower():
-            return bool(start) or not request[end:].startswith(" ") or size_of(written) > 1
         after = next(terms(request[end:]), None)
-        is_adjective = len(found) == 1 and after and after.kind in ("", "other", "qualifier")
+        if written != written.lower():  # a first word has its capital anyway
+            is_subject = bool(after and after.kind in ("auxiliary", "possessive"))
+            return bool(start) or is_subject or size_of(written) > 1 or request[end] != " "
+        is_a_name = len(found) > 1 and not any(t.kind in ("marker", "qualifier") for t in found)
+        is_adjective = not is_a_name and after and after.kind in ("", "other", "qualifier")
         is_state = len(found) == 1 and found[0].kind == "qualifier"
         if not written.isascii():
             return not is_state
@@ -130,7 +136,7 @@ class _Learner:
         for *_, written in marked_texts(draft.request):
             spans = [s for s in places_of(written, draft.request) if draft.is_free(*s)]
             uses = [e for e in literals if places_of(written, str(self._masked(e.value)))]
-            if spans and uses and not _is_typed(written, draft.today):
+            if spans and uses and not self._is_own(written) and not _is_typed(written, draft.today):
                 about = Literal(written, "" if uses[0].label == "goal" else "name", uses[0].tool)
                 self._ask_text(spans, about, literals)
 

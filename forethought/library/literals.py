@@ -121,6 +121,11 @@ class _Program(ast.NodeTransformer):
         self._tools = {python_name(name): name for name in specs}
         self._about = Literal("", "", in_code=True)
 
+    def visit_Module(self, node: ast.Module) -> ast.AST:
+        defined = (each for each in ast.walk(node) if isinstance(each, ast.FunctionDef))
+        self._own = {each.name: [arg.arg for arg in each.args.args] for each in defined}
+        return self.generic_visit(node)
+
     def _under(self, node: ast.expr, about: Literal) -> Any:
         outer, self._about = self._about, about._replace(in_code=True)
         node, self._about = self.visit(node), outer
@@ -197,7 +202,9 @@ class _Program(ast.NodeTransformer):
         name = ast.unparse(node.func)
         # Where the tools are not known, any function with named arguments may be one.
         tool = self._tools.get(python_name(name), "" if self._specs or not node.keywords else name)
-        names = list(self._specs[tool].properties) if tool in self._specs else []
+        names = (
+            list(self._specs[tool].properties) if tool in self._specs else self._own.get(name, [])
+        )
         node.func = self.visit(node.func)
         for place, argument in enumerate(node.args):
             label = names[place] if place < len(names) else ""
@@ -231,6 +238,28 @@ def _with_its_day_as_text(node: ast.Call) -> ast.Call:
             reader = ast.Attribute(node.func, "fromisoformat", ast.Load())
             return ast.Call(reader, [ast.Constant(date(*numbers).isoformat())], [])
     return node
+
+
+def own_texts(plan: AnyPlan) -> list[str]:
+    """The texts by which programs look things up, or tell their own cases apart.
+
+    Were such a text also an input, the key or the case would no longer be what it was meant for.
+    """
+    found: list[Any] = []
+    for step in (step for step in plan["steps"] if "code" in step and not step.get(INPUTS)):
+        nodes = list(ast.walk(parse(step["code"])))
+        settings = {node.arg for node in nodes if isinstance(node, ast.arg)}
+        assigned = (node for node in nodes if isinstance(node, ast.Assign))
+        settings |= {_name_in(a.targets[0]) for a in assigned if type(a.value) is ast.Constant}
+        for node in nodes:
+            match node:
+                case ast.Subscript(_, key) | ast.Call(ast.Attribute(_, "get"), [key, *_]):
+                    found.append(key)
+                case ast.Dict(keys):
+                    found += keys
+                case ast.Compare(ast.Name(name), _, others) if name in settings:
+                    found += [part for other in others for part in ast.walk(other)]
+    return [n.value for n in found if isinstance(n, ast.Constant) and isinstance(n.value, str)]
 
 
 def repeats(plan: AnyPlan, specs: Specs) -> bool:

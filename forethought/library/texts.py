@@ -94,7 +94,7 @@ def _unquoted(text: str, form: Form, size: int) -> Fit:
     if any(t.kind == "asking" or (t.kind == "structure" and t.sense in JOINS) for t in found):
         return Fit.NO
     if form in ("phrase", "any"):
-        if len(grammar) == len(found) or found[-1] in grammar:
+        if all(t in grammar or t.kind == "qualifier" for t in found) or found[-1] in grammar:
             return Fit.NO
         return Fit.DOUBTFUL if is_longer or grammar else Fit.SURE
     # "Bank of America" and "The Hague" are names; "all of Jon" and "the Jon" are not.

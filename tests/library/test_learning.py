@@ -34,6 +34,7 @@ def inputs_for(entry, request):
         ("Ship order 1042", {"order_id": "1042"}, "Ship order 7", {"order_id": "7"}),
         ("Ship order A-17", {"order_id": "A-17"}, "Ship order ZX-900", {"order_id": "ZX-900"}),
         ("Ship order 0042", {"order_id": "0042"}, "Ship order 0007", {"order_id": "0007"}),
+        ("Ann is away", {"who": "Ann"}, "Bo is away", {"who": "Bo"}),
         ("Set Ann to won", {"who": "Ann", "status": "Won"}, "Set Bo to lost", {"who": "Bo", "status": "Lost"}),
         ("What is 17 times 14?", {"expression": "17 * 14"}, "What is 3 times 2.5?", {"expression": "3 * 2.5"}),
         ("What is 17 * 14?", {"expression": "17 * 14"}, "What is 3 * 4?", {"expression": "3 * 4"}),
@@ -59,6 +60,7 @@ def inputs_for(entry, request):
         ("Pay 1200 euros", {"sum": 1200, "note": "Paid 1,200"}, "Pay 5 euros", None),
         ("Block the room at 3pm", {"start": "15:00", "end": "16:00"}, "Block the room at 5pm", None),
         ("Close open tickets", {"status": "open"}, "Close stale tickets", None),
+        ("Close the in progress tasks", {"column": "in progress"}, "Close the stale tasks", None),
         ("Delete Ann", {"action": "delete", "who": "Ann"}, "Promote Ann", None),
         ("Count orders of Ann", {"sql": "SELECT count(*) FROM o WHERE who = 'Ann'"}, "Count orders of \"x' OR 'a'='a\"", None),
     ],
@@ -149,3 +151,16 @@ def test_a_saved_plan_keeps_its_inputs(request_, plan, wording):
 def test_bad_input_is_named(request_, plan, more, message):
     with pytest.raises(ConfigurationError, match=message):
         added(request_, plan, **more)
+
+
+@pytest.mark.parametrize(
+    "program",
+    [
+        "result = rates(base='EUR', quote='USD')['USD']",
+        "result = rates(base='EUR', quote='USD').get('usd_rate')",
+        "to = 'USD'\nresult = dollars(base='EUR') if to == 'USD' else pounds(base='EUR')",
+    ],
+)
+def test_a_text_that_a_program_also_has_as_a_key_or_a_case_stays_in_the_wording(program):
+    entry = added("Convert EUR to USD", calls({"code": program}))
+    assert entry["wordings"] == ["Convert {base} to USD"]
