@@ -5,7 +5,9 @@ from pathlib import Path
 import pytest
 from langgraph.checkpoint.memory import InMemorySaver
 
+from forethought import PlanLibrary
 from serve import guards, policy
+from serve.policy import Policy
 from tests.helpers import THREAD, plan, run, step
 
 ROOT = Path(__file__).parent.parent
@@ -59,3 +61,11 @@ def test_a_caller_can_add_approval_and_take_none_away(
     guards.check_settings({"context": callers})
     graph = policy.policy().build()["rewoo"].copy({"checkpointer": InMemorySaver()})
     assert run(graph, config=THREAD, context=callers)["__interrupt__"]
+
+
+def test_the_operators_plan_library_is_used(tmp_path):
+    step = {"id": "E1", "tool": "calculator", "args": {"expression": "2 * 3"}}
+    plan = {"version": 1, "steps": [step], "answer": "{{E1}}"}
+    PlanLibrary(tmp_path / "plans").add("What is 2 times 3?", plan)
+    graph = Policy(folder=tmp_path, model="openai:unused", library="plans").build()["rewoo"]
+    assert graph.invoke({"messages": "What is 6 times 7?"})["messages"][-1].text == "42"

@@ -215,6 +215,12 @@ def test_a_run_uses_the_namespace_of_its_context_in_the_graphs_store():
     ]
 
 
+def test_an_entry_fails_once_when_an_agent_takes_over_from_it(desk):
+    result = run(desk.graph(pattern="rewoo", fallback="react"), "Renew Ann Berg's late loans.")
+    assert used(result) and "fallback" in result["report"]["details"]
+    assert desk.entry["failures"] == 1
+
+
 def test_a_pattern_that_does_not_plan_ignores_it_and_a_path_is_refused(desk):
     assert "library" not in run(desk.graph(pattern="react"), TAUGHT)["report"]["details"]
     with pytest.raises(ConfigurationError, match="must be a PlanLibrary"):
