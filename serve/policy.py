@@ -43,6 +43,9 @@ class Policy(BaseModel):
         models = [self.model, *self.allowed_models]
         if settings.model is not None and settings.model not in models:
             raise Refused(f"The model {settings.model!r} is not allowed. Choose from {models}.")
+        for name in ("approve_plan", "approve_tools"):
+            if getattr(self, name) and getattr(settings, name) in (False, ()):
+                raise Refused(f"{name!r} cannot be switched off here.")
         asked = settings.limits.model_dump(exclude_unset=True) if settings.limits else {}
         for name, value in asked.items():
             ceiling = getattr(self.limits, name)

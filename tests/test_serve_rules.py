@@ -47,8 +47,8 @@ def test_settings_may_begin_with_a_byte_order_mark(settings):
 @pytest.mark.parametrize(
     ("operators", "callers"),
     [
-        ("approve_plan = true", {"approve_plan": False}),
-        ('approve_tools = ["calculator"]', {"approve_tools": []}),
+        ('approve_tools = ["calculator"]', {"approve_plan": False}),
+        ("approve_plan = true", {"approve_tools": []}),
         ("", {"approve_tools": ["calculator"]}),
     ],
 )
@@ -69,3 +69,10 @@ def test_the_operators_plan_library_is_used(tmp_path):
     PlanLibrary(tmp_path / "plans").add("What is 2 times 3?", plan)
     graph = Policy(folder=tmp_path, model="openai:unused", library="plans").build()["rewoo"]
     assert graph.invoke({"messages": "What is 6 times 7?"})["messages"][-1].text == "42"
+
+
+@pytest.mark.parametrize("callers", [{"approve_plan": False}, {"approve_tools": []}])
+def test_switching_the_operators_approval_off_is_refused(callers, settings):
+    settings.write_text('approve_plan = true\napprove_tools = ["calculator"]', encoding="utf-8")
+    with pytest.raises(policy.Refused, match=next(iter(callers))):
+        guards.check_settings({"context": callers})
