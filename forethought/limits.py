@@ -28,7 +28,8 @@ class _Checked(BaseModel):
 class Limits(_Checked):
     """What one turn may spend, across its nested graphs and parallel steps together.
 
-    Each field is a keyword argument. A turn that reaches one ends with its name as `stop_reason`.
+    Each field is a keyword argument. One that ends a turn, such as `max_tool_calls`, gives its
+    name as the `stop_reason`.
 
     Example:
         >>> create_react("local", limits=Limits(max_tool_calls=10, max_seconds=60))

@@ -2,7 +2,8 @@
 
 LangGraph stores a bare `Command(resume=value)` on the top graph's checkpoint, and uses it up only
 in memory. While a nested graph keeps that checkpoint current, each later `invoke(None)` would hand
-the same "approve" to the next pause. All the private keys of LangGraph's config are read here.
+the same "approve" to the next pause. The private keys of LangGraph's config are read here, but for
+the parent's stream, which `updates.py` reads.
 """
 
 from __future__ import annotations
