@@ -3,6 +3,8 @@
 from datetime import datetime
 
 import pytest
+from langchain.agents.middleware import AgentMiddleware
+from langchain_core.messages import AIMessage, HumanMessage
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.store.memory import InMemoryStore
 from langgraph.types import Command
@@ -239,3 +241,35 @@ def test_a_comparison_adds_the_runs_that_were_right_and_counts_a_wrong_reuse(tmp
     assert desk.entry["wordings"] == ["Renew {name}'s late loans."]
     compared(Task("Renew Jon Aker's late loans.", "2"))
     assert (desk.entry["uses"], desk.entry["failures"]) == (1, 1)
+
+
+class Wrapper(AgentMiddleware):
+    """Makes some changes to each model call, or without any refuses it."""
+
+    def __init__(self, changes):
+        self.changes = changes
+
+    def wrap_model_call(self, request, handler):
+        if self.changes is None:
+            return AIMessage("Not allowed.")
+        return handler(request.override(**self.changes(request)))
+
+    async def awrap_model_call(self, request, handler):
+        reply = self.wrap_model_call(request, handler)
+        return await reply if self.changes else reply
+
+
+@pytest.mark.parametrize("way", ["invoke", "ainvoke"])
+@pytest.mark.parametrize(
+    ("changes", "renewed"),
+    [
+        (lambda request: {}, [101]),
+        (lambda request: {"tools": request.tools[:2]}, []),
+        (lambda request: {"messages": [HumanMessage("Renew NAME's late loans.")]}, []),
+        (None, []),
+    ],
+)
+def test_an_entry_does_no_more_than_a_wrapper_lets_the_planner(desk, changes, renewed, way):
+    result = run(desk.graph([NO_PLAN], middleware=[Wrapper(changes)]), TAUGHT, way=way)
+    assert desk.renewed == renewed and bool(used(result)) == bool(renewed)
+    assert "planner" not in result["report"]["usage"]["by_role"] or not renewed

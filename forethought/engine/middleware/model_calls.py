@@ -6,6 +6,7 @@ agent it sees the stored messages, and for another role the messages that are to
 
 import logging
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any, cast
@@ -26,6 +27,7 @@ from forethought.models.prompt import flexible, to_messages
 from forethought.models.reply import Reply
 from forethought.models.strategies import Strategy, type_in
 from forethought.runtime.app_state import as_messages
+from forethought.runtime.budget import Stop
 from forethought.runtime.streams import tags_in
 from forethought.tools.outcome import update_of
 from forethought.tools.toolbox import Tool, Toolbox
@@ -43,6 +45,27 @@ async def call_wrapped(run: NodeRun, request: Request, rebuild: Rebuild | None) 
         return await call_model(run, model, request)
     run.offered = None  # each call begins with all the tools
     return await call_model(run, model, request, _Wrapped(run, model, request, rebuild))
+
+
+async def preview(run: NodeRun, request: Request) -> tuple[str, Toolbox] | None:
+    """The text and the tools that the wrappers would send. None if one answers by itself.
+
+    The call is given up before the model, so no wrapper gets a reply to keep or count.
+    """
+    sent: list[tuple[str, Toolbox]] = []
+
+    async def rebuild(_: NodeRun) -> Request:
+        return request
+
+    async def attempt(_: Model, wrapped: Request) -> Reply:
+        sent.append(("\n".join(each.text for each in to_messages(wrapped.parts[1:])), run.toolbox))
+        raise Stop("stopped")
+
+    model, run.offered = await run.model(request.role), None
+    with suppress(Stop):
+        await _Wrapped(run, model, request, rebuild)(attempt)
+    run.offered = None
+    return sent[0] if sent else None
 
 
 def is_agents(run: NodeRun, request: Request, rebuild: Rebuild | None) -> bool:

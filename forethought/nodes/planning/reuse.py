@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 
 from forethought.engine.edits import given_plan
+from forethought.engine.middleware.model_calls import preview
 from forethought.engine.node_run import NodeRun
 from forethought.engine.report import plan_as_run
 from forethought.errors import ConfigurationError, ForethoughtError
@@ -15,10 +16,12 @@ from forethought.library.cards import digest
 from forethought.library.draft import NotLearned
 from forethought.library.entry import Entry, pieces_of
 from forethought.library.evidence import senses_in
+from forethought.library.literals import tools_of
 from forethought.library.matching import Match, Miss, Search
 from forethought.library.plan_library import Circumstances, PlanLibrary, draft_entry, search
 from forethought.library.shelf import Shelf, log
 from forethought.library.words import read
+from forethought.models.call import Request
 from forethought.nodes.planning.matcher import pick
 from forethought.nodes.planning.revision import changes_of
 from forethought.plan.progress import steps_of
@@ -41,6 +44,7 @@ async def plan_from_library(run: NodeRun) -> Plan | None:
     library.remember(run.request, Circumstances(run.now.date(), run.setup.toolbox.specs))
     try:
         match, how = await _match(run, await _search(run, library))
+        await _check_wrappers(run, match.entry)
         plan = await _filled(run, match)
     except Miss as miss:
         _tell(run, None, str(miss))
@@ -74,6 +78,19 @@ async def _match(run: NodeRun, found: Search) -> tuple[Match, str]:
     if not (candidates := found.candidates()):
         raise Miss("No entry fits the request.")
     return found.checked(*await pick(run, candidates)), "The matcher picked it."
+
+
+async def _check_wrappers(run: NodeRun, entry: Entry) -> None:
+    """An entry may do no more than the middleware would have let the planner."""
+    if not run.setup.app.hooks["wrap_model_call"]:
+        return
+    parts = [await run.system("planner"), run.conversation.labelled_request()]
+    sent = await preview(run, Request("planner", parts))
+    if sent is None or run.request not in sent[0]:
+        raise Miss("A middleware answers the request, or changes it.")
+    for name in tools_of(entry["plan"], run.toolbox.specs):
+        if name not in sent[1].specs:
+            raise Miss(f"A middleware hides the tool {name}.")
 
 
 async def _filled(run: NodeRun, match: Match) -> Plan:
