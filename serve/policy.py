@@ -49,6 +49,8 @@ class Policy(BaseModel):
         asked = settings.limits.model_dump(exclude_unset=True) if settings.limits else {}
         for name, value in asked.items():
             ceiling = getattr(self.limits, name)
+            if name == "max_evidence_chars" and value:  # unset, it is still a limit
+                ceiling = self.limits.evidence_chars
             if ceiling is not None and (value is None or value > ceiling):
                 raise Refused(f"{name} may be at most {ceiling} here.")
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from langgraph.checkpoint.memory import InMemorySaver
 
-from forethought import PlanLibrary
+from forethought import Limits, PlanLibrary, Settings
 from serve import guards, policy
 from serve.policy import Policy
 from tests.helpers import THREAD, plan, run, step
@@ -76,3 +76,10 @@ def test_switching_the_operators_approval_off_is_refused(callers, settings):
     settings.write_text('approve_plan = true\napprove_tools = ["calculator"]', encoding="utf-8")
     with pytest.raises(policy.Refused, match=next(iter(callers))):
         guards.check_settings({"context": callers})
+
+
+def test_a_caller_cannot_raise_the_default_bound_on_evidence():
+    for allowed in (None, 20_000):
+        policy.policy().check(Settings(limits=Limits(max_evidence_chars=allowed)))
+    with pytest.raises(policy.Refused, match="at most 20000"):
+        policy.policy().check(Settings(limits=Limits(max_evidence_chars=20_001)))
