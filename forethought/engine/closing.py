@@ -18,6 +18,7 @@ from forethought.models.reply import Reply
 from forethought.plan.progress import results_of
 from forethought.plan.records import in_order
 from forethought.profiles.default import Example
+from forethought.profiles.shapes import Answer
 from forethought.runtime.budget import Stop
 from forethought.state import StopReason, Update
 from forethought.text import Unreadable
@@ -46,7 +47,9 @@ async def close_turn(
     # A repair that another role left is not about the answer.
     repair = earlier if earlier and earlier["role"] == "solver" else None
     stream = run.answer_stream(labelled=bool(read_labelled))
-    request = Request("solver", [*parts, *repair_parts(repair)], closing=True, stream=stream)
+    constraint = None if read_labelled else run.profile("solver").constrain(Answer())
+    parts = [*parts, *repair_parts(repair)]
+    request = Request("solver", parts, constraint=constraint, closing=True, stream=stream)
     try:
         reply = await ask_and_read(run, request, results_of(run.state))
     except Stop as stop:

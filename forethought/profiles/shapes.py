@@ -11,6 +11,11 @@ from forethought.plan.tool_spec import Specs
 
 
 @dataclass(frozen=True)
+class Answer:
+    """The turn's answer, with no label."""
+
+
+@dataclass(frozen=True)
 class Verdict:
     """A reason, and then one of `choices` after `label`."""
 
@@ -75,4 +80,4 @@ class PlanReply(UsingTools):
     may_keep: bool
 
 
-Shape = Verdict | Lines | Numbers | Json | GoalResult | AgentMove | PlanReply
+Shape = Answer | Verdict | Lines | Numbers | Json | GoalResult | AgentMove | PlanReply

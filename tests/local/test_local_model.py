@@ -186,7 +186,7 @@ def test_llama_cpp_takes_every_grammar():
     searching = Toolbox([tool_options(passages=True)(search)]).specs
     starts = [
         (grammars.agent_grammar(specs, ["other"], "燕鸥", thoughts=False), "FA"),
-        (grammars.agent_grammar({}, [], "", thoughts=True), "T"),
+        (grammars.agent_grammar({}, [], "", thoughts=True, answer=grammars.NO_CLAIM), "T"),
         (grammars.plan_grammar(specs, ["other"], may_keep=True), "{"),
         (grammars.goals_grammar(["分析员"], may_omit=True, may_keep=False), "{"),
         (grammars.sentences_grammar(may_keep=False), "{"),

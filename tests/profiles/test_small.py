@@ -119,7 +119,7 @@ def test_an_unknown_result_is_seen_first_and_stays_in_its_variable(local, tools,
     *_, written, seen = (message.text for message in model.requests[1].messages)
     assert written == LOOK and seen.startswith('ships = [{"key": "S-41"')
     assert [r'"\n..."' in grammar for grammar in model.grammars[:2]] == [True, False]
-    assert 'Done: moor(ship_id="S-41") -> Moored.' in last(model)
+    assert 'Done: moor(ship_id="S-41") -> Moored.' in last(model) and not model.grammars[-1]
 
 
 def test_a_pattern_that_plans_once_is_not_made_to_look(local, tools):
@@ -175,6 +175,7 @@ def test_the_solver_is_told_why_nothing_was_changed(local, tools):
     model = local(code, "There is no Gull.")
     assert reason(run(create_rewoo("local", tools))) == "done"
     assert "Tern" in last(model) and examples.UNCHANGED in last(model)
+    assert '"did not"' in model.grammars[-1]
 
 
 @pytest.mark.parametrize("create", [create_rewoo, create_plan_execute, create_hybrid])

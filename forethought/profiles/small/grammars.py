@@ -17,6 +17,11 @@ number ::= "-"? ("0" | [1-9] [0-9]{0,18}) ("." [0-9]{1,18})?
 object ::= "{" (string ": " value (", " string ": " value)*)? "}"
 array ::= "[" (value (", " value)*)? "]"
 """
+ANY_ANSWER = r"answer ::= [^\x00]+"
+# Told that nothing was changed, the model still opens with "I sent it" or "已发送".
+NO_CLAIM = r"""answer ::= ([^I我已 \n] | "I" ([a-zA-Z] | "'m") | "I " english | "我" chinese) [^\x00]*
+english ::= "did" ("n't" | " not") | "could" | "can" | "found" | "am " | "need" | "think"
+chinese ::= [没无不找查们是可很]"""
 BLANK_FORM = r'root ::= "{" blank (", " blank){0,7} "}"' + '\nblank ::= string ": \\"\\""' + _JSON
 
 
@@ -30,14 +35,16 @@ def any_but(excluded: str, told: str) -> str:
     return rf"[^{excluded}\u3400-\u9fff] | [{allowed}]" if allowed else f"[^{excluded}]"
 
 
-def agent_grammar(specs: Specs, undescribed: Sequence[str], told: str, *, thoughts: bool) -> str:
-    moves = [r'"Final Answer: " [^\x00]+']
+def agent_grammar(
+    specs: Specs, undescribed: Sequence[str], told: str, *, thoughts: bool, answer: str = ANY_ANSWER
+) -> str:
+    moves = ['"Final Answer: " answer']
     for name, arguments in _calls(specs, undescribed, lookups="copied"):
         moves.append(literal(f"Action: {name}\nAction Input: ") + " " + arguments)
     # A thought with no bound can go round in circles until the reply is full.
     thought = r'"Thought: " [^\n]{1,400} "\n" ' if thoughts else ""
     copied = r'copied ::= "\"" (' + any_but(r'"\\\x00-\x1f', told) + r' | "\\" ["\\n])* "\""'
-    return f"root ::= {thought}({' | '.join(moves)})\n{copied}{_JSON}"
+    return f"root ::= {thought}({' | '.join(moves)})\n{copied}{_JSON}{answer}"
 
 
 def plan_grammar(specs: Specs, undescribed: Sequence[str], *, may_keep: bool) -> str:

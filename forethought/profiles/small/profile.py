@@ -16,6 +16,7 @@ from forethought.plan.tool_spec import Specs
 from forethought.profiles.default import Example, PlanFormat, Profile
 from forethought.profiles.shapes import (
     AgentMove,
+    Answer,
     GoalResult,
     Json,
     Lines,
@@ -109,6 +110,8 @@ class Small(Profile):
         match shape:
             case Json(schema):
                 return Constraint(schema=schema) if schema else Constraint(grammars.BLANK_FORM)
+            case Answer():
+                grammar = f"root ::= answer\n{grammars.NO_CLAIM}" if self._is_unchanged() else None
             case Verdict(label, choices):
                 grammar = grammars.verdict_grammar(label, choices)
             case Lines(most):
@@ -123,7 +126,10 @@ class Small(Profile):
                 # Told that it is repeating itself, the model does so again.
                 may_call = not (shape.closing or shape.repeating)
                 tools = (self._ready(shape), shape.others) if may_call else ({}, [])
-                grammar = grammars.agent_grammar(*tools, self._told(shape), thoughts=shape.thoughts)
+                answer = grammars.NO_CLAIM if self._is_unchanged() else grammars.ANY_ANSWER
+                grammar = grammars.agent_grammar(
+                    *tools, self._told(shape), thoughts=shape.thoughts, answer=answer
+                )
             case PlanReply():
                 grammar = self._plan_grammar(shape)
         return Constraint(grammar) if grammar else None
@@ -142,9 +148,15 @@ class Small(Profile):
 
     def reminder(self) -> str:
         """Stopped short of a change, it says that it has made it."""
+        return _UNCHANGED if self._is_unchanged() else ""
+
+    def _is_unchanged(self) -> bool:
+        """Whether a tool could have changed something in this turn, and none has."""
         changing = self.run.toolbox.specs.keys() - self.run.toolbox.read_only
-        done = (r.get("tool") for r in self.run.state["records"].values() if r["status"] == "done")
-        return _UNCHANGED if changing and changing.isdisjoint(done) else ""
+        records = self.run.state["records"].values()
+        calls = [*records, *(call for record in records for call in record.get("steps", ()))]
+        done = (call.get("tool") for call in calls if call["status"] == "done")
+        return bool(changing) and changing.isdisjoint(done)
 
     def _ready(self, move: AgentMove) -> Specs:
         """The tools for an agent's move. Offered one that needs an id, it would make one up."""
