@@ -28,6 +28,8 @@ class NotLearned(Exception):
 class Draft:
     request: str
     today: date
+    follows: bool = False
+    """The request came later in a conversation."""
     inputs: dict[str, Input] = field(default_factory=dict)
     values: dict[str, Value] = field(default_factory=dict)
     """Those that this request gave. They are for checking the entry, and are not kept."""

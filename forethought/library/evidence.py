@@ -58,6 +58,8 @@ def difference(asked: Reading, worded: Reading, known: Background) -> str | None
         return f"it also says {extra.term.text!r}"
     if stands_in == (wording is worded.words) and "whatever" in asked.notes ^ worded.notes:
         return "only one of them is about everything"
+    if "current" in asked.notes ^ worded.notes and any(w.term.kind == "action" for w in wording):
+        return "only one of them is about what is current"
     return (
         differs_in_kind(asked, worded)
         or _in_number(pairs, asked.notes, worded.notes, known.repeats)

@@ -1,5 +1,6 @@
 """Read an input's value from the words of a request, and work out the inputs that follow."""
 
+import re
 from collections.abc import Mapping
 from datetime import date
 from typing import Any, NamedTuple
@@ -8,7 +9,9 @@ from forethought.library.dates import bounds, dates_in, shifted
 from forethought.library.entry import TODAY, Input, Spelling
 from forethought.library.quantities import Mention, durations_in, numbers_in, times_in
 from forethought.library.texts import Fit, fit_of
-from forethought.library.words import QUOTES, fold, tokens
+from forethought.library.words import QUOTES, fold, terms, tokens
+
+_ARTICLE = re.compile(r"\b(?:the|an?|our) \Z", re.IGNORECASE)
 
 
 class Value(NamedTuple):
@@ -44,6 +47,14 @@ def value_at(request: str, start: int, end: int, wanted: Input, today: date) -> 
         ends = fold(written[:1] + written[-1:])
         if not quoted and len(written) > 2 and ends[0] == ends[1] in QUOTES:
             written, quoted = written[1:-1], True
+        if (
+            wanted.get("form") == "name"
+            and written.islower()
+            and _ARTICLE.search(request, 0, start)
+        ):
+            return None  # "the customer" points to a name, and is none
+        if request.startswith("的", end) and [t.kind for t in terms(written)] == ["qualifier"]:
+            return None  # 过期的 says which, and not whose
         fit = fit_of(written, wanted, quoted=quoted)
         return Value(written, written, fit) if fit else None
     if wanted["type"] == "choice":

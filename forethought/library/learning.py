@@ -22,7 +22,7 @@ from forethought.library.learned_numbers import (
     pattern_of,
     tie_times,
 )
-from forethought.library.leftovers import Leftovers, parts_of
+from forethought.library.leftovers import IS_RUN, Leftovers, parts_of
 from forethought.library.literals import AnyPlan, Literal, literals_of, own_texts, rewritten
 from forethought.library.quantities import numbers_in, times_in
 from forethought.library.texts import bounded, form_of, places_of, size_of
@@ -30,13 +30,15 @@ from forethought.library.words import QUOTED, QUOTES, fold, read, terms
 from forethought.plan.program import parse
 from forethought.plan.tool_spec import Specs
 
-_IS_RUN = re.compile("sql|query|command|cmd|script|code|expression|pattern|path|file|url", re.I)
+_HAS_A_GAP = re.compile(r"""['"/=% ]\Z|\{\w*\}|%s""")
 _CASES: tuple[Spelling | None, ...] = (None, *get_args(Spelling)[:4])
 
 
-def learn(request: str, plan: AnyPlan, today: date, specs: Specs) -> tuple[Draft, dict[str, Any]]:
+def learn(
+    request: str, plan: AnyPlan, today: date, specs: Specs, *, follows: bool = False
+) -> tuple[Draft, dict[str, Any]]:
     """The request's inputs, and the plan with those in it. Raises `NotLearned`."""
-    learner = _Learner(Draft(request, today), plan, specs)
+    learner = _Learner(Draft(request, today, follows), plan, specs)
     draft, template = learner.draft, learner.template()
     taught = plan_inputs(draft.inputs, draft.values, today)
     read_again = exact_values(request, draft.wording(), draft.inputs, today)
@@ -64,7 +66,7 @@ class _Learner:
         numbers = Numbers(draft, rest)
         kept = (*days.counts, *[1, 2] * days.is_off_by_one)
         self._numbers = numbers.tie(kept, bool(times - set(EDGES_OF_A_DAY))) | days.counts
-        self._leftovers = Leftovers(draft, numbers.worked_out)
+        self._leftovers = Leftovers(draft, numbers.worked_out, specs)
 
     def template(self) -> dict[str, Any]:
         template = rewritten(self._plan, self._specs, self._change)
@@ -146,6 +148,12 @@ class _Learner:
         if self._is_quoted(spans[0]) and form in ("code", "any"):
             form = "phrase"
         wanted = Input(type="text", form=form, size=size_of(written))
+        # A program can put any of its variables into a statement that it builds.
+        if about.in_code and any(
+            each.in_code and _is_run(each) and _HAS_A_GAP.search(str(each.value))
+            for each in literals
+        ):
+            wanted["plain"] = True
         name = self.draft.ask(spans, wanted, Value(written, written), about)
         for each in sorted(literals, key=lambda each: each.value != about.value):
             text = each.value if isinstance(each.value, str) else ""
@@ -155,7 +163,7 @@ class _Learner:
                     continue  # an address that was guessed from a name would be guessed again
                 self._spell(name, text[start:end])
                 is_embedded = text[:start].endswith(tuple("'\"/=%")) or text.startswith("/", end)
-                if is_inside and (_IS_RUN.search(each.label) or is_embedded):
+                if is_inside and (_is_run(each) or is_embedded):
                     self.draft.inputs[name]["plain"] = True
 
     def _spell(self, name: str, text: str) -> None:
@@ -219,6 +227,10 @@ class _Learner:
             for node in (node for node in names if node.id == old and new.isidentifier()):
                 node.id = new
         return ast.unparse(tree)
+
+
+def _is_run(literal: Literal) -> bool:
+    return any(each and IS_RUN.search(each.label) for each in (literal, literal.passed_as))
 
 
 def _pattern_of_text(text: str) -> str:

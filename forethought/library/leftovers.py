@@ -10,23 +10,36 @@ from collections.abc import Collection
 from forethought.library.dates import ISO, dates_in, periods_in
 from forethought.library.draft import Draft, NotLearned
 from forethought.library.entry import TODAY
+from forethought.library.evidence import senses_in
 from forethought.library.learned_numbers import CLOCK, EDGES_OF_A_DAY
 from forethought.library.literals import AnyPlan, Literal
 from forethought.library.quantities import durations_in, numbers_in, times_in
 from forethought.library.texts import CODE, EMAIL, places_of
 from forethought.library.words import CJK, fold, read
+from forethought.plan.tool_spec import Specs
 from forethought.tools.terms import split_names
 
+IS_RUN = re.compile("sql|query|command|cmd|script|code|expression|pattern|path|file|url", re.I)
 _LOOKED_UP = re.compile(
     r"\b(?:ids?|uuid|sku|user|username|customer|member|owner|assignee|recipient|phone|amount"
     r"|total|price|cost|balance)\b|^name$|^to$"
 )
 _KNOWN_OF_A_NAME = re.compile(
     r"\b(?:country|region|province|timezone|tz|lat|lon|lng|latitude|longitude|code|symbol|ticker"
-    r"|zip|postcode|address)\b"
+    r"|zip|postcode|address|currency|zone)\b"
 )
+_SETTING = re.compile(
+    r"\b(?:limit|max|min|top|count|n|k|size|page|offset|depth|timeout|precision|digits|decimals"
+    r"|version|duration|seconds|minutes|hours|days|weeks|months|sort|by|direction|format|units?"
+    r"|mode|method|type|kind|status|state|priority|level|fields?|columns?|key)\b"
+)
+_PROSE = re.compile(
+    r"\b(?:subject|body|message|msg|text|content|note|comment|reason|description|summary)\b"
+)
+_NAME_IN_PROSE = re.compile(r"\b[a-z]+ ([A-Z][a-z]+)|([0-9]+)")
 _FOLLOW_UP = ("same", "again", "too", "instead", "yes", "yeah", "sure", "同样", "也")
 _POINTING = ("this", "that", "these", "those", "这个", "那个", "这些", "那些")
+_ORDERS = ("asc", "desc", "ascending", "descending")
 _LONG_ID = 1000
 
 
@@ -40,10 +53,14 @@ def parts_of(draft: Draft, name: str) -> list[str]:
 
 
 class Leftovers:
-    def __init__(self, draft: Draft, worked_out: Collection[float]) -> None:
+    def __init__(self, draft: Draft, worked_out: Collection[float], specs: Specs) -> None:
+        self._specs = specs
         self._draft, self._fixed = draft, fold(" ".join(draft.pieces()[::2]))
         said = [*numbers_in(self._fixed), *durations_in(self._fixed)]
         self._numbers = {each.value for each in said} | {*worked_out}
+        shares = [each.value / 100 for each in numbers_in(self._fixed) if each.value]
+        if re.search("%|per ?cent|百分之", self._fixed):
+            self._numbers |= {round(n, 9) for s in shares for n in (s, 1 + s, 1 - s)}
         self._words = set(re.findall(rf"[{CJK}]|[^\W_{CJK}]+", self._fixed))
         self._has_unexplained = False
 
@@ -59,7 +76,8 @@ class Leftovers:
         if words <= self._words or literal.value in self._numbers:
             return
         self._has_unexplained |= bool(literal.tool)
-        if self._is_a_fact(literal, text, is_whole=not pieces):
+        argument = (literal.passed_as or literal)._replace(value=literal.value)
+        if self._is_a_fact(argument, text, is_whole=not pieces):
             raise NotLearned(
                 f"Its plan has {literal.value!r:.80}, which the request does not give. That may "
                 "be a result, or hold only for this request."
@@ -86,18 +104,46 @@ class Leftovers:
     def _is_a_fact(self, literal: Literal, text: str, *, is_whole: bool) -> bool:
         if address := EMAIL.search(text):
             return not self._words & set(re.findall("[a-z]+", address[0].lower().split("@")[0]))
-        if not (is_whole and literal.tool):
-            return False
         label, value = split_names(literal.label).lower(), literal.value
+        if not literal.tool:
+            return bool(re.search(r"\bids?$", label) and re.search("[1-9]", text))
+        if value == (literal.schema or {}).get("default"):
+            return False
+        # With no input and no earlier message, the request alone has led to the value.
+        may_differ = bool(self._draft.values) or self._draft.follows
+        if isinstance(value, str) and _PROSE.search(label) and not _LOOKED_UP.search(label):
+            named = _NAME_IN_PROSE.findall(CLOCK.sub(" ", ISO.sub(" ", text)))
+            if may_differ and any("".join(each).lower() not in self._words for each in named):
+                return True
+        if not is_whole:
+            return False
+        is_dated = False
         if isinstance(value, str):
-            is_dated = ISO.search(value) or CLOCK.search(value)
+            is_dated = bool(ISO.search(value) or CLOCK.search(value))
             is_id = bool(CODE.fullmatch(value) and re.search("[0-9]{3}", value) and not is_dated)
             is_particular = not re.fullmatch(r"[a-z_ *]*", value)
         else:
             is_id, is_particular = abs(value) > _LONG_ID and value % 100 != 0, value != 0
         has_names = any(each["type"] == "text" for each in self._draft.inputs.values())
         is_fact = _LOOKED_UP.search(label) or (has_names and _KNOWN_OF_A_NAME.search(label))
-        return is_id or bool(is_fact and is_particular)
+        if is_id or (is_fact and is_particular):
+            return True
+        if is_dated or self._is_a_setting(literal, label):
+            return False
+        # In "Cancel the order", the `order` is what the request leaves open.
+        is_asked_about = bool(senses_in([label]) & senses_in([self._fixed]))
+        return is_asked_about or (may_differ and is_particular and value != 1)
+
+    def _is_a_setting(self, literal: Literal, label: str) -> bool:
+        """Whether its parameter's name or its tool shows it to be the same for any request."""
+        value, spec = literal.value, self._specs.get(literal.tool)
+        if _SETTING.search(label) or (label == "order" and str(value).lower() in _ORDERS):
+            return True
+        if not isinstance(value, str):
+            return value == 0 or value in (literal.schema or {}).get("enum", ())
+        is_statement = IS_RUN.search(label) and re.search(r"[\s=]", value)
+        described = f"{spec.description} {spec.parameters}" if spec else ""
+        return bool(_PROSE.search(label) or is_statement or places_of(value, described))
 
     def check_wording(self, template: AnyPlan) -> None:
         """Raises `NotLearned` for a request that does not say by itself what the plan does."""

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from datetime import date
-from itertools import groupby
+from itertools import chain, groupby, repeat
 from typing import Any, NamedTuple
 
 from forethought.plan import references
@@ -27,6 +27,8 @@ class Literal(NamedTuple):
     in_code: bool = False
     is_note: bool = False
     """It is the goal beside a call, which changes nothing that runs."""
+    passed_as: "Literal | None" = None
+    """The tool's argument that its variable is given as."""
 
 
 Change = Callable[[Literal], list[str] | None]
@@ -124,7 +126,36 @@ class _Program(ast.NodeTransformer):
     def visit_Module(self, node: ast.Module) -> ast.AST:
         defined = (each for each in ast.walk(node) if isinstance(each, ast.FunctionDef))
         self._own = {each.name: [arg.arg for arg in each.args.args] for each in defined}
+        self._passed: dict[str, Literal] = {}
+        for call in (each for each in ast.walk(node) if isinstance(each, ast.Call)):
+            for argument, about in self._arguments(call):
+                if isinstance(argument, ast.Name) and about.tool:
+                    self._passed[argument.id] = about
+        for loop in ast.walk(node):
+            if isinstance(loop, ast.For | ast.comprehension) and (
+                item := self._passed.get(_name_in(loop.target))
+            ):
+                self._passed.setdefault(ast.unparse(loop.iter), item)
         return self.generic_visit(node)
+
+    def _arguments(self, node: ast.Call) -> list[tuple[ast.expr, Literal]]:
+        name = ast.unparse(node.func)
+        # Where the tools are not known, any function with named arguments may be one.
+        tool = self._tools.get(python_name(name), "" if self._specs or not node.keywords else name)
+        names = (
+            list(self._specs[tool].properties) if tool in self._specs else self._own.get(name, [])
+        )
+        labelled = [*zip(node.args, chain(names, repeat("")), strict=False)]
+        labelled += [(each.value, each.arg or "") for each in node.keywords]
+        return [(value, _argument(label, tool, self._specs)) for value, label in labelled]
+
+    def visit_List(self, node: ast.List | ast.Tuple) -> ast.AST:
+        outer = self._about
+        self._about = outer._replace(passed_as=self._passed.get(ast.unparse(node), outer.passed_as))
+        visited, self._about = self.generic_visit(node), outer
+        return visited
+
+    visit_Tuple = visit_List
 
     def _under(self, node: ast.expr, about: Literal) -> Any:
         outer, self._about = self._about, about._replace(in_code=True)
@@ -188,7 +219,8 @@ class _Program(ast.NodeTransformer):
         return node
 
     def visit_Assign(self, node: ast.Assign) -> ast.stmt:
-        node.value = self._under(node.value, Literal("", _name_in(node.targets[0])))
+        name = _name_in(node.targets[0])
+        node.value = self._under(node.value, Literal("", name, passed_as=self._passed.get(name)))
         return node
 
     def visit_Compare(self, node: ast.Compare) -> ast.expr:
@@ -199,19 +231,14 @@ class _Program(ast.NodeTransformer):
 
     def visit_Call(self, node: ast.Call) -> ast.expr:
         node = _with_its_day_as_text(node)
-        name = ast.unparse(node.func)
-        # Where the tools are not known, any function with named arguments may be one.
-        tool = self._tools.get(python_name(name), "" if self._specs or not node.keywords else name)
-        names = (
-            list(self._specs[tool].properties) if tool in self._specs else self._own.get(name, [])
-        )
+        is_lookup = ast.unparse(node.func).endswith(".get")
+        about = {id(value): each for value, each in self._arguments(node)}
         node.func = self.visit(node.func)
         for place, argument in enumerate(node.args):
-            label = names[place] if place < len(names) else ""
-            if not (place == 0 and name.endswith(".get") and isinstance(argument, ast.Constant)):
-                node.args[place] = self._under(argument, _argument(label, tool, self._specs))
+            if not (place == 0 and is_lookup and isinstance(argument, ast.Constant)):
+                node.args[place] = self._under(argument, about[id(argument)])
         for each in node.keywords:
-            each.value = self._under(each.value, _argument(each.arg or "", tool, self._specs))
+            each.value = self._under(each.value, about[id(each.value)])
         return node
 
     def visit_MatchValue(self, node: ast.MatchValue) -> ast.pattern:

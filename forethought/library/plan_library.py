@@ -5,7 +5,7 @@ import re
 import threading
 from collections import OrderedDict
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date, datetime
 from pathlib import Path
 from typing import Any, Literal, get_args
@@ -58,6 +58,8 @@ class Circumstances:
     specs: Specs = field(default_factory=dict)
     revised: str | None = None
     """A digest of the plan's steps, if the replanner wrote some of them."""
+    follows: bool = False
+    """The planner saw earlier messages."""
 
 
 class PlanLibrary:
@@ -136,7 +138,7 @@ class PlanLibrary:
             raise ConfigurationError(f"now must be a datetime, not {now!r}.")
         seen = self._recalled(request)
         specs = seen.specs if tools is None else Toolbox(tools).specs
-        known = Circumstances(now.date() if now else seen.today, specs, seen.revised)
+        known = replace(seen, today=now.date() if now else seen.today, specs=specs)
         try:
             entry = draft_entry(request, plan, known, name, inputs)
         except NotLearned as reason:
@@ -189,9 +191,8 @@ class PlanLibrary:
     ) -> Circumstances:
         """Those of the run that gave `report`, whose turn began at this ISO time."""
         revised = digest(report["plan"]["steps"]) if report["details"].get("replans") else None
-        return Circumstances(
-            datetime.fromisoformat(began).date(), self._recalled(request).specs, revised
-        )
+        today = datetime.fromisoformat(began).date()
+        return replace(self._recalled(request), today=today, revised=revised)
 
     def remember(self, request: str, circumstances: Circumstances) -> None:
         """Note, in memory alone, what `add` will need to know of a run."""
@@ -255,7 +256,7 @@ def draft_entry(
         if inputs or inputs_of(plan):
             wording, inputs = place(request, plan, inputs, known.today, known.specs)
         else:
-            draft, plan = learn(request, plan, known.today, known.specs)
+            draft, plan = learn(request, plan, known.today, known.specs, follows=known.follows)
             wording, inputs = draft.wording(), draft.inputs
         if all(word.is_input for word in read(pieces_of(wording)).words):
             raise NotLearned("Beside its values, the request has no word that says what it is for.")

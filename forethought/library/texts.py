@@ -25,7 +25,16 @@ CODE = re.compile(
 """An id, a file's name or an address: one word, with a digit or a mark in it."""
 _HAN = re.compile(f"[{CJK}]")
 _PLAIN = re.compile(r"\w(?:[\w@]|[ .-](?=\w))*")
-_PUNCTUATION = re.compile(r"[,;:!?\n\"`()\[\]{}<>|=]|\w{4}\.(?:\s|$)|'s\b|(?<!\w)'|\s[-–—]|[–—]")
+_PUNCTUATION = re.compile(
+    r"[,;:!?\n\"`()\[\]{}<>|=*\\]|'s\b|(?<!\w)'|\s[-–—]|[–—]|\A\W*\Z|\A[-.$~%/]|\.\."
+    r"|\w{4}\.\Z|\b(?!(?:mrs?|ms|dr|prof|st|mt|ft|jr|sr|co|inc|ltd)\.)\w{2,}\.\s"
+)
+_NO_NAME = re.compile(
+    r"(?:ive|ful|ent|ant|ate|ous|ical|ed|ect|ete|ari|ick|iet|afe)ly\b|\A[0-9]+\Z"
+    r"|\A(?:(?:jan|febr)uary|march|july|(?:septem|octo|novem|decem)ber)\Z"
+    r"|\A[该此这那其每各非除已待]|\A未..|[等们旧]\Z"
+)
+"""An adverb, a number, a month, or in Chinese a state, or what points or leaves out."""
 JOINS = ("not", "except", "if", "unless", "else", "or", "but", "and", "only", "without", "when")
 _LONGEST_NAME, _SHORT_CHINESE_NAME, _MOST_WORDS = 4, 3, 12
 _ANY_DAY = date(2000, 1, 1)
@@ -87,6 +96,8 @@ def _unquoted(text: str, form: Form, size: int) -> Fit:
         return Fit.NO
     if dates_in(folded, _ANY_DAY) or periods_in(folded):
         return Fit.NO
+    if form in ("name", "words") and _NO_NAME.search(folded):
+        return Fit.NO
     found, is_longer = list(terms(text)), size_of(text) > size
     if _HAN.search(text):
         return _chinese(text, found, form, size)
@@ -112,6 +123,8 @@ def _by_capitals(text: str, found: list[Term], form: Form, size: int) -> Fit:
     words = text.split()
     is_capital = [word != word.lower() or word[0].isdigit() for word in words]
     narrows = any(term.kind == "qualifier" for term in found)
+    if narrows and found[-1].plural and found[0].text != "new":  # but New Orleans is a name
+        return Fit.NO
     if is_capital[0] and is_capital[-1]:
         is_odd = re.search(r"[&+/]", text) or (found[0].kind == "action" and len(words) > size)
         is_plain = all(is_capital) and len(words) <= max(size, _LONGEST_NAME)

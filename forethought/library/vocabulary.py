@@ -91,6 +91,9 @@ OTHER_STRUCTURE = _listed(
     "this, these, those, that, here, you, your, we, us, who, whose, whom, when, whenever, where, "
     "why, how, while, once, twice, because, so, via, per, plus, between, during, within, near, "
     "using, was, were, did, should, would, could, maybe, later, soon, tonight, yet, already, "
+    "mine, yours, ours, hers, theirs, myself, yourself, ourselves, himself, herself, itself, "
+    "themselves, whichever, whoever, either, latter, former, "
+    "自己, 本人, 咱们, 对方, 刚才, 刚刚, 上面, 上述, 上次, 前面, 全体, "
     "只, 仅, 只有, 大家, 每个, 每天, 每周, 每月, 任何, 其他, 其它, 别人, 这个, 那个, "
     "这些, 那些, 这里, 那里, "
     "同样, 我们, 你们, 顺便, 同时, 另外, 还有, 之前, 之后, 以前, 以后, 以外, 之外, 已经, "
@@ -172,7 +175,8 @@ QUALIFIERS = [
             "old, older, oldest, new, recent, previous, past, second, third, early, closed, paid, "
             "pending, active, inactive, expired, failed, cancelled, canceled, high, low, highest, "
             "lowest, smallest, most, least, top, half, over, under, above, below, few, several, "
-            "remaining, 已读, 已付, 已关闭, 已取消, 待处理, 部分, 一半, 最小, 最高, 最低, 最贵"
+            "remaining, 已读, 已付, 已关闭, 已取消, 待处理, 部分, 一半, 最小, 最高, 最低, 最贵, "
+            "重复, 多余, 无效"
         ),
     )
 ]

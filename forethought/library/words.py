@@ -24,6 +24,7 @@ _PLAIN_MARKS = str.maketrans("“”„「」『』《》‘’。、", '"""""""
 _SHORT_FORMS = {"n't": "not", "'d": "would", "'re": "are", "'ve": "have", "'ll": "will", "'m": "am"}
 _BEFORE_IS = ("what", "how", "it", "that", "there", "who", "where")
 _SILENT = (*QUOTES, "#", ":", "(", ")")
+_AT_PRESENT = ("current", "当 前", "目 前")
 _BREAKS = (",", ";", ".", "!", "?", "\n")
 
 
@@ -143,7 +144,7 @@ class Reading:
     words: list[Word] = field(default_factory=list)
     notes: set[str] = field(default_factory=set)
     """What is said of the whole, in whatever place: `looking`, `whether`, `all`, `every`,
-    `one`, `whatever`, and `refers back` for a pronoun in a condition."""
+    `one`, `whatever`, `current`, and `refers back` for a pronoun in a condition."""
 
 
 def read(pieces: Sequence[str]) -> Reading:
@@ -180,6 +181,8 @@ class _Reader:
 
     def _take(self, before: Term, term: Term, after: Term) -> None:
         kind, sense = term.kind, term.sense
+        if term.text in _AT_PRESENT:
+            self._notes.add("current")
         if kind in ("filler", "asking") or _is_idle(before, term, after):
             return
         if term.text == "了" and after.kind in ("break", "filler") and self._has_an_object:
@@ -200,6 +203,8 @@ class _Reader:
             if before.kind == "input" and term.text in ("has", "have", "有"):
                 self._own()
             self._tight = False
+        elif kind == "possessive" and before.kind == "action" and term.text == "的":
+            self._add(term._replace(kind="", sense=term.text))  # 删除的订单 have been deleted
         elif kind == "possessive":
             self._own()
         elif kind == "marker":
@@ -215,6 +220,8 @@ class _Reader:
             is_conditional = bool(self._words) and self._words[-1].in_condition
             is_consequence = is_conditional and term.text in ("then", "就", "则")
             self._clause += bool(self._words) and not is_consequence
+        elif sense == "them" and before.sense == "and" and after.kind in ("break", "filler"):
+            self._add(term)  # "Jon's notes and his" are two people's
         elif sense == "them" and not self._marker and self._has_antecedent():
             self._notes.update(["refers back"] * self._in_condition)
         else:

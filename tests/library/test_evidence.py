@@ -66,6 +66,9 @@ CASES = {
             "Can Jon Aker renew his late loans?",
             "How do I renew Jon Aker's late loans?",
             "Jon Aker renewed his late loans.",
+            "Renew Jon Aker's current late loans.",
+            "Renew Jon Aker's late loans and hers.",
+            "Renew Jon Aker's late loans and his.",
             "Undo: renew Jon Aker's late loans.",
         ],
     ),
@@ -199,6 +202,7 @@ CASES = {
             "查询李四逾期的图书。",
             "李四逾期的图书续借了吗？",
             "李四续借了逾期的图书",
+            "李四续借的逾期的图书",
             "明天续借李四逾期的图书",
             "续借李四逾期的光盘。",
         ],
@@ -264,6 +268,25 @@ def test_another_task_is_refused_whatever_the_matcher_says(case, text):
         ("mail", "Delete my last email from Cy permanently", {"sender": "Cy permanently"}),
         ("weather", "What is the weather in Rome on Friday?", {"city": "Rome on Friday"}),
         ("weather", "What is the weather in it?", {"city": "it"}),
+        *(
+            ("mail", f"Delete my last email from {value}", {"sender": value})
+            for value in (
+                "Cy Permanently",
+                "Cy. Dry Run",
+                "myself",
+                "March",
+                "2025",
+                "*",
+                "$USER",
+                "Inactive Customers",
+            )
+        ),
+        ("mail", "Delete my last email from the customer", {"sender": "customer"}),
+        *(
+            ("借阅", f"续借{value}逾期的图书", {"name": value})
+            for value in ("自己", "该用户", "非李四", "李四等", "除李四外")
+        ),
+        *(("天气", f"{value}的天气怎么样？", {"city": value}) for value in ("最近", "未发货")),
         ("天气", "成都明天的天气怎么样？", {"city": "成都明天"}),
         ("借阅", "续借李四没有逾期的图书", {"name": "李四没有"}),
         ("借阅", "续借李四未逾期的图书", {"name": "李四未"}),

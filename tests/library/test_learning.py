@@ -52,6 +52,7 @@ def inputs_for(entry, request):
         ("List overdue bills", {"due_before": "2026-03-12"}, "List overdue bills", {"due_before": "2026-07-07"}),
         ("给张三订明天下午三点的会议室", {"who": "张三", "start": "2026-03-13 15:00"}, "给欧阳娜订下周一上午十点半的会议室", {"who": "欧阳娜", "start": "2026-07-13 10:30"}),
         ("查询订单 1042 的状态", {"order_id": 1042}, "查询订单7的状态。", {"order_id": 7}),
+        ("Remind Ann", {"to": "Ann", "subject": "Late Loans", "status": "Sent", "weeks": 2}, "Remind Dr. J. Li", {"to": "Dr. J. Li", "subject": "Late Loans", "status": "Sent", "weeks": 2}),
         # What cannot be shown to vary stays in the wording, so other values are planned for.
         ("Order 3 boxes at 4 each", {"n": 3, "sum": 12}, "Order 5 boxes at 4 each", None),
         ("Raise tea by 10%", {"item": "tea", "factor": 1.1}, "Raise tea by 20%", None),
@@ -81,6 +82,15 @@ def test_other_values_give_the_plan_that_they_should(taught, args, asked, expect
         ("Mail Pia Lund", [call("log", who="Pia Lund"), call("mail", to="pia.lund@x.org")], "would stay"),
         ("Mail Pia Lund", [call("mail", to="Pia Lund", text="Dear Pia")], "would stay"),
         ("Renew my loans", [call("renew", name="Pia Lund")], "does not give"),
+        ("Renew Ann's loans", [call("find", who="Ann"), call("renew", loan=17)], "does not give"),
+        ("Renew Ann's books", [{"code": "find(who='Ann')\nfor n in [11, 12]:\n    renew(loan=n)"}], "does not give"),
+        ("Renew Ann's books", [{"code": "find(who='Ann')\nn = 'L-17'\nrenew(loan=n)"}], "does not give"),
+        ("Cancel the order", [call("cancel", order=17)], "does not give"),
+        ("Fly to Rome", [call("fly", airport="FCO"), call("weather", city="Rome")], "does not give"),
+        ("查一下北京的天气", [call("weather", city="北京", en="Beijing")], "does not give"),
+        ("Split 90 with Ann", [call("log", sum=90), call("pay", who="Ann", share=45)], "does not give"),
+        ("Remind Ann", [call("mail", to="Ann", body="You owe 420 kr")], "does not give"),
+        ("Tell Ann the capital of France", [call("mail", to="Ann", text="In France it is Paris")], "does not give"),
         ("Book Easter", [call("book", day="2026-04-05")], "does not follow"),
         ("Book this weekend", [call("book", day="2026-03-12")], "does not follow"),
         ("Book tomorrow", [call("book", day="13/03/2026")], "only on the day"),
@@ -164,3 +174,10 @@ def test_bad_input_is_named(request_, plan, more, message):
 def test_a_text_that_a_program_also_has_as_a_key_or_a_case_stays_in_the_wording(program):
     entry = added("Convert EUR to USD", calls({"code": program}))
     assert entry["wordings"] == ["Convert {base} to USD"]
+
+
+def test_a_value_that_a_program_puts_into_a_query_has_no_marks():
+    program = "who = 'Ann'\nline = f\"SELECT n FROM o WHERE who = '{who}'\"\nresult = db(sql=line)"
+    entry = added("Count orders of Ann", calls({"code": program}))
+    assert inputs_for(entry, "Count orders of Bo") == {"who": "Bo"}
+    assert inputs_for(entry, "Count orders of O'Brien") is None

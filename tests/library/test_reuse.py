@@ -273,3 +273,15 @@ def test_an_entry_does_no_more_than_a_wrapper_lets_the_planner(desk, changes, re
     result = run(desk.graph([NO_PLAN], middleware=[Wrapper(changes)]), TAUGHT, way=way)
     assert desk.renewed == renewed and bool(used(result)) == bool(renewed)
     assert "planner" not in result["report"]["usage"]["by_role"] or not renewed
+
+
+def test_a_value_that_earlier_messages_may_have_given_is_not_kept(tmp_path):
+    def lend(title: str) -> str:
+        """Lend a book."""
+        return "Lent."
+
+    desk, request = Desk(tmp_path), "Lend me the second one"
+    desk.tools.append(lend)
+    messages = [("user", "What is new?"), ("ai", "Emma and Dune."), ("user", request)]
+    result = desk.graph([plan(step(1, "lend", title="Dune"))]).invoke({"messages": messages})
+    assert desk.library.add(request, result["report"]["plan"]) is None

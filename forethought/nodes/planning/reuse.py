@@ -41,7 +41,7 @@ async def plan_from_library(run: NodeRun) -> Plan | None:
             await _count(run, library, failed=True)
             _tell(run, None, "Its plan was not accepted.")
         return None
-    library.remember(run.request, Circumstances(run.now.date(), run.setup.toolbox.specs))
+    library.remember(run.request, _circumstances(run))
     try:
         match, how = await _match(run, await _search(run, library))
         await _check_wrappers(run, match.entry)
@@ -100,6 +100,11 @@ async def _filled(run: NodeRun, match: Match) -> Plan:
         raise Miss(str(error).replace("saved plan", f"plan of {match.entry['name']}", 1)) from None
 
 
+def _circumstances(run: NodeRun) -> Circumstances:
+    follows = bool(run.conversation.before or run.conversation.summary)
+    return Circumstances(run.now.date(), run.setup.toolbox.specs, follows=follows)
+
+
 def _shelf(run: NodeRun, library: PlanLibrary) -> Shelf:
     return library.shelf(runtime=run.runtime)
 
@@ -126,7 +131,7 @@ async def settle(run: NodeRun, reason: StopReason) -> None:
     is_asked_again = state["repair"] and state["repair"]["role"] == "solver"
     if library is None or LIBRARY not in state["details"] or is_asked_again:
         return
-    plan, known = plan_as_run(run), Circumstances(run.now.date(), run.setup.toolbox.specs)
+    plan, known = plan_as_run(run), _circumstances(run)
     known.revised = digest(plan["steps"]) if plan and state["replans"] else None
     library.remember(run.request, known)
     if _used(run):
