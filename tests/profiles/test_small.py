@@ -175,7 +175,7 @@ def test_the_solver_is_told_why_nothing_was_changed(local, tools):
     model = local(code, "There is no Gull.")
     assert reason(run(create_rewoo("local", tools))) == "done"
     assert "Tern" in last(model) and examples.UNCHANGED in last(model)
-    assert '"did not"' in model.grammars[-1]
+    assert "opening" in model.grammars[-1]
 
 
 @pytest.mark.parametrize("create", [create_rewoo, create_plan_execute, create_hybrid])

@@ -19,7 +19,8 @@ array ::= "[" (value (", " value)*)? "]"
 """
 ANY_ANSWER = r"answer ::= [^\x00]+"
 # Told that nothing was changed, the model still opens with "I sent it" or "已发送".
-NO_CLAIM = r"""answer ::= ([^I我已 \n] | "I" ([a-zA-Z] | "'m") | "I " english | "我" chinese) [^\x00]*
+NO_CLAIM = r"""answer ::= opening [^\x00]*
+opening ::= [^I我已 \n] | "I" ([a-zA-Z] | "'m") | "I " english | "我" chinese
 english ::= "did" ("n't" | " not") | "could" | "can" | "found" | "am " | "need" | "think"
 chinese ::= [没无不找查们是可很]"""
 BLANK_FORM = r'root ::= "{" blank (", " blank){0,7} "}"' + '\nblank ::= string ": \\"\\""' + _JSON
