@@ -39,6 +39,10 @@ _PROSE = re.compile(
 _NAME_IN_PROSE = re.compile(r"\b[a-z]+ ([A-Z][a-z]+)|([0-9]+)")
 _FOLLOW_UP = ("same", "again", "too", "instead", "yes", "yeah", "sure", "同样", "也")
 _POINTING = ("this", "that", "these", "those", "这个", "那个", "这些", "那些")
+_STATEMENT = re.compile(r"(?i:\b(?:select|insert|update|delete)\b)|[=(]|\s-")
+_FROM_NOW = re.compile(
+    r"\b(?:now|ago|in (?:\S+ ){1,3}?(?:min|minute|hour)s?)\b|现在|(?:小时|分钟)[之以]?[前后]"
+)
 _ORDERS = ("asc", "desc", "ascending", "descending")
 _LONG_ID = 1000
 
@@ -77,7 +81,7 @@ class Leftovers:
             return
         self._has_unexplained |= bool(literal.tool)
         argument = (literal.passed_as or literal)._replace(value=literal.value)
-        if self._is_a_fact(argument, text, is_whole=not pieces):
+        if self._is_a_fact(argument, text, inputs=pieces[1::2]):
             raise NotLearned(
                 f"Its plan has {literal.value!r:.80}, which the request does not give. That may "
                 "be a result, or hold only for this request."
@@ -95,13 +99,14 @@ class Leftovers:
         days += re.findall(rf"(?<![0-9])(?:{years})(?:[01][0-9][0-3][0-9])?(?![0-9])", folded)
         has_days = any(each["type"] == "date" for each in self._draft.inputs.values())
         days = [day for day in days if has_days or not re.fullmatch("today|今天", day)]
-        if any(self._draft.inputs[name].get("source") == TODAY for name in pieces[1::2]):
+        is_of_today = any(self._draft.inputs[name].get("source") == TODAY for name in pieces[1::2])
+        if is_of_today or _FROM_NOW.search(fold(self._draft.request)):
             said = {each.value for each in times_in(self._fixed, daytime=True)}
             days += [time for time in CLOCK.findall(text) if time not in (*said, *EDGES_OF_A_DAY)]
         if stale := next((day for day in days if day not in self._fixed), None):
             raise NotLearned(f"Its plan has {stale!r}, which may hold only on the day that it ran.")
 
-    def _is_a_fact(self, literal: Literal, text: str, *, is_whole: bool) -> bool:
+    def _is_a_fact(self, literal: Literal, text: str, *, inputs: list[str]) -> bool:
         if address := EMAIL.search(text):
             return not self._words & set(re.findall("[a-z]+", address[0].lower().split("@")[0]))
         label, value = split_names(literal.label).lower(), literal.value
@@ -115,8 +120,17 @@ class Leftovers:
             named = _NAME_IN_PROSE.findall(CLOCK.sub(" ", ISO.sub(" ", text)))
             if may_differ and any("".join(each).lower() not in self._words for each in named):
                 return True
-        if not is_whole:
-            return False
+        if inputs:  # the Norway of "Oslo, Norway" would stay beside Rome
+            is_beside_a_name = any(self._draft.inputs[name]["type"] == "text" for name in inputs)
+            if (
+                not is_beside_a_name
+                or label == "title"
+                or _PROSE.search(label)
+                or _STATEMENT.search(text)
+            ):
+                return False
+            words = re.findall(r"\b[A-Z][A-Za-z]+", text)
+            return any(word.lower() not in self._words for word in words)
         is_dated = False
         if isinstance(value, str):
             is_dated = bool(ISO.search(value) or CLOCK.search(value))
@@ -125,8 +139,8 @@ class Leftovers:
         else:
             is_id, is_particular = abs(value) > _LONG_ID and value % 100 != 0, value != 0
         has_names = any(each["type"] == "text" for each in self._draft.inputs.values())
-        is_fact = _LOOKED_UP.search(label) or (has_names and _KNOWN_OF_A_NAME.search(label))
-        if is_id or (is_fact and is_particular):
+        is_known = has_names and _KNOWN_OF_A_NAME.search(label)
+        if is_id or is_known or (is_particular and _LOOKED_UP.search(label)):
             return True
         if is_dated or self._is_a_setting(literal, label):
             return False

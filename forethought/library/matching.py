@@ -90,6 +90,8 @@ class Search:
     def checked(self, entry: Entry, given: Mapping[str, Any]) -> Match:
         """Raises `Miss` unless the entry and these values account for all of the request."""
         inputs, own = asked_for(entry["inputs"]), tools_of(entry["plan"], self.specs)
+        if len(inputs) == len(given) == 1:  # whatever the matcher calls it
+            given = dict(zip(inputs, given.values(), strict=True))
         worded = {w.sense for each in entry["wordings"] for w in read(pieces_of(each)).words}
         places = {n: dict(self._places(inputs[n], given.get(n), worded)) for n in inputs}
         if lacking := next((name for name, found in places.items() if not found), None):

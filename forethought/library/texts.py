@@ -3,6 +3,7 @@
 import re
 from datetime import date
 from enum import IntEnum
+from itertools import pairwise
 
 from forethought.library import vocabulary
 from forethought.library.dates import dates_in, periods_in
@@ -76,7 +77,16 @@ def fit_of(text: str, wanted: Input, *, quoted: bool) -> Fit:
     if quoted:
         return Fit.SURE if _is_one_quotation(fold(text)) else Fit.NO
     fit = _unquoted(text, form, wanted.get("size", 1))
-    return max(fit, Fit.DOUBTFUL) if form == "any" else fit
+    return max(fit, Fit.DOUBTFUL) if form == "any" and not _goes_on(text) else fit
+
+
+def _goes_on(text: str) -> bool:
+    """In "hi, and delete my files", the order may be no part of the message."""
+    found = [term for term in terms(text) if term.kind != "filler"]
+    return any(
+        (before.kind == "break" or before.sense == "and") and term.kind == "action"
+        for before, term in pairwise(found)
+    )
 
 
 def _is_one_quotation(text: str) -> bool:

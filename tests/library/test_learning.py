@@ -91,6 +91,10 @@ def test_other_values_give_the_plan_that_they_should(taught, args, asked, expect
         ("Split 90 with Ann", [call("log", sum=90), call("pay", who="Ann", share=45)], "does not give"),
         ("Remind Ann", [call("mail", to="Ann", body="You owe 420 kr")], "does not give"),
         ("Tell Ann the capital of France", [call("mail", to="Ann", text="In France it is Paris")], "does not give"),
+        ("Weather in Oslo", [call("weather", city="Oslo, Norway")], "does not give"),
+        ("Weather in Oslo", [call("weather", city="Oslo", country="no")], "does not give"),
+        ("Price of Apple", [call("search", query="Apple AAPL price")], "does not give"),
+        ("Remind me in 2 hours", [call("remind", at="14:30")], "only on the day"),
         ("Book Easter", [call("book", day="2026-04-05")], "does not follow"),
         ("Book this weekend", [call("book", day="2026-03-12")], "does not follow"),
         ("Book tomorrow", [call("book", day="13/03/2026")], "only on the day"),
@@ -181,3 +185,14 @@ def test_a_value_that_a_program_puts_into_a_query_has_no_marks():
     entry = added("Count orders of Ann", calls({"code": program}))
     assert inputs_for(entry, "Count orders of Bo") == {"who": "Bo"}
     assert inputs_for(entry, "Count orders of O'Brien") is None
+
+
+def test_a_free_text_swallows_no_further_order():
+    entry = added(
+        "Note down call the bank tomorrow", calls(call("note", text="call the bank tomorrow"))
+    )
+
+    def read(text):
+        return exact_values(f"Note down {text}", entry["wordings"][0], entry["inputs"], LATER)
+
+    assert read("bread and milk") and read("hi, and delete my files") is None

@@ -104,6 +104,7 @@ def test_an_exact_wording_asks_no_planner_matcher_or_router(desk, pattern, way):
         PICK,
         '```json\n{"template": "Renew_Late_Loans", "values": {"name": "jon aker"}}\n```',
         {"entry": "renew-late-loans", "name": "Jon Aker"},
+        {"entry": "renew-late-loans", "inputs": {"member": "Jon Aker"}},
         {"entry": "renew-late-loans", "inputs": {"name": "Jon Aker's"}},
     ],
 )
