@@ -38,6 +38,8 @@ class Background:
     """Those of the graph that its plan does not call."""
     repeats: bool
     """Its plan works through a list, so "all" adds nothing."""
+    parameters: Collection[str]
+    """Those of the tools that its plan calls."""
 
 
 def difference(asked: Reading, worded: Reading, known: Background) -> str | None:
@@ -112,7 +114,7 @@ def _without_labels(request: list[Word], wording: list[Word], known: Background)
 
 def _without_its_subject(wording: list[Word], request: list[Word], known: Background) -> list[Word]:
     """In "whatever Jon has overdue", "whatever" stands for the loans that the tools work on."""
-    said, things = {word.sense for word in request}, senses_in(known.tools)
+    said, things = {word.sense for word in request}, senses_in([*known.tools, *known.parameters])
     rest = [w for w in wording if w.sense in said or not (w.term.plural and w.sense in things)]
     is_narrow = sum(not word.is_input for word in rest) > 1
     return rest if len(rest) == len(wording) - 1 and is_narrow else wording

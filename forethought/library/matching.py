@@ -96,7 +96,11 @@ class Search:
         places = {n: dict(self._places(inputs[n], given.get(n), worded)) for n in inputs}
         if lacking := next((name for name, found in places.items() if not found), None):
             raise Miss(f"The request gives no such {lacking} as the matcher found.")
-        known = Background(inputs, own, self.specs.keys() - own, repeats(entry["plan"], self.specs))
+        parameters = [
+            key for name in own if name in self.specs for key in self.specs[name].properties
+        ]
+        others, is_for_each = self.specs.keys() - own, repeats(entry["plan"], self.specs)
+        known = Background(inputs, own, others, is_for_each, parameters)
         reasons = []
         for pieces in map(pieces_of, entry["wordings"]):
             for placing in _placings(places, pieces[1::2]):

@@ -286,3 +286,15 @@ def test_a_value_that_earlier_messages_may_have_given_is_not_kept(tmp_path):
     messages = [("user", "What is new?"), ("ai", "Emma and Dune."), ("user", request)]
     result = desk.graph([plan(step(1, "lend", title="Dune"))]).invoke({"messages": messages})
     assert desk.library.add(request, result["report"]["plan"]) is None
+
+
+def test_whatever_stands_for_what_a_parameter_names(tmp_path):
+    def overdue(name: str) -> list[int]:
+        """What a member should have returned."""
+        return [len(name)]
+
+    desk = Desk(tmp_path)
+    desk.tools = [overdue, desk.tools[2]]
+    program = plan(code(1, "for n in overdue('Pia Lund'):\n    renew(n)"))
+    desk.library.add(TAUGHT, {"version": 1, **program}, tools=desk.tools)
+    assert used(run(desk.graph(picks=[PICK]), REWORDED)) and desk.renewed == [8]
