@@ -189,9 +189,8 @@ class Node(RunnableLambda[Any, dict[str, Any]]):
             run.emit({"type": "limit_reached", "limit": reason})
         spent = add_spent(update.get("spent", {}), run.budget.spent)
         written: dict[str, Any] = {**fresh, **update, "spent": spent}
-        if (
-            run.app.channels and not self._nested
-        ):  # a blank turn has keys that this pattern lacks, and an app may have
+        # A blank turn has keys that this pattern lacks and that an app may have as its own.
+        if run.app.channels and not self._nested:
             own = run.app.channels.keys() - {STRUCTURED}
             written = {key: value for key, value in written.items() if key not in own}
         if "report" in written:
