@@ -1,9 +1,9 @@
-"""Four model-written worlds of tools that read and write, each with 12 requests.
+"""Six model-written worlds of tools that read and write, each with 12 requests.
 
-Prompts are tuned on `TUNE` alone. `FROZEN` was fixed before tuning, and is never edited.
+Prompts are tuned on `TUNE` alone. `FROZEN` was written apart from the prompts, and is never edited.
 """
 
-from benchmarks.worlds import clinic, helpdesk, rooms, shop
+from benchmarks.worlds import bank, clinic, helpdesk, hosting, rooms, shop
 
-TUNE = (shop.WORLD, rooms.WORLD)
-FROZEN = (clinic.WORLD, helpdesk.WORLD)
+TUNE = (shop.WORLD, rooms.WORLD, clinic.WORLD, helpdesk.WORLD)
+FROZEN = (bank.WORLD, hosting.WORLD)

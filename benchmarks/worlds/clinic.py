@@ -1,4 +1,4 @@
-"""A vet's clinic, whose results have declared types. Frozen."""
+"""A vet's clinic, whose results have declared types. For tuning."""
 
 from typing import Any, Literal
 

@@ -1,4 +1,4 @@
-"""A helpdesk, whose results are plain dictionaries and whose ids are numbers. Frozen."""
+"""A helpdesk, whose results are plain dictionaries and whose ids are numbers. For tuning."""
 
 from typing import Any, Literal
 
