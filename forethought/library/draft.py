@@ -9,9 +9,9 @@ from itertools import count
 from forethought.library.entry import TODAY, Input, Spelling, wording_of
 from forethought.library.inputs import Value
 from forethought.library.literals import Literal
-from forethought.library.quantities import Mention, without_overlaps
 from forethought.library.texts import CODE, EMAIL
 from forethought.library.words import LETTER, QUOTED, fold, terms
+from forethought.text.quantities import Mention, without_overlaps
 from forethought.tools.terms import split_names
 
 Span = tuple[int, int]

@@ -6,9 +6,9 @@ from typing import Annotated, Any, Literal, NotRequired, Required
 from pydantic import ConfigDict, Field, TypeAdapter, ValidationError, with_config
 from typing_extensions import TypedDict
 
-from forethought.library.dates import Unit
 from forethought.parsing.saved_plan import shape_of_plan
 from forethought.text import Unreadable
+from forethought.text.dates import Unit
 
 ENTRY_VERSION = 1
 TODAY = "today"

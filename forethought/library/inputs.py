@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from datetime import date
 from typing import Any, NamedTuple
 
-from forethought.library.dates import bounds, dates_in, shifted
 from forethought.library.entry import TODAY, Input, Spelling
-from forethought.library.quantities import Mention, durations_in, numbers_in, times_in
 from forethought.library.texts import Fit, fit_of
 from forethought.library.words import QUOTES, fold, terms, tokens
+from forethought.text.dates import bounds, dates_in, shifted
+from forethought.text.quantities import Mention, durations_in, numbers_in, times_in
 
 _ARTICLE = re.compile(r"\b(?:the|an?|our) \Z", re.IGNORECASE)
 

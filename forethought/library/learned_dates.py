@@ -6,13 +6,13 @@ from datetime import date
 from itertools import product
 from typing import Any
 
-from forethought.library.dates import ISO, bounds, dates_in, lengths_in, periods_in, shifted
 from forethought.library.draft import Draft, NotLearned
 from forethought.library.entry import TODAY, Input
 from forethought.library.inputs import Value
 from forethought.library.literals import Literal
-from forethought.library.quantities import Mention, numbers_in
 from forethought.library.words import fold
+from forethought.text.dates import ISO, bounds, dates_in, lengths_in, periods_in, shifted
+from forethought.text.quantities import Mention, numbers_in
 
 _NO_REAL_DAY = re.compile(r"(?:[01]...|2000|2099|2[1-9]..|[3-9]...)-")
 _OF_THE_CALENDAR = re.compile(

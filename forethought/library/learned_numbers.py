@@ -5,13 +5,13 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from itertools import product
 
-from forethought.library.dates import ISO
 from forethought.library.draft import Draft
 from forethought.library.entry import Input
 from forethought.library.inputs import Value
 from forethought.library.literals import Literal
-from forethought.library.quantities import WORKING_HOURS, durations_in, numbers_in, times_in
 from forethought.library.words import fold
+from forethought.text.dates import ISO
+from forethought.text.quantities import WORKING_HOURS, durations_in, numbers_in, times_in
 
 CLOCK = re.compile(r"(?<![0-9:])(?<!:[0-9]{2}[+-])(?:[01][0-9]|2[0-3]):[0-5][0-9](?![0-9])")
 EDGES_OF_A_DAY = ("00:00", "23:59")

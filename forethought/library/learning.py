@@ -9,7 +9,6 @@ from collections.abc import Sequence
 from datetime import date
 from typing import Any, get_args
 
-from forethought.library.dates import ISO, dates_in
 from forethought.library.draft import Draft, NotLearned, Span, marked_texts
 from forethought.library.entry import Input, Spelling
 from forethought.library.exact import exact_values
@@ -24,11 +23,12 @@ from forethought.library.learned_numbers import (
 )
 from forethought.library.leftovers import IS_RUN, Leftovers, parts_of
 from forethought.library.literals import AnyPlan, Literal, literals_of, own_texts, rewritten
-from forethought.library.quantities import numbers_in, times_in
 from forethought.library.texts import bounded, form_of, places_of, size_of
 from forethought.library.words import QUOTED, QUOTES, fold, read, terms
 from forethought.plan.program import parse
 from forethought.plan.tool_spec import Specs
+from forethought.text.dates import ISO, dates_in
+from forethought.text.quantities import numbers_in, times_in
 
 _HAS_A_GAP = re.compile(r"""['"/=% ]\Z|\{\w*\}|%s""")
 _CASES: tuple[Spelling | None, ...] = (None, *get_args(Spelling)[:4])

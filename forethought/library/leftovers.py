@@ -7,16 +7,16 @@ conversation, the clock, or what the planner knew of an input. Only settings are
 import re
 from collections.abc import Collection
 
-from forethought.library.dates import ISO, dates_in, periods_in
 from forethought.library.draft import Draft, NotLearned
 from forethought.library.entry import TODAY
 from forethought.library.evidence import senses_in
 from forethought.library.learned_numbers import CLOCK, EDGES_OF_A_DAY
 from forethought.library.literals import AnyPlan, Literal
-from forethought.library.quantities import durations_in, numbers_in, times_in
 from forethought.library.texts import CODE, EMAIL, places_of
 from forethought.library.words import CJK, fold, read
 from forethought.plan.tool_spec import Specs
+from forethought.text.dates import ISO, dates_in, periods_in
+from forethought.text.quantities import durations_in, numbers_in, times_in
 from forethought.tools.terms import split_names
 
 IS_RUN = re.compile("sql|query|command|cmd|script|code|expression|pattern|path|file|url", re.I)

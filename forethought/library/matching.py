@@ -19,10 +19,10 @@ from forethought.library.evidence import (
 from forethought.library.exact import exact_values
 from forethought.library.inputs import Value, mentions_of, plan_inputs, value_at
 from forethought.library.literals import repeats, tools_of
-from forethought.library.quantities import Mention, without_overlaps
 from forethought.library.texts import JOINS, Fit, places_of
 from forethought.library.words import QUOTES, Reading, fold, read
 from forethought.plan.tool_spec import Specs
+from forethought.text.quantities import Mention, without_overlaps
 from forethought.text.values import as_text
 
 _CANDIDATES = 3

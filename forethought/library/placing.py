@@ -7,20 +7,20 @@ from itertools import permutations
 from typing import Any
 
 from forethought.errors import ConfigurationError
-from forethought.library.dates import dates_in
 from forethought.library.draft import Draft, marked_texts
 from forethought.library.entry import Input, asked_for, pieces_of, wording_of
 from forethought.library.literals import AnyPlan, inputs_of, literals_of
-from forethought.library.quantities import (
+from forethought.library.texts import form_of, places_of, size_of
+from forethought.library.words import CJK, LETTER, fold, read, terms
+from forethought.plan.tool_spec import Specs
+from forethought.text.dates import dates_in
+from forethought.text.quantities import (
     CHINESE_NUMBER,
     Mention,
     numbers_in,
     times_in,
     without_overlaps,
 )
-from forethought.library.texts import form_of, places_of, size_of
-from forethought.library.words import CJK, LETTER, fold, read, terms
-from forethought.plan.tool_spec import Specs
 from forethought.text.values import as_text
 from forethought.tools.terms import split_names
 

@@ -6,9 +6,9 @@ from enum import IntEnum
 from itertools import pairwise
 
 from forethought.library import vocabulary
-from forethought.library.dates import dates_in, periods_in
 from forethought.library.entry import Form, Input
 from forethought.library.words import CJK, LETTER, QUOTED, QUOTES, Term, fold, terms
+from forethought.text.dates import dates_in, periods_in
 
 
 class Fit(IntEnum):

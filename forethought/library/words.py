@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from forethought.library import vocabulary
-from forethought.library.quantities import number_of, numbers_in
+from forethought.text.quantities import number_of, numbers_in
 
 CJK = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 LETTER = rf"[^\W_{CJK}]"

@@ -7,7 +7,7 @@ from contextlib import suppress
 from datetime import date, timedelta
 from typing import Literal
 
-from forethought.library.quantities import (
+from forethought.text.quantities import (
     CHINESE_NUMBER,
     END,
     NUMBER,
