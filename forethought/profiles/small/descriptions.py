@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from dataclasses import replace
-from datetime import datetime, timedelta
 from typing import Any
 
 from forethought.plan.program import python_name
@@ -16,20 +15,12 @@ from forethought.tools.terms import split_names
 _DESCRIPTION_CHARS = 1000
 _NOISE = re.compile(r"^(?:[ \t]*-{3,}|Parameters|Args:)$|, optional$", re.MULTILINE)
 _UNTYPED = re.compile(r": any(?: (=) |(?=[,)]))")
-_HAS_DATES = re.compile(r"(?<![a-z])(?:date|day)(?![a-z])|YYYY")
-_DAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 
 
-def describe(specs: Specs, *, results: bool, as_python: bool, now: datetime | None) -> str:
-    """The signatures and, if they speak of dates, the days around `now`: it cannot count those."""
+def describe(specs: Specs, *, results: bool, as_python: bool) -> str:
     short = (_short(spec, as_python) for spec in specs.values())
     text = _UNTYPED.sub(r"\1", describe_tools(short, results=results)).replace("?=", "=")
-    text = re.sub(r"(= ?)null\b", r"\1None", text) if as_python else text
-    if not (now and _HAS_DATES.search(text)):
-        return text
-    days = [now + timedelta(days=count) for count in range(-1, 8)]
-    yesterday, _, tomorrow, *later = (f"{_DAYS[day.weekday()]} {day.date()}" for day in days)
-    return f"{text}\nYesterday was {yesterday}. Tomorrow is {tomorrow}, then {', '.join(later)}."
+    return re.sub(r"(= ?)null\b", r"\1None", text) if as_python else text
 
 
 def _short(spec: ToolSpec, as_python: bool) -> ToolSpec:
@@ -38,9 +29,12 @@ def _short(spec: ToolSpec, as_python: bool) -> ToolSpec:
     return replace(spec, name=name, description=shorten(text, _DESCRIPTION_CHARS))
 
 
+def is_an_id(parameter: str) -> bool:
+    return split_names(parameter).casefold().rpartition(" ")[2] == "id"
+
+
 def needs_an_id(spec: ToolSpec) -> bool:
-    names = (split_names(name).casefold() for name in spec.parameters.get("required", ()))
-    return any(name.rpartition(" ")[2] == "id" for name in names)
+    return any(map(is_an_id, spec.parameters.get("required", ())))
 
 
 def has_known_shape(schema: Any) -> bool:

@@ -31,6 +31,8 @@ Tools:
 
 """
 _NOW = "\n\n(Now: Monday 2024-05-06 10:30)"
+TASK = "# Task:"
+"""Opens a program for a request that asks for a change."""
 GO_ON = "Go on with: {request}"
 MEND = "Write that program again, mended. If the work was refused or cannot be done, write pass."
 
@@ -39,52 +41,65 @@ PROGRAMS: Dialogue = [
     (
         _LIBRARY + "Request: Renew Pia Lund's overdue loans by a week." + _NOW,
         """\
-# Pia Lund > loans > due before today > extend: renew_loan
+# Task: extend each of Pia Lund's loans that is due before today.
 member = find_member(name="Pia Lund")
-for loan in list_loans(member_id=member["id"]):
+loans = list_loans(member_id=member["id"])
+for loan in loans:
     if loan["due"] < "2024-05-06":
         renew_loan(loan_id=loan["id"], days=7)""",
     ),
     ("Request: Lovely, thank you!", "# Nothing is asked.\npass"),
     (
+        "Request: Report loan L-17 as lost.",
+        "# Task: report a loan as lost. No tool does that.\npass",
+    ),
+    (
         "Request: 如果何芸的罚款超过 20 元，就发邮件提醒她。",
         """\
-# 何芸 > check fine over 20 > email: send_notice
+# Task: email 何芸, but only if her fine is over 20.
 member = find_member(name="何芸")
 if member["fine"] > 20:
     send_notice(address=member["email"], text=f"您有 {member['fine']} 元罚款未缴。")""",
     ),
     (
-        "Request: Report loan L-17 as lost.",
-        "# L-17 > report lost: no tool does that\npass",
-    ),
-    (
-        "Request: What is the longest book that member M-204 has out?",
+        "Request: 会员 M-204 借的书里，哪本最厚？",
         """\
-# M-204 > loans > most pages > title
+# Question: which of member M-204's loans has the most pages?
 loans = list_loans(member_id="M-204")
-result = max(loans, key=lambda loan: loan["pages"])["title"]""",
+result = max(loans, key=lambda loan: loan["pages"])""",
     ),
     (
-        "Request: Take 5 off Jon Aker's fine, and give loan L-88 three more days.",
+        "Request: Cut Jon Aker's fine by 15%, and give the loan that he must return first 3 more days.",
         """\
-# Jon Aker > fine minus 5 > change fine: set_fine; L-88 > extend: renew_loan
+# Task: lower Jon Aker's fine by 15%, and extend his loan with the earliest due date.
 member = find_member(name="Jon Aker")
-set_fine(member_id=member["id"], fine=member["fine"] - 5)
-renew_loan(loan_id="L-88", days=3)""",
+set_fine(member_id=member["id"], fine=member["fine"] * (1 - 15 / 100))
+loans = list_loans(member_id=member["id"])
+loan = min(loans, key=lambda loan: loan["due"])
+renew_loan(loan_id=loan["id"], days=3)""",
+    ),
+    (
+        "Request: 周岚借的那本 atlas 续借五天。",
+        """\
+# Task: extend 周岚's loan whose title has "atlas".
+member = find_member(name="周岚")
+loans = list_loans(member_id=member["id"])
+for loan in loans:
+    if "atlas" in loan["title"].lower():
+        renew_loan(loan_id=loan["id"], days=5)""",
     ),
     (
         "Tools:\n- tide(port: str, days: int = 1): The tide.\n"
         '- convert(metres: number, unit: "feet"|"yards"): Convert a length.\n\n'
         "Request: I need the tides in Cork and Brest, and 12 m in feet.",
         """\
-# tide twice; convert
+# Question: 1. the tide in Cork; 2. the tide in Brest; 3. 12 m in feet.
 result = [tide(port="Cork"), tide(port="Brest"), convert(metres=12, unit="feet")]""",
     ),
 ]
 _SCHOOL = "How many pupils has the school that Ivo Brandt heads?"
 _FREE = "Put Ada in charge of bed 0412, unless she has a bed in house B already."
-_DRIEST = "Give the driest bed in house B 5 litres."
+_DRIEST = "给 B 棚最干的苗床浇 5 升水。"
 
 
 def _seen(variable: str, request: str) -> str:
@@ -94,40 +109,39 @@ def _seen(variable: str, request: str) -> str:
 LOOKS: Dialogue = [
     (
         f"Tools:\n- search_wiki(words: str) -> str: Search the town's wiki.\n\nRequest: {_SCHOOL}",
-        '# Ivo Brandt > school > pupils\npage = search_wiki(words="Ivo Brandt")\n...',
+        "# Question: which is Ivo Brandt's school, and how many pupils has it?\n"
+        'page = search_wiki(words="Ivo Brandt")\n...',
     ),
     (
         _seen('page = "Ivo Brandt heads Fir School."', _SCHOOL),
-        '# Fir School > pupils\npage = search_wiki(words="Fir School")\n...',
+        '# Now Fir School\'s pupils.\npage = search_wiki(words="Fir School")\n...',
     ),
     (_seen('page = "Fir School has 640 pupils."', _SCHOOL), "# It says 640.\nresult = 640"),
     (
         f"{_GARDEN}Request: {_FREE}",
         """\
-# house B > beds > check for Ada; Ada > id > put in charge: assign_bed
+# Task: assign bed 0412 to Ada, but only if no bed in house B is hers.
+gardener = find_gardener(name="Ada")
 beds = search_beds(house="B")
 ...""",
     ),
     (
-        _seen('beds = [{"no": "0413", "keeper": "Jo"}]', _FREE),
-        '# Ada > id\ngardener = find_gardener(name="Ada")\n...',
-    ),
-    (
-        _seen('gardener = {"badge": 58, "name": "Ada"}', _FREE),
+        _seen(
+            'gardener = {"badge": 58, "name": "Ada"}\nbeds = [{"no": "0413", "keeper": 31}]', _FREE
+        ),
         """\
-# check "keeper" > assign_bed
-if not any(bed["keeper"] == "Ada" for bed in beds):
+# A bed is hers if its "keeper" is her "badge".
+if not any(bed["keeper"] == gardener["badge"] for bed in beds):
     assign_bed(bed_id="0412", gardener_id=gardener["badge"])""",
     ),
-    ("Request: Fertilise the leeks.", "# leeks > fertilise: no tool does that\npass"),
     (
         f"Request: {_DRIEST}",
-        '# house B > beds > driest > water: water_bed\nbeds = search_beds(house="B")\n...',
+        '# Task: water the driest bed in house B.\nbeds = search_beds(house="B")\n...',
     ),
     (
         _seen('beds = [{"no": "0412", "wet": "31"}, {"no": "0413", "wet": "9"}]', _DRIEST),
         """\
-# least "wet" > water_bed
+# The driest has the least "wet".
 bed = min(beds, key=lambda bed: int(bed["wet"]))
 water_bed(bed_id=bed["no"], litres=5)""",
     ),

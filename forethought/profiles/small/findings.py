@@ -70,7 +70,7 @@ def findings(run: Situation) -> list[Part] | None:
         elif job.get("tool") and ("/" not in job["id"] or held_back or not (results or changes)):
             notes.append(f"Read: {call_in_words(job, own_room)}")
     notes += [f"Worked out: {shorten(job['result'], room)}" for job in results]
-    notes += [] if jobs else [examples.NO_CALL]
+    notes += [] if any("code" not in job for job in jobs) or results else [examples.NO_CALL]
     notes += [examples.UNCHANGED] if could_change and not changes else []
     return list(map(flexible, notes)) if len(as_text(notes)) <= run.limits.evidence_chars else None
 

@@ -23,6 +23,10 @@ NO_CLAIM = r"""answer ::= opening [^\x00]*
 opening ::= [^I我已 \n] | "I" ([a-zA-Z] | "'m") | "I " english | "我" chinese
 english ::= "did" ("n't" | " not") | "could" | "can" | "found" | "am " | "need" | "think"
 chinese ::= [没无不找查们是可很]"""
+DENIAL = {
+    "en": r'answer ::= "I " ("did" | "could") " not " [^\x00]+',
+    "zh": r'answer ::= "没有" [^\x00]+',
+}
 BLANK_FORM = r'root ::= "{" blank (", " blank){0,7} "}"' + '\nblank ::= string ": \\"\\""' + _JSON
 
 
@@ -127,7 +131,8 @@ def ordered(spec: ToolSpec, argument: Callable[[str], str]) -> str:
     other = f"({' | '.join(others)})"
     if required:
         return f'{required} (", " {other}){{0,{len(others)}}}'
-    return f'({other} (", " {other}){{0,{len(others)}}})?'
+    more = f' (", " {other}){{0,{len(others) - 1}}}' if len(others) > 1 else ""
+    return f"({other}{more})?"
 
 
 def choices_of(spec: ToolSpec, name: str) -> list[Any]:

@@ -27,6 +27,7 @@ from forethought.profiles.shapes import (
     Verdict,
 )
 from forethought.profiles.small import copying, examples, grammars, numbers, programs
+from forethought.profiles.small.days import days_named
 from forethought.profiles.small.descriptions import describe, has_known_shape, needs_an_id
 from forethought.profiles.small.findings import findings
 from forethought.profiles.small.program_grammar import only_searches, program_grammar
@@ -34,6 +35,7 @@ from forethought.profiles.small.searches import ASK, SEARCHES
 
 _SHORT = re.compile(r"[^\n#{\[]{1,60}")
 _TIME_NOTE = re.compile(r"\(Now: .*\)")
+_LIKE_AN_ID = re.compile(r"[0-9]|[A-Za-z][-_@][A-Za-z]")
 _UNCHANGED = "You have changed nothing. If a change was asked for, say that it was not made."
 _PLANNER = "Plan what the request asks for. Never guess an id, address or fact: a tool gives it."
 _PURPOSES = {
@@ -93,12 +95,13 @@ class Small(Profile):
         return examples.NOTICE, turns
 
     def describe(self, specs: Specs, *, results: bool) -> str:
-        is_told = self.run.setup.options.get("now") is not False and "now" in self.run.state["turn"]
-        now = self.run.now if is_told else None
         as_python = self.role == "planner"
-        text = describe(specs, results=results, as_python=as_python, now=now)
-        reads = as_python and any(spec.passages for spec in specs.values())
-        return f"{text}\n{ASK}" if reads else text
+        lines = [describe(specs, results=results, as_python=as_python)]
+        if as_python and any(spec.passages for spec in specs.values()):
+            lines.append(ASK)
+        if self.run.setup.options.get("now") is not False and "now" in self.run.state["turn"]:
+            lines.append(days_named(self.run.request, self.run.now.date()))
+        return "\n".join(filter(None, lines))
 
     def plan_format(self, usual: PlanFormat) -> PlanFormat:
         if usual.layout == "goals":
@@ -111,7 +114,9 @@ class Small(Profile):
             case Json(schema):
                 return Constraint(schema=schema) if schema else Constraint(grammars.BLANK_FORM)
             case Answer():
-                grammar = f"root ::= answer\n{grammars.NO_CLAIM}" if self._is_unchanged() else None
+                grammar = (
+                    f"root ::= answer\n{self._answer_rule()}" if self._is_unchanged() else None
+                )
             case Verdict(label, choices):
                 grammar = grammars.verdict_grammar(label, choices)
             case Lines(most):
@@ -126,9 +131,8 @@ class Small(Profile):
                 # Told that it is repeating itself, the model does so again.
                 may_call = not (shape.closing or shape.repeating)
                 tools = (self._ready(shape), shape.others) if may_call else ({}, [])
-                answer = grammars.NO_CLAIM if self._is_unchanged() else grammars.ANY_ANSWER
                 grammar = grammars.agent_grammar(
-                    *tools, self._told(shape), thoughts=shape.thoughts, answer=answer
+                    *tools, self._told(shape), thoughts=shape.thoughts, answer=self._answer_rule()
                 )
             case PlanReply():
                 grammar = self._plan_grammar(shape)
@@ -158,21 +162,48 @@ class Small(Profile):
         done = (call.get("tool") for call in calls if call["status"] == "done")
         return bool(changing) and changing.isdisjoint(done)
 
-    def _ready(self, move: AgentMove) -> Specs:
-        """The tools for an agent's move. Offered one that needs an id, it would make one up."""
-        said = _TIME_NOTE.sub("", _text_of(move.told) + "".join(self.run.instructions))
-        free = {n: spec for n, spec in move.described.items() if not needs_an_id(spec)}
-        may_have_one = self.run.state["records"] or re.search("[0-9]", said)
-        return (
-            move.described if may_have_one or not self.run.toolbox.read_only & free.keys() else free
+    def _answer_rule(self) -> str:
+        """The grammar's rule for an answer, which must not claim a change if none was made."""
+        if not self._is_unchanged():
+            return grammars.ANY_ANSWER
+        records, toolbox = self.run.state["records"].values(), self.run.toolbox
+        changing = toolbox.specs.keys() - toolbox.read_only
+        was_meant = any(
+            record.get("tool") in changing or examples.TASK in record.get("code", "")
+            for record in records
+        )
+        return grammars.DENIAL[self.run.language] if was_meant else grammars.NO_CLAIM
+
+    def _knows_an_id(self, shape: UsingTools) -> bool:
+        """Whether the model may have been given an id, or else has no way to find one."""
+        said = _TIME_NOTE.sub("", _text_of(shape.told) + "".join(self.run.instructions))
+        can_find = any(s.read_only and not needs_an_id(s) for s in shape.described.values())
+        return bool(self.run.state["records"] or _LIKE_AN_ID.search(said) or not can_find)
+
+    def _ready(self, shape: UsingTools) -> Specs:
+        """The tools that can be called now. Offered one that needs an id, it would make one up."""
+        if self._knows_an_id(shape):
+            return shape.described
+        return {name: spec for name, spec in shape.described.items() if not needs_an_id(spec)}
+
+    def _program_grammar(self, plan: PlanReply) -> str:
+        repair, ready = self.run.state["repair"], self._ready(plan)
+        # Free to look again, it would write the same program again.
+        unseen = [] if repair and repair["reason"] == programs.HAS_RUN else self._unseen()
+        must_look = all(name in unseen for name, spec in ready.items() if spec.read_only)
+        return program_grammar(
+            ready if must_look else plan.described,
+            plan.others,
+            unseen=unseen,
+            told=self._told(plan),
+            knows_an_id=self._knows_an_id(plan),
+            may_keep=plan.may_keep and bool(pending(self.run.state)),
         )
 
     def _plan_grammar(self, plan: PlanReply) -> str:
         tools, may_keep = (plan.described, plan.others), plan.may_keep
         if plan.layout == "program":
-            may_keep &= bool(pending(self.run.state))
-            told = self._told(plan)
-            return program_grammar(*tools, unseen=self._unseen(), told=told, may_keep=may_keep)
+            return self._program_grammar(plan)
         if plan.layout == "sentences":
             return grammars.sentences_grammar(may_keep=may_keep)
         if plan.layout == "steps":
@@ -195,7 +226,7 @@ class Small(Profile):
         """Under a Chinese request, all the text that a look-up can take its characters from."""
         if self.run.language != "zh":
             return ""
-        tools = describe(shape.described, results=False, as_python=False, now=None)
+        tools = describe(shape.described, results=False, as_python=False)
         return "".join([_text_of(shape.told), tools, *self.run.instructions])
 
 

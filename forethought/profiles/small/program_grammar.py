@@ -7,6 +7,7 @@ from typing import Any
 
 from forethought.plan.program import python_name
 from forethought.plan.tool_spec import Specs, ToolSpec
+from forethought.profiles.small.descriptions import is_an_id
 from forethought.profiles.small.grammars import any_but, choices_of, literal, ordered
 
 _FUNCTIONS = """abs all any bool date datetime dict enumerate float int isinstance
@@ -55,7 +56,13 @@ fact ::= asking | call | choice | test | "[" choice (", " choice)* "]"
 
 
 def program_grammar(
-    specs: Specs, others: Sequence[str], *, unseen: Collection[str], told: str, may_keep: bool
+    specs: Specs,
+    others: Sequence[str],
+    *,
+    unseen: Collection[str],
+    told: str,
+    knows_an_id: bool,
+    may_keep: bool,
 ) -> str:
     """The grammar of a program that calls `specs`, or `others` with no arguments.
 
@@ -64,6 +71,7 @@ def program_grammar(
         others: Those that are known only by name.
         unseen: The tools whose result, once it is in a variable, must be seen before going on.
         told: The text from which a look-up must take its Chinese characters.
+        knows_an_id: Whether an id may be written out, and need not come from a result.
         may_keep: Whether a replanner may leave the plan as it is.
     """
     rule_of = {name: f"call{number}" for number, name in enumerate([*specs, *others])}
@@ -71,9 +79,11 @@ def program_grammar(
     calls = {name: rule for name, rule in rule_of.items() if rule not in searches}
     looks = " | ".join(rule for name, rule in calls.items() if name in unseen)
     known = "".join(f" | {rule}" for name, rule in calls.items() if name not in unseen)
-    look = rf'name " = " ({looks}) "\n..."' if looks else '"pass"'
+    seen = rf'name " = " ({looks}) "\n"'
+    look = rf'({seen}){{1,3}} "..."' if looks else '"pass"'
     keep = " | " + literal('{"keep": true}') if may_keep else ""
     top = f'action | update | names " = " sign? (plain | text{known}) rest | compound0'
+    top += ' | "result" [0-9]? " = " call'
     body = rf'(top "\n"){{0,24}} (top | {look})'
     if only_searches(specs):
         body = r'([a-l] " = " fact "\n"){0,12} "result = " fact'
@@ -84,7 +94,7 @@ def program_grammar(
         f"name ::= {_LETTERS if searches else 'word'}",
         f'asking ::= "ask(" text (", " ({" | ".join([*searches, "expr"])}))* ")"',
         f"call ::= {' | '.join(calls.values()) or literal('print()')}",
-        *(f"{rule_of[name]} ::= {_call(spec)}" for name, spec in specs.items()),
+        *(f"{rule_of[name]} ::= {_call(spec, knows_an_id)}" for name, spec in specs.items()),
         *(f"{calls[name]} ::= {literal(python_name(name) + '()')}" for name in others),
         *(rule for depth in range(_DEPTH) for rule in _compound(depth)),
         "letter ::= " + any_but(r'"{}\\\n', told),
@@ -114,9 +124,11 @@ def _compound(depth: int) -> list[str]:
     ]
 
 
-def _call(spec: ToolSpec) -> str:
+def _call(spec: ToolSpec, knows_an_id: bool) -> str:
     def argument(name: str) -> str:
         value = "copied rest | computed" if spec.read_only else "expr"
+        if is_an_id(name) and not knows_an_id:
+            value = "(name | call) part*"
         if choices := choices_of(spec, name):
             value = f'({_any_of(map(_as_python, choices))}) (" if " expr)? | computed'
         return f"{literal(python_name(name) + '=')} ({value})"

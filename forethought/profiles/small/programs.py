@@ -1,7 +1,7 @@
 """A plan as one Python program, which a small model writes far better than JSON.
 
-A program that ends in `...` is to be continued: the model sees its last variable, and the next
-program has its variables. Lines that are added to what the model wrote end in `_ADDED`.
+A program that ends in `...` is to be continued: the model sees its variables, and the next
+program has them. Lines that are added to what the model wrote end in `ADDED`.
 """
 
 from __future__ import annotations
@@ -23,6 +23,7 @@ from forethought.plan.tool_spec import Specs
 from forethought.profiles.default import PlanFormat, Situation
 from forethought.profiles.small import examples, numbers
 from forethought.profiles.small.findings import call_in_words
+from forethought.profiles.small.precautions import ADDED, with_case_ignored, with_choices_checked
 from forethought.state import Plan, Record
 from forethought.text import CutOff, Unreadable
 from forethought.text.shorten import shorten
@@ -30,22 +31,22 @@ from forethought.text.values import as_text
 
 _RULES = """\
 Reply with a short Python program that does what the request asks, and nothing more. Begin with \
-one comment that gives the route.
+one comment that says it in English.
 - Its functions are the tools that were listed last. Call them with keywords.
 - ask(question, text) reads one fact out of text.
 - Before a change, check each condition that the request sets.
 - Put what the user wants to know in `result`.
 - If nothing is asked, or no tool does what is asked, write pass."""
 _LOOK_RULE = "\n- To see a result whose shape is unknown, end with ... and you will go on from it."
-_HAS_RUN = "That has run already. Write only what remains to be done, or else pass."
-_ADDED = "  # added"
+HAS_RUN = "That has run already. Write only what remains to be done, or else pass."
 _GIVEN = {
     **{name: f"from datetime import {name}" for name in ("date", "datetime", "timedelta")},
     **{name: f"import {name}" for name in ("json", "math", "re", "statistics")},
     numbers.ASK_NUMBER: numbers.DEFINITION,
 }
 _FENCED = re.compile(r"^```(?:python3?|py)?[ \t]*\n(.*?)^```", re.DOTALL | re.MULTILINE)
-_SEEN_CHARS = 1500
+_SEEN_CHARS = 1000
+_VARIABLES_SEEN = 3
 _REQUEST_CHARS = 400
 
 SHORT_GOALS = PlanFormat(
@@ -83,17 +84,21 @@ def _read(run: Situation, text: str, specs: Specs, *, cut_off: bool = False) -> 
             raise Unreadable("Write the Python program alone, or else pass.") from None
     if cut_off:
         raise CutOff
+    code = with_case_ignored(code)
     tree = parse(code := numbers.with_numbers_asked(code, parse(code), specs))
-    if all(isinstance(statement, ast.Pass) for statement in tree.body):
+    # A task that cannot be done stays on record, so that the answer does not claim it.
+    is_declined = code.startswith(examples.TASK) and not run.state["plan_rounds"]
+    if all(isinstance(statement, ast.Pass) for statement in tree.body) and not is_declined:
         return Drafts([])
     ran = (_as_written(step.get("code", "")) for step in with_status(run.state, "done"))
     if _statements(_as_written(code)) in map(_statements, ran):
-        raise Unreadable(_HAS_RUN)
-    lines, goes_on = code.split("\n"), len(tree.body) > 1 and ast.unparse(tree.body[-1]) == "..."
+        raise Unreadable(HAS_RUN)
+    lines = with_choices_checked(code, specs).split("\n")
+    goes_on = len(tree.body) > 1 and ast.unparse(tree.body[-1]) == "..."
     if goes_on:
         kept = ", ".join(f'"{name}": {name}' for name in _assigned(tree))
-        lines.append(f"result = {{{kept}}}{_ADDED}")
-    code = "\n".join([*(line + _ADDED for line in _opening(run, tree)), *lines])
+        lines.append(f"result = {{{kept}}}{ADDED}")
+    code = "\n".join([*(line + ADDED for line in _opening(run, tree)), *lines])
     tools = Program.of(code, specs).tools
     return Drafts([Draft(other={"code": code})], more=goes_on, called=tools)
 
@@ -138,12 +143,12 @@ def _opening(run: Situation, tree: ast.Module) -> list[str]:
 def variables_of(record: Record) -> dict[str, Any] | None:
     """What a program that was to be continued has left, if it is one."""
     result = record.get("result")
-    return result if record.get("code", "").endswith(_ADDED) and isinstance(result, dict) else None
+    return result if record.get("code", "").endswith(ADDED) and isinstance(result, dict) else None
 
 
 def _as_written(code: str) -> str:
     lines = code.replace(f"{numbers.ASK_NUMBER}(", "ask(").split("\n")
-    return "\n".join(line for line in lines if not line.endswith(_ADDED))
+    return "\n".join(line for line in lines if not line.endswith(ADDED))
 
 
 def _show(plan: Plan) -> str:
@@ -163,14 +168,18 @@ def progress(run: Situation) -> list[Part] | None:
     room = min(_SEEN_CHARS, run.limits.max_observation_chars)
     for record in ran:
         if record["status"] == "done":
-            *_, (name, value) = (variables_of(record) or {record["id"]: record["result"]}).items()
-            seen = shorten(value, room)
-            seen = json.dumps(seen, ensure_ascii=False) if isinstance(value, str) else seen
-            told = f"{name} = {seen}\n\n{examples.GO_ON.format(request=request)}"
+            variables = variables_of(record) or {record["id"]: record["result"]}
+            seen = [_assignment(*each, room) for each in [*variables.items()][-_VARIABLES_SEEN:]]
+            told = "\n".join([*seen, "", examples.GO_ON.format(request=request)])
         else:
             calls = [call for call in calls_by_step(records)[record["id"]] if "result" in call]
-            error = (record.get("error") or "").rpartition(f"{_ADDED}`: ")[2]
+            error = (record.get("error") or "").rpartition(f"{ADDED}`: ")[2]
             made = [call_in_words(call, room // 3) for call in calls if call["status"] == "done"]
             told = "\n".join([*made[-3:], f"Error: {error}", "", examples.MEND])
         parts.append(flexible(AIMessage(_as_written(record["code"])), told))
     return parts
+
+
+def _assignment(name: str, value: Any, room: int) -> str:
+    seen = shorten(value, room)
+    return f"{name} = {json.dumps(seen, ensure_ascii=False) if isinstance(value, str) else seen}"
