@@ -69,7 +69,7 @@ loans = list_loans(member_id="M-204")
 result = max(loans, key=lambda loan: loan["pages"])""",
     ),
     (
-        "Request: Cut Jon Aker's fine by 15%, and give the loan that he must return first 3 more days.",
+        "Request: Cut Jon Aker's fine by 15%, and give his next loan due 3 more days.",
         """\
 # Task: lower Jon Aker's fine by 15%, and extend his loan with the earliest due date.
 member = find_member(name="Jon Aker")
