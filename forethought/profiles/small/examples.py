@@ -31,7 +31,8 @@ Tools:
 
 """
 _NOW = "\n\n(Now: Monday 2024-05-06 10:30)"
-TASK = "# Task:"
+_DATES = 'Dates: "tomorrow" is 2024-05-07.\n\n'
+TASK = "# Task"
 """Opens a program for a request that asks for a change."""
 GO_ON = "Go on with: {request}"
 MEND = "Write that program again, mended. If the work was refused or cannot be done, write pass."
@@ -39,24 +40,24 @@ MEND = "Write that program again, mended. If the work was refused or cannot be d
 
 PROGRAMS: Dialogue = [
     (
-        _LIBRARY + "Request: Renew Pia Lund's overdue loans by a week." + _NOW,
+        f"{_LIBRARY[:-1]}{_DATES}Request: Renew Pia Lund's loans that are due by tomorrow, for a week.{_NOW}",
         """\
-# Task: extend each of Pia Lund's loans that is due before today.
+# Task (Pia Lund): extend each of her loans that is due by 2024-05-07.
 member = find_member(name="Pia Lund")
 loans = list_loans(member_id=member["id"])
 for loan in loans:
-    if loan["due"] < "2024-05-06":
+    if loan["due"] <= "2024-05-07":
         renew_loan(loan_id=loan["id"], days=7)""",
     ),
     ("Request: Lovely, thank you!", "# Nothing is asked.\npass"),
     (
         "Request: Report loan L-17 as lost.",
-        "# Task: report a loan as lost. No tool does that.\npass",
+        "# Task (L-17): report it as lost. No tool does that.\npass",
     ),
     (
         "Request: 如果何芸的罚款超过 20 元，就发邮件提醒她。",
         """\
-# Task: email 何芸, but only if her fine is over 20.
+# Task (何芸): email her, but only if her fine is over 20.
 member = find_member(name="何芸")
 if member["fine"] > 20:
     send_notice(address=member["email"], text=f"您有 {member['fine']} 元罚款未缴。")""",
@@ -64,14 +65,14 @@ if member["fine"] > 20:
     (
         "Request: 会员 M-204 借的书里，哪本最厚？",
         """\
-# Question: which of member M-204's loans has the most pages?
+# Question (M-204): which of that member's loans has the most pages?
 loans = list_loans(member_id="M-204")
 result = max(loans, key=lambda loan: loan["pages"])""",
     ),
     (
         "Request: Cut Jon Aker's fine by 15%, and give his next loan due 3 more days.",
         """\
-# Task: lower Jon Aker's fine by 15%, and extend his loan with the earliest due date.
+# Task (Jon Aker): lower his fine by 15%, and extend his loan with the earliest due date.
 member = find_member(name="Jon Aker")
 set_fine(member_id=member["id"], fine=member["fine"] * (1 - 15 / 100))
 loans = list_loans(member_id=member["id"])
@@ -81,7 +82,7 @@ renew_loan(loan_id=loan["id"], days=3)""",
     (
         "Request: 周岚借的那本 atlas 续借五天。",
         """\
-# Task: extend 周岚's loan whose title has "atlas".
+# Task (周岚, atlas): extend her loan whose title has "atlas".
 member = find_member(name="周岚")
 loans = list_loans(member_id=member["id"])
 for loan in loans:
@@ -89,11 +90,25 @@ for loan in loans:
         renew_loan(loan_id=loan["id"], days=5)""",
     ),
     (
+        "Request: Jon Aker has paid 4.50. Note that.",
+        """\
+# Task (Jon Aker): subtract 4.50 from his fine.
+member = find_member(name="Jon Aker")
+set_fine(member_id=member["id"], fine=member["fine"] - 4.5)""",
+    ),
+    (
+        "Request: Please renew L-88 and L-90 for ten days.",
+        """\
+# Task (L-88, L-90): extend both. Their ids are given.
+renew_loan(loan_id="L-88", days=10)
+renew_loan(loan_id="L-90", days=10)""",
+    ),
+    (
         "Tools:\n- tide(port: str, days: int = 1): The tide.\n"
         '- convert(metres: number, unit: "feet"|"yards"): Convert a length.\n\n'
         "Request: I need the tides in Cork and Brest, and 12 m in feet.",
         """\
-# Question: 1. the tide in Cork; 2. the tide in Brest; 3. 12 m in feet.
+# Question (Cork, Brest, 12 m): 1. the tide in Cork; 2. the tide in Brest; 3. 12 m in feet.
 result = [tide(port="Cork"), tide(port="Brest"), convert(metres=12, unit="feet")]""",
     ),
 ]
@@ -109,7 +124,7 @@ def _seen(variable: str, request: str) -> str:
 LOOKS: Dialogue = [
     (
         f"Tools:\n- search_wiki(words: str) -> str: Search the town's wiki.\n\nRequest: {_SCHOOL}",
-        "# Question: which is Ivo Brandt's school, and how many pupils has it?\n"
+        "# Question (Ivo Brandt): which is his school, and how many pupils has it?\n"
         'page = search_wiki(words="Ivo Brandt")\n...',
     ),
     (
@@ -120,7 +135,7 @@ LOOKS: Dialogue = [
     (
         f"{_GARDEN}Request: {_FREE}",
         """\
-# Task: assign bed 0412 to Ada, but only if no bed in house B is hers.
+# Task (Ada, 0412, house B): assign the bed to her, but only if no bed in house B is hers.
 gardener = find_gardener(name="Ada")
 beds = search_beds(house="B")
 ...""",
@@ -136,7 +151,7 @@ if not any(bed["keeper"] == gardener["badge"] for bed in beds):
     ),
     (
         f"Request: {_DRIEST}",
-        '# Task: water the driest bed in house B.\nbeds = search_beds(house="B")\n...',
+        '# Task (B 棚): water the driest bed in house B.\nbeds = search_beds(house="B")\n...',
     ),
     (
         _seen('beds = [{"no": "0412", "wet": "31"}, {"no": "0413", "wet": "9"}]', _DRIEST),

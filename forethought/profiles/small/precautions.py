@@ -1,15 +1,49 @@
 """Amend a small model's program where it would run without an error, and do the wrong thing."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
-from forethought.plan.program import Program, parse
+from forethought.plan.program import Program, parse, python_name
 from forethought.plan.tool_spec import Specs
+from forethought.text import Unreadable
 
 ADDED = "  # added"
 """Ends each line that is added to what the model wrote."""
 _SEVERAL = "There are several, in no order. Choose by a field, with min, max or if."
 _COMPOUND = (ast.For, ast.If, ast.While, ast.With, ast.Try, ast.FunctionDef, ast.Match)
+
+
+def up_to_a_look(code: str, unseen: Collection[str]) -> str:
+    """`code` as far as its first calls of `unseen` tools, and then `...`. The rest is a guess."""
+    functions, kept, waiting = set(map(python_name, unseen)), [], set[str]()
+    for line in code.split("\n"):
+        match _statement(line):
+            case ast.Assign([ast.Name(name)], ast.Call(ast.Name(function)) as call) if (
+                function in functions and (waiting or name != "result")
+            ):
+                if waiting & _names(call):
+                    break
+                waiting.add(name)
+            case ast.Assign([ast.Name("result")], ast.List(items)) if waiting:
+                if all(isinstance(item, ast.Name) for item in items):
+                    return "\n".join([*kept, line])
+                break
+            case _ if waiting:
+                break
+        kept.append(line)
+    return "\n".join([*kept, "..."]) if waiting else code
+
+
+def _statement(line: str) -> ast.stmt | None:
+    """What a line says, if it is a whole statement at the top level."""
+    try:
+        return None if line[:1].isspace() else next(iter(parse(line).body), None)
+    except Unreadable:
+        return None
+
+
+def _names(node: ast.AST) -> set[str]:
+    return {each.id for each in ast.walk(node) if isinstance(each, ast.Name)}
 
 
 def with_case_ignored(code: str) -> str:
@@ -61,9 +95,8 @@ def _taken_by_place(statement: ast.stmt, lookups: set[ast.Call]) -> Iterator[str
     own |= {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}
     for node in nodes:
         if isinstance(node, ast.Subscript) and ast.unparse(node.slice) in ("0", "-1"):
-            names = {each.id for each in ast.walk(node.value) if isinstance(each, ast.Name)}
             is_list = isinstance(node.value, ast.Name) or node.value in lookups
-            if is_list and not names & own:
+            if is_list and not _names(node.value) & own:
                 yield ast.unparse(node.value)
 
 

@@ -28,7 +28,7 @@ from forethought.profiles.shapes import (
 )
 from forethought.profiles.small import copying, examples, grammars, numbers, programs
 from forethought.profiles.small.days import days_named
-from forethought.profiles.small.descriptions import describe, has_known_shape, needs_an_id
+from forethought.profiles.small.descriptions import describe, needs_an_id
 from forethought.profiles.small.findings import findings
 from forethought.profiles.small.program_grammar import only_searches, program_grammar
 from forethought.profiles.small.searches import ASK, SEARCHES
@@ -187,9 +187,7 @@ class Small(Profile):
         return {name: spec for name, spec in shape.described.items() if not needs_an_id(spec)}
 
     def _program_grammar(self, plan: PlanReply) -> str:
-        repair, ready = self.run.state["repair"], self._ready(plan)
-        # Free to look again, it would write the same program again.
-        unseen = [] if repair and repair["reason"] == programs.HAS_RUN else self._unseen()
+        unseen, ready = programs.unseen(self.run), self._ready(plan)
         must_look = all(name in unseen for name, spec in ready.items() if spec.read_only)
         return program_grammar(
             ready if must_look else plan.described,
@@ -197,6 +195,7 @@ class Small(Profile):
             unseen=unseen,
             told=self._told(plan),
             knows_an_id=self._knows_an_id(plan),
+            has_variables=bool(self.run.state["records"]),
             may_keep=plan.may_keep and bool(pending(self.run.state)),
         )
 
@@ -210,17 +209,6 @@ class Small(Profile):
             return grammars.plan_grammar(*tools, may_keep=may_keep)
         has_tools = bool(self.run.toolbox.specs)
         return grammars.goals_grammar(plan.subagents, may_omit=has_tools, may_keep=may_keep)
-
-    def _unseen(self) -> list[str]:
-        """The look-ups whose results the planner must see before it uses them."""
-        toolbox, records = self.run.toolbox, self.run.state["records"].values()
-        # One text says nothing of the next.
-        seen = {r.get("tool") for r in records if isinstance(r.get("result"), dict | list)}
-        # Where no tool is marked, any may be a look-up.
-        lookups = (toolbox.read_only or toolbox.specs) if self.run.setup.replan else ()
-        return [
-            n for n in lookups if n not in seen and not has_known_shape(toolbox.specs[n].returns)
-        ]
 
     def _told(self, shape: UsingTools) -> str:
         """Under a Chinese request, all the text that a look-up can take its characters from."""

@@ -21,6 +21,7 @@ _LETTERS = '[a-z] | "result" | "True" | "False" | "None" | "E" [0-9]+ | "json" |
 _DEPTH = 3
 _RULES = r"""
 comment ::= "# " [^\n]{1,200} "\n"
+remark ::= "# " [^\n]{1,100}
 word ::= [a-zA-Z_] [a-zA-Z0-9_]{0,40}
 names ::= name (", " name){0,3}
 number ::= [0-9]{1,24} ("." [0-9]{1,18})? ("e" "-"? [0-9]{1,3})?
@@ -29,7 +30,7 @@ field ::= "{" [^"{}\n]{1,80} "}"
 text ::= "\"" ([^"\\\n] | escape)* "\"" | "'" ([^'\\\n] | escape)* "'" | formatted
 formatted ::= "f\"" ([^"{}\\\n] | escape | field)* "\""
 copied ::= "\"" (letter | escape | [{}])* "\"" | "f\"" (letter | escape | field)* "\""
-plain ::= name | number | asking | function "(" arguments? ")" | "(" items ")" | group
+fresh ::= number | asking | function "(" arguments? ")" | "(" items ")" | group
 group ::= "[" items? "]" | mapping
 mapping ::= "{" (expr (": " expr)? (separator expr (": " expr)?)*)? "}"
 separator ::= ", " | " for " names " in "
@@ -39,11 +40,11 @@ argument ::= (word "=")? ("lambda " name ": ")? expr
 part ::= "[" (expr | expr? ":" expr?) "]" | "." (method "(" arguments? ")" | attribute)
 sign ::= "not " | "-"
 rest ::= part* (" " (operator | "not in") " " expr)?
-computed ::= sign? (plain | call) rest
+computed ::= sign? (name | fresh | call) rest
 expr ::= computed | text rest
 action ::= call | "print(" arguments ")" | name part+ | name part+ " = " expr
 update ::= name part* " " [-+*] "= " expr
-simple ::= action | update | names " = " expr | "pass" | "break" | "continue"
+simple ::= action | update | names " = " expr | "pass" | "break" | "continue" | remark
 """
 # Where tools only search and calculate, every value is a name or a number, and has no parts.
 _FACTS = """
@@ -62,6 +63,7 @@ def program_grammar(
     unseen: Collection[str],
     told: str,
     knows_an_id: bool,
+    has_variables: bool,
     may_keep: bool,
 ) -> str:
     """The grammar of a program that calls `specs`, or `others` with no arguments.
@@ -72,6 +74,7 @@ def program_grammar(
         unseen: The tools whose result, once it is in a variable, must be seen before going on.
         told: The text from which a look-up must take its Chinese characters.
         knows_an_id: Whether an id may be written out, and need not come from a result.
+        has_variables: Whether an earlier program may have left some.
         may_keep: Whether a replanner may leave the plan as it is.
     """
     rule_of = {name: f"call{number}" for number, name in enumerate([*specs, *others])}
@@ -79,17 +82,21 @@ def program_grammar(
     calls = {name: rule for name, rule in rule_of.items() if rule not in searches}
     looks = " | ".join(rule for name, rule in calls.items() if name in unseen)
     known = "".join(f" | {rule}" for name, rule in calls.items() if name not in unseen)
-    seen = rf'name " = " ({looks}) "\n"'
-    look = rf'({seen}){{1,3}} "..."' if looks else '"pass"'
+    # Held to `...` where it wants to go on, the model writes nonsense. That line is dropped.
+    look = rf'(name " = " ({looks}) "\n"){{1,6}} [^\n]{{0,100}}' if looks else '"pass"'
     keep = " | " + literal('{"keep": true}') if may_keep else ""
-    top = f'action | update | names " = " sign? (plain | text{known}) rest | compound0'
-    top += ' | "result" [0-9]? " = " call'
-    body = rf'(top "\n"){{0,24}} (top | {look})'
+    first = f'call | names " = " sign? (fresh | text{known}) rest | "result = " call | compound0'
+    top = 'first | action | update | names " = " sign? name rest | remark'
+    body = rf'(top "\n" "\n"?){{0,24}} (top | look)'
+    if not has_variables:
+        body = rf'look | first ("\n" "\n"? {body})?'
     if only_searches(specs):
         body = r'([a-l] " = " fact "\n"){0,12} "result = " fact'
     rules = [
         rf'root ::= comment ({body} | "pass") "\n"?{keep}',
+        f"first ::= {first}",
         f"top ::= {top}",
+        f"look ::= {look}",
         # Passages go only to `ask`. Free to name a variable after the search, the model would.
         f"name ::= {_LETTERS if searches else 'word'}",
         f'asking ::= "ask(" text (", " ({" | ".join([*searches, "expr"])}))* ")"',
@@ -116,10 +123,11 @@ def only_searches(specs: Specs) -> bool:
 def _compound(depth: int) -> list[str]:
     line, block = "\n" + "    " * depth, f"block{depth}"
     inner = f"simple | compound{depth + 1}" if depth + 1 < _DEPTH else "simple"
-    branches = f"({literal(line + 'elif ')} expr {block})* ({literal(line + 'else')} {block})?"
+    otherwise = f"({literal(line + 'else')} {block})?"
+    branches = f"({literal(line + 'elif ')} expr {block})*"
     loop = f'"for " names " in " expr {block}'
     return [
-        f'compound{depth} ::= "if " expr {block} {branches} | {loop}',
+        f'compound{depth} ::= ("if " expr {block} {branches} | {loop}) {otherwise}',
         f'{block} ::= ":" ({literal(line + "    ")} ({inner})){{1,8}}',
     ]
 

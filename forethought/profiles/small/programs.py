@@ -21,9 +21,10 @@ from forethought.plan.progress import steps_of, with_status
 from forethought.plan.records import calls_by_step, is_final
 from forethought.plan.tool_spec import Specs
 from forethought.profiles.default import PlanFormat, Situation
-from forethought.profiles.small import examples, numbers
+from forethought.profiles.small import examples, numbers, precautions
+from forethought.profiles.small.descriptions import has_known_shape
 from forethought.profiles.small.findings import call_in_words
-from forethought.profiles.small.precautions import ADDED, with_case_ignored, with_choices_checked
+from forethought.profiles.small.precautions import ADDED
 from forethought.state import Plan, Record
 from forethought.text import CutOff, Unreadable
 from forethought.text.shorten import shorten
@@ -38,7 +39,7 @@ one comment that says it in English.
 - Put what the user wants to know in `result`.
 - If nothing is asked, or no tool does what is asked, write pass."""
 _LOOK_RULE = "\n- To see a result whose shape is unknown, end with ... and you will go on from it."
-HAS_RUN = "That has run already. Write only what remains to be done, or else pass."
+_HAS_RUN = "That has run already. Write only what remains to be done, or else pass."
 _GIVEN = {
     **{name: f"from datetime import {name}" for name in ("date", "datetime", "timedelta")},
     **{name: f"import {name}" for name in ("json", "math", "re", "statistics")},
@@ -73,6 +74,19 @@ def program_format(run: Situation) -> PlanFormat:
     )
 
 
+def unseen(run: Situation) -> list[str]:
+    """The look-ups whose results the planner must see before it uses them."""
+    specs, repair = run.toolbox.specs, run.state["repair"]
+    # Made to look again, it would write the same program again.
+    if not run.setup.replan or (repair and repair["reason"] == _HAS_RUN):
+        return []
+    records = run.state["records"].values()
+    # One text says nothing of the next.
+    seen = {r.get("tool") for r in records if isinstance(r.get("result"), dict | list)}
+    lookups = run.toolbox.read_only or specs  # where no tool is marked, any may be one
+    return [n for n in lookups if n not in seen and not has_known_shape(specs[n].returns)]
+
+
 def _read(run: Situation, text: str, specs: Specs, *, cut_off: bool = False) -> Drafts:
     """A program, or else a plan in any of the usual layouts."""
     if (code := _code_in(text)) is None:
@@ -84,7 +98,7 @@ def _read(run: Situation, text: str, specs: Specs, *, cut_off: bool = False) -> 
             raise Unreadable("Write the Python program alone, or else pass.") from None
     if cut_off:
         raise CutOff
-    code = with_case_ignored(code)
+    code = precautions.with_case_ignored(precautions.up_to_a_look(code, unseen(run)))
     tree = parse(code := numbers.with_numbers_asked(code, parse(code), specs))
     # A task that cannot be done stays on record, so that the answer does not claim it.
     is_declined = code.startswith(examples.TASK) and not run.state["plan_rounds"]
@@ -92,8 +106,8 @@ def _read(run: Situation, text: str, specs: Specs, *, cut_off: bool = False) -> 
         return Drafts([])
     ran = (_as_written(step.get("code", "")) for step in with_status(run.state, "done"))
     if _statements(_as_written(code)) in map(_statements, ran):
-        raise Unreadable(HAS_RUN)
-    lines = with_choices_checked(code, specs).split("\n")
+        raise Unreadable(_HAS_RUN)
+    lines = precautions.with_choices_checked(code, specs).split("\n")
     goes_on = len(tree.body) > 1 and ast.unparse(tree.body[-1]) == "..."
     if goes_on:
         kept = ", ".join(f'"{name}": {name}' for name in _assigned(tree))
