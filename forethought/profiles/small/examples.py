@@ -40,7 +40,7 @@ MEND = "Write that program again, mended. If the work was refused or cannot be d
 
 PROGRAMS: Dialogue = [
     (
-        f"{_LIBRARY[:-1]}{_DATES}Request: Renew Pia Lund's loans that are due by tomorrow, for a week.{_NOW}",
+        f"{_LIBRARY[:-1]}{_DATES}Request: Renew for a week what Pia Lund has due by tomorrow.{_NOW}",
         """\
 # Task (Pia Lund): extend each of her loans that is due by 2024-05-07.
 member = find_member(name="Pia Lund")
@@ -63,9 +63,9 @@ if member["fine"] > 20:
     send_notice(address=member["email"], text=f"您有 {member['fine']} 元罚款未缴。")""",
     ),
     (
-        "Request: 会员 M-204 借的书里，哪本最厚？",
+        "Request: What is the longest book that member M-204 has out?",
         """\
-# Question (M-204): which of that member's loans has the most pages?
+# Question (M-204): which loan has the most pages? The id is given.
 loans = list_loans(member_id="M-204")
 result = max(loans, key=lambda loan: loan["pages"])""",
     ),
@@ -114,7 +114,8 @@ result = [tide(port="Cork"), tide(port="Brest"), convert(metres=12, unit="feet")
 ]
 _SCHOOL = "How many pupils has the school that Ivo Brandt heads?"
 _FREE = "Put Ada in charge of bed 0412, unless she has a bed in house B already."
-_DRIEST = "给 B 棚最干的苗床浇 5 升水。"
+_DRIEST = "Give the driest bed in house B 5 litres."
+_HAND_OVER = "罗敏管的苗床，超过 6 平米的都交给孙禾。"
 
 
 def _seen(variable: str, request: str) -> str:
@@ -145,20 +146,41 @@ beds = search_beds(house="B")
             'gardener = {"badge": 58, "name": "Ada"}\nbeds = [{"no": "0413", "keeper": 31}]', _FREE
         ),
         """\
-# A bed is hers if its "keeper" is her "badge".
+# Assign it, but only if no bed's "keeper" is her "badge".
 if not any(bed["keeper"] == gardener["badge"] for bed in beds):
     assign_bed(bed_id="0412", gardener_id=gardener["badge"])""",
     ),
     (
         f"Request: {_DRIEST}",
-        '# Task (B 棚): water the driest bed in house B.\nbeds = search_beds(house="B")\n...',
+        '# Task (house B): water its driest bed.\nbeds = search_beds(house="B")\n...',
     ),
     (
         _seen('beds = [{"no": "0412", "wet": "31"}, {"no": "0413", "wet": "9"}]', _DRIEST),
         """\
-# The driest has the least "wet".
+# Water the bed with the least "wet".
 bed = min(beds, key=lambda bed: int(bed["wet"]))
 water_bed(bed_id=bed["no"], litres=5)""",
+    ),
+    (
+        f"Request: {_HAND_OVER}",
+        """\
+# Task (罗敏, 孙禾): assign each of 罗敏's beds that is larger than 6 to 孙禾.
+old = find_gardener(name="罗敏")
+new = find_gardener(name="孙禾")
+beds = search_beds()
+...""",
+    ),
+    (
+        _seen(
+            'old = {"badge": 12}\nnew = {"badge": 40}\n'
+            'beds = [{"no": "0207", "keeper": 12, "area": 8}]',
+            _HAND_OVER,
+        ),
+        """\
+# Assign each bed whose "keeper" is 罗敏's "badge" and whose "area" is over 6.
+for bed in beds:
+    if bed["keeper"] == old["badge"] and bed["area"] > 6:
+        assign_bed(bed_id=bed["no"], gardener_id=new["badge"])""",
     ),
 ]
 """For a planner that can see a result and go on."""

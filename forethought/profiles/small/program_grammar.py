@@ -86,8 +86,8 @@ def program_grammar(
     look = rf'(name " = " ({looks}) "\n"){{1,6}} [^\n]{{0,100}}' if looks else '"pass"'
     keep = " | " + literal('{"keep": true}') if may_keep else ""
     first = f'call | names " = " sign? (fresh | text{known}) rest | "result = " call | compound0'
-    top = 'first | action | update | names " = " sign? name rest | remark'
-    body = rf'(top "\n" "\n"?){{0,24}} (top | look)'
+    top = 'first | action | update | names " = " sign? name rest | remark | "pass"'
+    body = r'(top "\n" "\n"?){0,24} (top | look)'
     if not has_variables:
         body = rf'look | first ("\n" "\n"? {body})?'
     if only_searches(specs):
