@@ -274,6 +274,8 @@ class TurnMark(TypedDict):
     """It ended with the results of `return_direct` tools."""
     given: NotRequired[list[Any]]
     """The plans that a person wrote or edited. Their values are not made up."""
+    relevant: NotRequired[dict[str, bool]]
+    """For each tool that a model was asked about, whether the request calls for it."""
     unanswered: NotRequired[bool]
     """It ended in a fixed text, as no model could write an answer."""
 

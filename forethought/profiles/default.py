@@ -14,7 +14,7 @@ from forethought.limits import Limits
 from forethought.models.constraints import Constraint
 from forethought.models.prompt import Part
 from forethought.parsing.drafts import Drafts, find_drafts
-from forethought.plan.tool_spec import Specs
+from forethought.plan.tool_spec import Specs, ToolSpec
 from forethought.profiles.shapes import Shape
 from forethought.state import Plan, RunState
 from forethought.text.values import as_text
@@ -62,6 +62,16 @@ class Example(NamedTuple):
 
     def shown(self, text: str) -> str:
         return text if self.thoughts else THOUGHT_LINE.sub("", text)
+
+
+class ToolQuestion(NamedTuple):
+    """A question about a tool, which is answered with Yes or No."""
+
+    purpose: str
+    examples: Sequence[BaseMessage]
+    text: str
+    constraint: Constraint
+    needs_request: bool = False
 
 
 @dataclass(frozen=True)
@@ -132,6 +142,10 @@ class Profile:
     def goal(self, goal: str, results: Mapping[str, str]) -> tuple[str, Mapping[str, str]]:
         """A step's goal as it is put, and the results that are shown beside it."""
         return goal, results
+
+    def questions_about(self, spec: ToolSpec) -> list[ToolQuestion]:
+        """A tool that is not `read_only` is refused if the answer to each of these is No."""
+        return []
 
     def findings(self) -> list[Part] | None:
         """A plan as the solver is to see it. None shows every step and its result."""

@@ -10,6 +10,7 @@ from langchain_core.messages import AIMessage
 from forethought.engine.edits import given_plan
 from forethought.engine.middleware.hooks import stop_turn
 from forethought.engine.node_run import NodeRun, Rebuild, repair_parts
+from forethought.engine.relevance import check_relevance
 from forethought.engine.shortlist import Shortlist, shortlist
 from forethought.models.call import Request
 from forethought.models.prompt import Part, fixed, flexible
@@ -47,6 +48,7 @@ async def make_plan(run: NodeRun) -> Update:
         if again := offered.second_try("planner", drafts.tools):
             return again
         plan = await checked(run, drafts, Earlier())
+        await check_relevance(run, "planner", drafts.tools)
         return {**propose(run, plan), **early.hand_over(plan)}
     except Unreadable as error:
         return send_back(run, "planner", reply, error)

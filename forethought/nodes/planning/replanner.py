@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import cast
 
 from forethought.engine.node_run import NodeRun
+from forethought.engine.relevance import check_relevance
 from forethought.engine.shortlist import shortlist
 from forethought.models.prompt import Part, fixed, flexible
 from forethought.nodes.planning import prompts
@@ -40,6 +41,7 @@ async def revise_plan(run: NodeRun) -> Update:
         if again := offered.second_try("replanner", drafts.tools):
             return again
         plan = await checked(run, drafts, earlier)
+        await check_relevance(run, "replanner", drafts.tools)
     except Unreadable as error:
         return send_back(run, "replanner", reply, error)
     new = [step for step in plan["steps"] if step["id"] not in earlier.finished]

@@ -12,6 +12,7 @@ from langchain_core.messages import AIMessage, ToolMessage
 from forethought.engine.formatter import as_stored
 from forethought.engine.node_run import NodeRun, repair_parts
 from forethought.engine.prompts import LANGUAGE, LANGUAGE_REMINDER, NO_REQUEST
+from forethought.engine.relevance import check_relevance
 from forethought.engine.report import (
     NO_CLOSING_CALL,
     as_answer,
@@ -73,6 +74,10 @@ async def choose_move(run: NodeRun) -> Update:
             return end_turn(run, AIMessage(as_text(why)), "gave_up")
     if again := offered.second_try(request.role, offered.asked_for_by(move.actions)):
         return again
+    try:
+        await check_relevance(run, request.role, (action.tool for action in move.actions))
+    except Unreadable as error:
+        return run.ask_again(request.role, reply, error)
     calls = _calls(run, move.actions)
     message = _message(run, request, reply, move.actions[0].thought or "", calls)
     if run.setup.app.hooks["after_model"]:

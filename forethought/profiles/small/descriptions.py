@@ -14,6 +14,7 @@ from forethought.tools.terms import split_names
 
 _DESCRIPTION_CHARS = 1000
 _NOISE = re.compile(r"^(?:[ \t]*-{3,}|Parameters|Args:)$|, optional$", re.MULTILINE)
+_SENTENCE_END = re.compile(r"(?<=\w\w\.) (?=[A-Z]|[a-z_]+ :)|(?<=。)")
 _UNTYPED = re.compile(r": any(?: (=) |(?=[,)]))")
 
 
@@ -27,6 +28,10 @@ def _short(spec: ToolSpec, as_python: bool) -> ToolSpec:
     text = " ".join(_NOISE.sub("", without_examples(spec.description)).split())
     name = python_name(spec.name) if as_python else spec.name
     return replace(spec, name=name, description=shorten(text, _DESCRIPTION_CHARS))
+
+
+def in_a_sentence(spec: ToolSpec) -> str:
+    return f"{spec.name}: {_SENTENCE_END.split(_short(spec, False).description)[0]}"
 
 
 def is_an_id(parameter: str) -> bool:

@@ -3,8 +3,21 @@
 Each has made-up tools of its own, so that they are the same for every graph and are read once.
 """
 
+from langchain_core.messages import AIMessage, BaseMessage, HumanMessage
+
+from forethought.local import EXAMPLE
+
 Dialogue = list[tuple[str, str]]
 """What the user says, and what the model replies."""
+
+
+def as_turns(dialogue: Dialogue) -> list[BaseMessage]:
+    turns: list[BaseMessage] = []
+    for said, reply in dialogue:
+        turns += [HumanMessage(said), AIMessage(reply)]
+    turns[-1].name = EXAMPLE
+    return turns
+
 
 NOTICE = "The conversation begins with examples, whose tools and facts are made up."
 
@@ -40,7 +53,7 @@ MEND = "Write that program again, mended. If the work was refused or cannot be d
 
 PROGRAMS: Dialogue = [
     (
-        f"{_LIBRARY[:-1]}{_DATES}Request: Renew for a week what Pia Lund has due by tomorrow.{_NOW}",
+        f"{_LIBRARY[:-1]}{_DATES}Request: Add a week to Pia Lund's loans due by tomorrow.{_NOW}",
         """\
 # Task (Pia Lund): extend each of her loans that is due by 2024-05-07.
 member = find_member(name="Pia Lund")

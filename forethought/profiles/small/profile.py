@@ -5,15 +5,14 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping, Sequence
 
-from langchain_core.messages import AIMessage, BaseMessage, HumanMessage
+from langchain_core.messages import BaseMessage
 
-from forethought.local import EXAMPLE
 from forethought.models.constraints import Constraint
 from forethought.models.prompt import Part
 from forethought.plan.progress import pending
 from forethought.plan.references import replace_shown
-from forethought.plan.tool_spec import Specs
-from forethought.profiles.default import Example, PlanFormat, Profile
+from forethought.plan.tool_spec import Specs, ToolSpec
+from forethought.profiles.default import Example, PlanFormat, Profile, ToolQuestion
 from forethought.profiles.shapes import (
     AgentMove,
     Answer,
@@ -26,7 +25,7 @@ from forethought.profiles.shapes import (
     UsingTools,
     Verdict,
 )
-from forethought.profiles.small import copying, examples, grammars, numbers, programs
+from forethought.profiles.small import copying, examples, grammars, numbers, programs, questions
 from forethought.profiles.small.days import days_named
 from forethought.profiles.small.descriptions import describe, needs_an_id
 from forethought.profiles.small.findings import findings
@@ -88,11 +87,8 @@ class Small(Profile):
             # It follows the last examples most closely.
             alone = only_searches(self.run.toolbox.specs)
             dialogue = searches if alone else dialogue + looks + searches
-        turns: list[BaseMessage] = []
-        for said, reply in dialogue:
-            turns += [HumanMessage(said), AIMessage(example.shown(reply))]
-        turns[-1].name = EXAMPLE
-        return examples.NOTICE, turns
+        shown = [(said, example.shown(reply)) for said, reply in dialogue]
+        return examples.NOTICE, examples.as_turns(shown)
 
     def describe(self, specs: Specs, *, results: bool) -> str:
         as_python = self.role == "planner"
@@ -144,6 +140,9 @@ class Small(Profile):
         short = {name: results[name] for name in named if _SHORT.fullmatch(results[name])}
         return replace_shown(goal, short), {n: t for n, t in results.items() if n not in short}
 
+    def questions_about(self, spec: ToolSpec) -> list[ToolQuestion]:
+        return questions.questions_about(spec)
+
     def findings(self) -> list[Part] | None:
         return findings(self.run)
 
@@ -168,7 +167,7 @@ class Small(Profile):
             return grammars.ANY_ANSWER
         records, toolbox = self.run.state["records"].values(), self.run.toolbox
         changing = toolbox.specs.keys() - toolbox.read_only
-        was_meant = any(
+        was_meant = programs.irrelevant(self.run) or any(
             record.get("tool") in changing or examples.TASK in record.get("code", "")
             for record in records
         )
@@ -182,19 +181,23 @@ class Small(Profile):
 
     def _ready(self, shape: UsingTools) -> Specs:
         """The tools that can be called now. Offered one that needs an id, it would make one up."""
-        if self._knows_an_id(shape):
-            return shape.described
-        return {name: spec for name, spec in shape.described.items() if not needs_an_id(spec)}
+        knows_an_id, irrelevant = self._knows_an_id(shape), programs.irrelevant(self.run)
+        return {
+            name: spec
+            for name, spec in shape.described.items()
+            if name not in irrelevant and (knows_an_id or not needs_an_id(spec))
+        }
 
     def _program_grammar(self, plan: PlanReply) -> str:
-        unseen, ready = programs.unseen(self.run), self._ready(plan)
+        unseen, knows_an_id = programs.unseen(self.run), self._knows_an_id(plan)
+        ready = {n: s for n, s in plan.described.items() if knows_an_id or not needs_an_id(s)}
         must_look = all(name in unseen for name, spec in ready.items() if spec.read_only)
         return program_grammar(
             ready if must_look else plan.described,
             plan.others,
             unseen=unseen,
             told=self._told(plan),
-            knows_an_id=self._knows_an_id(plan),
+            knows_an_id=knows_an_id,
             has_variables=bool(self.run.state["records"]),
             may_keep=plan.may_keep and bool(pending(self.run.state)),
         )

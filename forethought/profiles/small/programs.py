@@ -40,6 +40,7 @@ one comment that says it in English.
 - If nothing is asked, or no tool does what is asked, write pass."""
 _LOOK_RULE = "\n- To see a result whose shape is unknown, end with ... and you will go on from it."
 _HAS_RUN = "That has run already. Write only what remains to be done, or else pass."
+_DECLINED = f"{examples.TASK}: no tool does that.\npass"
 _GIVEN = {
     **{name: f"from datetime import {name}" for name in ("date", "datetime", "timedelta")},
     **{name: f"import {name}" for name in ("json", "math", "re", "statistics")},
@@ -74,6 +75,11 @@ def program_format(run: Situation) -> PlanFormat:
     )
 
 
+def irrelevant(run: Situation) -> set[str]:
+    """The tools that the model has found the request not to ask for."""
+    return {name for name, is_so in run.state["turn"].get("relevant", {}).items() if not is_so}
+
+
 def unseen(run: Situation) -> list[str]:
     """The look-ups whose results the planner must see before it uses them."""
     specs, repair = run.toolbox.specs, run.state["repair"]
@@ -99,6 +105,8 @@ def _read(run: Situation, text: str, specs: Specs, *, cut_off: bool = False) -> 
     if cut_off:
         raise CutOff
     code = precautions.with_case_ignored(precautions.up_to_a_look(code, unseen(run)))
+    if irrelevant(run) & set(Program.of(code, specs).tools):  # it has been told so, and insists
+        code = _DECLINED
     tree = parse(code := numbers.with_numbers_asked(code, parse(code), specs))
     # A task that cannot be done stays on record, so that the answer does not claim it.
     is_declined = code.startswith(examples.TASK) and not run.state["plan_rounds"]

@@ -1,0 +1,60 @@
+"""Ask a model whether the request calls for a tool, before that tool changes anything.
+
+A small model takes the nearest tool for a request that none serves, but can tell when it is asked.
+"""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from forethought.engine.instructions import Instructions
+from forethought.engine.node_run import NodeRun
+from forethought.models.call import Request
+from forethought.models.constraints import constraint_options
+from forethought.models.prompt import Part, fixed
+from forethought.profiles.default import ToolQuestion
+from forethought.text import Unreadable
+
+_NOT_ASKED_FOR = (
+    "The request does not ask for what {tool} does, so leave it out. If no tool does what is "
+    "asked, change nothing."
+)
+_EARLIER_MESSAGES = 2  # enough for "Yes, please"
+
+
+async def check_relevance(run: NodeRun, role: str, tools: Iterable[str | None]) -> None:
+    """Raise `Unreadable` if the model of `role` finds that one of `tools` is not asked for."""
+    for name in dict.fromkeys(tools):
+        spec = run.toolbox.specs.get(name or "")
+        if not spec or spec.read_only or not run.guards_values:
+            continue
+        if run.setup.is_builtin(spec.name) or spec.name in run.setup.approve_tools:
+            continue
+        verdicts = run.state["turn"].get("relevant", {})
+        if spec.name not in verdicts and (questions := run.profile(role).questions_about(spec)):
+            is_relevant = await _any_yes(run, role, questions)
+            run.mark(relevant=(verdicts := {**verdicts, spec.name: is_relevant}))
+        if not verdicts.get(spec.name, True):
+            raise Unreadable(_NOT_ASKED_FOR.format(tool=spec.name))
+
+
+async def _any_yes(run: NodeRun, role: str, questions: Iterable[ToolQuestion]) -> bool:
+    model, users = await run.model(role), await run.system_prompt()
+    for question in questions:
+        if not constraint_options(model.prefix, model.chat, question.constraint):
+            return True  # a free reply could not be read for certain
+        system = Instructions.of(
+            [question.purpose], users, run.conversation.system, "", question.examples
+        )
+        parts = [system, *(_request(run) if question.needs_request else ()), fixed(question.text)]
+        # On a copy, since a call forgets which tools the middleware had left to the model.
+        reply = await replace(run).ask(Request(role, parts, constraint=question.constraint))
+        if reply.text().strip() != "No":
+            return True
+    return False
+
+
+def _request(run: NodeRun) -> list[Part]:
+    conversation = replace(run.conversation, since=[], time="")
+    earlier = conversation.transcript()[1:][-_EARLIER_MESSAGES:]
+    quoted = [replace(part, source="transcript") for part in earlier]
+    return [*quoted, conversation.labelled_request()]

@@ -1,0 +1,51 @@
+"""What a small model is asked about a tool that it means to call."""
+
+from forethought.models.constraints import Constraint
+from forethought.plan.tool_spec import ToolSpec
+from forethought.profiles.default import ToolQuestion
+from forethought.profiles.small.descriptions import in_a_sentence
+from forethought.profiles.small.examples import as_turns
+
+_YES_OR_NO = Constraint('root ::= "Yes" | "No"')
+_ASKED = "Tool: {}\nDoes the request ask for what this tool does?"
+_LOOKS = "Tool: {}\nDoes this tool only find, read or calculate something?"
+_RENEW, _NOTICE = "renew_loan: Extend a loan.", "send_notice: Email a notice."
+_FINE, _WATER = "set_fine: Set a member's fine.", "water_bed: Water a bed."
+_REQUESTS = [
+    ("Renew Pia Lund's overdue loans.", _RENEW, "Yes"),
+    ("Report loan L-17 as lost.", _RENEW, "No"),
+    ("如果何芸的罚款超过 20 元，就提醒她。", _NOTICE, "Yes"),
+    ("Fertilise the leeks.", _WATER, "No"),
+    ("Jon has paid 4.50. Note that.", _FINE, "Yes"),
+    ("Buy a second copy of Jon's book.", _NOTICE, "No"),
+    ("Ada looks after bed 9 from now on.", "assign_bed: Put a gardener in charge.", "Yes"),
+    ("把何芸的书续借五天。", _FINE, "No"),
+    ("Find the driest bed, water it, and tell Ada.", _WATER, "Yes"),
+    ("Repair the cover of the book on loan L-4.", "end_loan: End a loan.", "No"),
+]
+_TOOLS = [
+    ("find_member: Find a member.", "Yes"),
+    (_RENEW, "No"),
+    (_NOTICE, "No"),
+    ("convert: Convert a length.", "Yes"),
+    ("reserve: Reserve a book.", "No"),
+    ("beds: The garden's beds.", "Yes"),
+]
+
+
+def questions_about(spec: ToolSpec) -> list[ToolQuestion]:
+    """A look-up that nobody has marked `read_only` may be needed on the way, and does no harm."""
+    tool = in_a_sentence(spec)
+    asked = [(f"Request: {said}\n\n{_ASKED.format(it)}", reply) for said, it, reply in _REQUESTS]
+    looks = [(_LOOKS.format(it), reply) for it, reply in _TOOLS]
+    return [
+        ToolQuestion(
+            "Say whether the user asks for what a tool does. A tool that does something else, "
+            "however near, is not asked for.",
+            as_turns(asked),
+            _ASKED.format(tool),
+            _YES_OR_NO,
+            needs_request=True,
+        ),
+        ToolQuestion("Say what kind a tool is.", as_turns(looks), _LOOKS.format(tool), _YES_OR_NO),
+    ]
