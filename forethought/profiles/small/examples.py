@@ -310,6 +310,7 @@ def _finish(thought: str, answer: str) -> str:
 
 
 _PIA = 'Observation: {"id": "M-31", "name": "Pia Lund", "email": "pl@example.org", "fine": 4}'
+_SUM = "Her fine is 4. 15% of 4 is 0.6, and 4 - 0.6 = 3.4."
 AGENT: Dialogue = [
     (
         WIKI + "How many pupils has the school that Ivo Brandt heads?",
@@ -331,9 +332,15 @@ AGENT: Dialogue = [
     (_PIA, _call("Now her loans.", "list_loans", '"member_id": "M-31"')),
     (
         'Observation: [{"id": "L-2", "due": "2024-05-20"}, {"id": "L-3", "due": "2024-04-29"}]',
-        _call("Only L-3 is due before today.", "renew_loan", '"loan_id": "L-3", "days": 7'),
+        _call(
+            "Today is 05-06. L-2 (05-20) is not overdue. L-3 (04-29) is.",
+            "renew_loan",
+            '"loan_id": "L-3", "days": 7',
+        ),
     ),
     ("Observation: Renewed.", _finish("That was all.", "I renewed her one overdue loan.")),
+    ("Cut her fine by 15%.", _call(_SUM, "set_fine", '"member_id": "M-31", "fine": 3.4')),
+    ("Observation: Saved.", _finish("That was all.", "I lowered her fine from 4 to 3.40.")),
     ("Lovely, thank you!", _finish("Nothing is asked.", "You are welcome!")),
     (
         "如果何芸的罚款超过 20 元，就发邮件提醒她。",

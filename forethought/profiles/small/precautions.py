@@ -15,7 +15,9 @@ _COMPOUND = (ast.For, ast.If, ast.While, ast.With, ast.Try, ast.FunctionDef, ast
 
 def up_to_a_look(code: str, unseen: Collection[str]) -> str:
     """`code` as far as its first calls of `unseen` tools, and then `...`. The rest is a guess."""
-    functions, kept, waiting = set(map(python_name, unseen)), [], set[str]()
+    functions = set(map(python_name, unseen))
+    kept: list[str] = []
+    waiting: set[str] = set()
     for line in code.split("\n"):
         match _statement(line):
             case ast.Assign([ast.Name(name)], ast.Call(ast.Name(function)) as call) if (

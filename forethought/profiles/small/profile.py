@@ -165,12 +165,9 @@ class Small(Profile):
         """The grammar's rule for an answer, which must not claim a change if none was made."""
         if not self._is_unchanged():
             return grammars.ANY_ANSWER
-        records, toolbox = self.run.state["records"].values(), self.run.toolbox
-        changing = toolbox.specs.keys() - toolbox.read_only
-        was_meant = programs.irrelevant(self.run) or any(
-            record.get("tool") in changing or examples.TASK in record.get("code", "")
-            for record in records
-        )
+        changing = self.run.toolbox.specs.keys() - self.run.toolbox.read_only
+        tried = {record.get("tool") for record in self.run.state["records"].values()}
+        was_meant = tried & changing or programs.irrelevant(self.run) or programs.is_task(self.run)
         return grammars.DENIAL[self.run.language] if was_meant else grammars.NO_CLAIM
 
     def _knows_an_id(self, shape: UsingTools) -> bool:

@@ -47,6 +47,7 @@ _GIVEN = {
     numbers.ASK_NUMBER: numbers.DEFINITION,
 }
 _FENCED = re.compile(r"^```(?:python3?|py)?[ \t]*\n(.*?)^```", re.DOTALL | re.MULTILINE)
+_RESULT = re.compile(r"^ *(?:result = |print\()", re.MULTILINE)
 _SEEN_CHARS = 1000
 _VARIABLES_SEEN = 3
 _REQUEST_CHARS = 400
@@ -73,6 +74,13 @@ def program_format(run: Situation) -> PlanFormat:
         repeats="",
         streams=False,
     )
+
+
+def is_task(run: Situation) -> bool:
+    """Whether the turn's programs were written for a change, and not for an answer."""
+    codes = [_as_written(record.get("code", "")) for record in run.state["records"].values()]
+    has_answer = any(_RESULT.search(code) for code in codes)
+    return not has_answer and any(code.startswith(examples.TASK) for code in codes)
 
 
 def irrelevant(run: Situation) -> set[str]:
