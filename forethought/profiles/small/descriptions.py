@@ -14,7 +14,7 @@ from forethought.tools.terms import split_names
 
 _DESCRIPTION_CHARS = 1000
 _NOISE = re.compile(r"^(?:[ \t]*-{3,}|Parameters|Args:)$|, optional$", re.MULTILINE)
-_SENTENCE_END = re.compile(r"(?<=\w\w\.) (?=[A-Z]|[a-z_]+ :)|(?<=。)")
+_SENTENCE_END = re.compile(r"(?<=\w\w\.) (?=[A-Z]|[a-z_]+ ?:)|(?<=。)")
 _UNTYPED = re.compile(r": any(?: (=) |(?=[,)]))")
 
 
@@ -39,7 +39,8 @@ def is_an_id(parameter: str) -> bool:
 
 
 def needs_an_id(spec: ToolSpec) -> bool:
-    return any(map(is_an_id, spec.parameters.get("required", ())))
+    by_id = split_names(spec.name).casefold().endswith(" by id")
+    return by_id or any(map(is_an_id, spec.parameters.get("required", ())))
 
 
 def has_known_shape(schema: Any) -> bool:

@@ -25,8 +25,15 @@ from forethought.profiles.shapes import (
     UsingTools,
     Verdict,
 )
-from forethought.profiles.small import copying, examples, grammars, numbers, programs, questions
-from forethought.profiles.small.days import days_named
+from forethought.profiles.small import (
+    copying,
+    examples,
+    grammars,
+    mentions,
+    numbers,
+    programs,
+    questions,
+)
 from forethought.profiles.small.descriptions import describe, needs_an_id
 from forethought.profiles.small.findings import findings
 from forethought.profiles.small.program_grammar import only_searches, program_grammar
@@ -34,7 +41,6 @@ from forethought.profiles.small.searches import ASK, SEARCHES
 
 _SHORT = re.compile(r"[^\n#{\[]{1,60}")
 _TIME_NOTE = re.compile(r"\(Now: .*\)")
-_LIKE_AN_ID = re.compile(r"[0-9]|[A-Za-z][-_@][A-Za-z]")
 _UNCHANGED = "You have changed nothing. If a change was asked for, say that it was not made."
 _PLANNER = "Plan what the request asks for. Never guess an id, address or fact: a tool gives it."
 _PURPOSES = {
@@ -96,7 +102,7 @@ class Small(Profile):
         if as_python and any(spec.passages for spec in specs.values()):
             lines.append(ASK)
         if self.run.setup.options.get("now") is not False and "now" in self.run.state["turn"]:
-            lines.append(days_named(self.run.request, self.run.now.date()))
+            lines.append(mentions.days_named(self.run.request, self.run.now.date()))
         return "\n".join(filter(None, lines))
 
     def plan_format(self, usual: PlanFormat) -> PlanFormat:
@@ -172,9 +178,11 @@ class Small(Profile):
 
     def _knows_an_id(self, shape: UsingTools) -> bool:
         """Whether the model may have been given an id, or else has no way to find one."""
-        said = _TIME_NOTE.sub("", _text_of(shape.told) + "".join(self.run.instructions))
+        said = _TIME_NOTE.sub("", "\n".join([_text_of(shape.told), *self.run.instructions]))
         can_find = any(s.read_only and not needs_an_id(s) for s in shape.described.values())
-        return bool(self.run.state["records"] or _LIKE_AN_ID.search(said) or not can_find)
+        if self.run.state["records"] or not can_find:
+            return True
+        return mentions.may_hold_an_id(said)
 
     def _ready(self, shape: UsingTools) -> Specs:
         """The tools that can be called now. Offered one that needs an id, it would make one up."""
