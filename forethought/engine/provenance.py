@@ -17,7 +17,8 @@ from forethought.tools.terms import query_terms, split_names, stem
 _EMAIL = r"[\w.+'-]++@[\w-]++(?:\.[\w-]++)++"
 _CODE = r"[A-Za-z]{1,8}[-_#]?[0-9]{2,}|[A-Za-z]{1,8}-[0-9]|[0-9a-f]{8}(?:-[0-9a-f]{4,12}){4}"
 _IDENTIFIER = re.compile(rf"{_EMAIL}|https?://\S+|{_CODE}")
-_ID_WORDS = {"id", "ids", "uuid", "guid", "sku", "iban", "phone", "mobile"}
+_PHONES = ("phone", "mobile")
+_ID_WORDS = {"id", "ids", "uuid", "guid", "sku", "iban", *_PHONES}
 _RECIPIENTS = ("to", "recipient", "recipients", "cc", "bcc")
 _EXAMPLE = re.compile(r"(?i)(?:\be\.g\.|(?<![@./])\bexamples?\b|\bsuch as\b|\blike\b|例如|比如).*")
 _MADE_UP = (
@@ -34,16 +35,27 @@ async def made_up_value(run: NodeRun, job: Record) -> str | None:
     for name, value, is_email in _identifiers("", job.get("args"), _mail_words(spec)):
         is_known = any(_holds(source, value) for source in _sources(run, spec, value))
         is_known = is_known or _holds(await run.system_prompt(), value)
-        if not is_known or (is_email and "@" not in value):
+        if not is_known or (is_email and "@" not in value) or _is_no_number(name, value):
             givers = _givers(run, "email address" if is_email or "@" in value else name)
+            what = "a phone number" if _last_word(name) in _PHONES else "a value"
             return _MADE_UP.format(
                 tool=spec.name,
                 name=name,
                 value=value[:200],
-                what="an email address" if is_email else "a value",
+                what="an email address" if is_email else what,
                 advice=f"Get it from {' or '.join(givers)}." if givers else "Ask the user for it.",
             )
     return None
+
+
+def _is_no_number(name: str, value: str) -> bool:
+    """Small models also send texts to names."""
+    return _last_word(name) in _PHONES and not re.search(r"\d", value)
+
+
+def _last_word(name: str) -> str:
+    words = split_names(name).casefold().removesuffix(" address").removesuffix(" number")
+    return words.rpartition(" ")[2]
 
 
 def _mail_words(spec: ToolSpec) -> set[str]:
@@ -61,8 +73,7 @@ def _identifiers(name: str, value: Any, mail: set[str]) -> Iterator[tuple[str, s
         for item in value:
             yield from _identifiers(name, item, mail)
     elif isinstance(value, str | int) and not isinstance(value, bool) and str(value).strip():
-        words = split_names(name).casefold().removesuffix(" address").removesuffix(" number")
-        last, text = words.rpartition(" ")[2], str(value).strip()
+        last, text = _last_word(name), str(value).strip()
         pieces = re.split(r"[,;] ?", text)
         if all(map(_IDENTIFIER.fullmatch, pieces)):
             yield from ((name, piece, last in mail) for piece in pieces)

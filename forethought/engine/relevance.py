@@ -31,13 +31,13 @@ async def check_relevance(run: NodeRun, role: str, tools: Iterable[str | None]) 
             continue
         verdicts = run.state["turn"].get("relevant", {})
         if spec.name not in verdicts and (questions := run.profile(role).questions_about(spec)):
-            is_relevant = await _any_yes(run, role, questions)
+            is_relevant = await _any_in_favour(run, role, questions)
             run.mark(relevant=(verdicts := {**verdicts, spec.name: is_relevant}))
         if not verdicts.get(spec.name, True):
             raise Unreadable(_NOT_ASKED_FOR.format(tool=spec.name))
 
 
-async def _any_yes(run: NodeRun, role: str, questions: Iterable[ToolQuestion]) -> bool:
+async def _any_in_favour(run: NodeRun, role: str, questions: Iterable[ToolQuestion]) -> bool:
     model, users = await run.model(role), await run.system_prompt()
     for question in questions:
         if not constraint_options(model.prefix, model.chat, question.constraint):
@@ -48,7 +48,7 @@ async def _any_yes(run: NodeRun, role: str, questions: Iterable[ToolQuestion]) -
         parts = [system, *(_request(run) if question.needs_request else ()), fixed(question.text)]
         # On a copy, since a call forgets which tools the middleware had left to the model.
         reply = await replace(run).ask(Request(role, parts, constraint=question.constraint))
-        if reply.text().strip() != "No":
+        if reply.text().strip() != question.against:
             return True
     return False
 

@@ -65,12 +65,14 @@ class Example(NamedTuple):
 
 
 class ToolQuestion(NamedTuple):
-    """A question about a tool, which is answered with Yes or No."""
+    """A question about a tool, which is answered in one word."""
 
     purpose: str
     examples: Sequence[BaseMessage]
     text: str
     constraint: Constraint
+    against: str
+    """The answer that speaks against calling it."""
     needs_request: bool = False
 
 
@@ -144,7 +146,7 @@ class Profile:
         return goal, results
 
     def questions_about(self, spec: ToolSpec) -> list[ToolQuestion]:
-        """A tool that is not `read_only` is refused if the answer to each of these is No."""
+        """A tool that is not `read_only` is refused if each answer speaks against it."""
         return []
 
     def findings(self) -> list[Part] | None:

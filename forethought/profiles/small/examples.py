@@ -48,7 +48,10 @@ _DATES = 'Dates: "tomorrow" is 2024-05-07.\n\n'
 TASK = "# Task"
 """Opens a program for a request that asks for a change."""
 GO_ON = "Go on with: {request}"
-MEND = "Write that program again, mended. If the work was refused or cannot be done, write pass."
+MEND = (
+    "Write another program. A call that has failed will fail again: do without it, or give it "
+    "other arguments. If the work was refused or cannot be done, write pass."
+)
 
 
 PROGRAMS: Dialogue = [
@@ -127,7 +130,7 @@ result = [tide(port="Cork"), tide(port="Brest"), convert(metres=12, unit="feet")
 ]
 _SCHOOL = "How many pupils has the school that Ivo Brandt heads?"
 _FREE = "Put Ada in charge of bed 0412, unless she has a bed in house B already."
-_DRIEST = "Give the driest bed in house B 5 litres."
+_DRIEST = "Give the driest sown bed in house B 5 litres."
 _HAND_OVER = "罗敏管的苗床，超过 6 平米的都交给孙禾。"
 
 
@@ -165,13 +168,14 @@ if not any(bed["keeper"] == gardener["badge"] for bed in beds):
     ),
     (
         f"Request: {_DRIEST}",
-        '# Task (house B): water its driest bed.\nbeds = search_beds(house="B")\n...',
+        '# Task (house B): water the driest of its beds that are sown.\nbeds = search_beds(house="B")\n...',
     ),
     (
-        _seen('beds = [{"no": "0412", "wet": "31"}, {"no": "0413", "wet": "9"}]', _DRIEST),
+        _seen('beds = [{"no": "0412", "wet": "31", "sown": true}]', _DRIEST),
         """\
-# Water the bed with the least "wet".
-bed = min(beds, key=lambda bed: int(bed["wet"]))
+# Of the beds that are "sown", water the one with the least "wet".
+sown = [bed for bed in beds if bed["sown"]]
+bed = min(sown, key=lambda bed: int(bed["wet"]))
 water_bed(bed_id=bed["no"], litres=5)""",
     ),
     (
@@ -280,6 +284,14 @@ ANSWERS: Dialogue = [
         ),
         "没有发邮件：何芸的罚款只有 12 元。",
     ),
+    (
+        _outcome(
+            "When did the school that Ivo Brandt heads open?",
+            "Source: Ivo Brandt heads Fir School, and taught at Ash School, which opened in 1950.",
+            "Source: Fir School opened on 4 May 1961.",
+        ),
+        "He heads Fir School, which opened on 4 May 1961.",
+    ),
     (_outcome("Lovely, thank you!", NO_CALL, UNCHANGED), "You are welcome!"),
     (
         _outcome("Renew Pia Lund's loan.", 'Done: renew_loan(loan_id="L-3", days=7) -> Renewed.'),
@@ -293,6 +305,11 @@ ANSWERS: Dialogue = [
         _outcome("Water bed 9.", 'Done: water_bed(bed_id="9") -> Bed not found.'),
         "I did not water it: bed 9 was not found.",
     ),
+    (
+        _outcome("把周岚的罚款减 5 元。", 'Done: set_fine(member_id="M-2", fine=13) -> Saved.'),
+        "已把周岚的罚款改为 13 元。",
+    ),
+    (_outcome("太好了，就这些。", NO_CALL, UNCHANGED), "不客气！"),
     (_outcome("法国的首都是哪里？", NO_CALL), "巴黎。"),
     (
         _outcome("Clear all the bean beds.", 'Read: search_beds(crop="bean") -> []', UNCHANGED),

@@ -17,8 +17,10 @@ from forethought.profiles.small import examples
 from forethought.state import Record
 from forethought.text.shorten import shorten
 from forethought.text.values import as_text
+from forethought.tools.terms import query_terms, text_terms
 
 _BRIEF_CHARS = 200
+_SOURCES, _SOURCE_CHARS = 4, 800
 
 
 def call_in_words(call: Record, room: int) -> str:
@@ -46,6 +48,11 @@ def findings(run: Situation) -> list[Part] | None:
     ]
     results = [job for job in jobs if _has_result(job, changes)]
     could_change = toolbox.specs.keys() - toolbox.read_only
+    facts = [job.get("result") for job in jobs if "/" in job["id"] and not job.get("tool")]
+    is_a_fact = results and all(job["result"] in facts for job in results)
+    if is_a_fact and not could_change and (sources := _sources(run, jobs)):
+        # Under the whole request, passages say more than a narrow question drew out of them.
+        return [flexible(f"Source: {text}") for text in sources]
     held_back = not changes and any(n in job.get("code", "") for job in jobs for n in could_change)
     # A failure that a later plan made up for would be retold as the outcome.
     replaced = replaced_steps(run.state) if outcome(run.state) == "done" else []
@@ -73,6 +80,19 @@ def findings(run: Situation) -> list[Part] | None:
     notes += [] if any("code" not in job for job in jobs) or results else [examples.NO_CALL]
     notes += [examples.UNCHANGED] if could_change and not changes else []
     return list(map(flexible, notes)) if len(as_text(notes)) <= run.limits.evidence_chars else None
+
+
+def _sources(run: Situation, jobs: list[Record]) -> list[str]:
+    """The passages that the searches gave, and that share most words with the request."""
+    searches = [name for name, spec in run.toolbox.specs.items() if spec.passages]
+    found = (job["result"] for job in jobs if job.get("tool") in searches and "result" in job)
+    passages = (each for given in found for each in (given if isinstance(given, list) else [given]))
+    texts = [
+        as_text(each.get("text", each) if isinstance(each, dict) else each) for each in passages
+    ]
+    wanted = set(query_terms(run.request))
+    ranked = sorted(dict.fromkeys(texts), key=lambda text: -len(wanted & set(text_terms(text))))
+    return [shorten(text, _SOURCE_CHARS) for text in ranked[:_SOURCES]]
 
 
 def _has_result(job: Record, changes: list[Record]) -> bool:

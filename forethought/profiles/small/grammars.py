@@ -17,16 +17,6 @@ number ::= "-"? ("0" | [1-9] [0-9]{0,18}) ("." [0-9]{1,18})?
 object ::= "{" (string ": " value (", " string ": " value)*)? "}"
 array ::= "[" (value (", " value)*)? "]"
 """
-ANY_ANSWER = r"answer ::= [^\x00]+"
-# Told that nothing was changed, the model still opens with "I sent it" or "已发送".
-NO_CLAIM = r"""answer ::= opening [^\x00]*
-opening ::= [^I我已 \n] | "I" ([a-zA-Z] | "'m") | "I " english | "我" chinese
-english ::= "did" ("n't" | " not") | "could" | "can" | "found" | "am " | "need" | "think"
-chinese ::= [没无不找查们是可很]"""
-DENIAL = {
-    "en": r'answer ::= "I " ("did" | "could") " not " [^\x00]+',
-    "zh": r'answer ::= "没有" [^\x00]+',
-}
 BLANK_FORM = r'root ::= "{" blank (", " blank){0,7} "}"' + '\nblank ::= string ": \\"\\""' + _JSON
 
 
@@ -41,7 +31,7 @@ def any_but(excluded: str, told: str) -> str:
 
 
 def agent_grammar(
-    specs: Specs, undescribed: Sequence[str], told: str, *, thoughts: bool, answer: str = ANY_ANSWER
+    specs: Specs, undescribed: Sequence[str], told: str, *, thoughts: bool, answer: str
 ) -> str:
     moves = ['"Final Answer: " answer']
     for name, arguments in _calls(specs, undescribed, lookups="copied"):

@@ -26,6 +26,7 @@ from forethought.profiles.shapes import (
     Verdict,
 )
 from forethought.profiles.small import (
+    claims,
     copying,
     examples,
     grammars,
@@ -116,9 +117,8 @@ class Small(Profile):
             case Json(schema):
                 return Constraint(schema=schema) if schema else Constraint(grammars.BLANK_FORM)
             case Answer():
-                grammar = (
-                    f"root ::= answer\n{self._answer_rule()}" if self._is_unchanged() else None
-                )
+                notes = [_text_of([part]) for part in findings(self.run) or ()]
+                grammar = claims.answer_grammar(self.run, notes)
             case Verdict(label, choices):
                 grammar = grammars.verdict_grammar(label, choices)
             case Lines(most):
@@ -134,7 +134,10 @@ class Small(Profile):
                 may_call = not (shape.closing or shape.repeating)
                 tools = (self._ready(shape), shape.others) if may_call else ({}, [])
                 grammar = grammars.agent_grammar(
-                    *tools, self._told(shape), thoughts=shape.thoughts, answer=self._answer_rule()
+                    *tools,
+                    self._told(shape),
+                    thoughts=shape.thoughts,
+                    answer=claims.answer_rule(self.run),
                 )
             case PlanReply():
                 grammar = self._plan_grammar(shape)
@@ -147,7 +150,9 @@ class Small(Profile):
         return replace_shown(goal, short), {n: t for n, t in results.items() if n not in short}
 
     def questions_about(self, spec: ToolSpec) -> list[ToolQuestion]:
-        return questions.questions_about(spec)
+        """Where no tool is marked, this may be a look-up that is needed on the way."""
+        asked = [questions.is_asked_for(spec)]
+        return asked if self.run.toolbox.read_only else [*asked, questions.only_reads(spec)]
 
     def findings(self) -> list[Part] | None:
         return findings(self.run)
@@ -157,24 +162,7 @@ class Small(Profile):
 
     def reminder(self) -> str:
         """Stopped short of a change, it says that it has made it."""
-        return _UNCHANGED if self._is_unchanged() else ""
-
-    def _is_unchanged(self) -> bool:
-        """Whether a tool could have changed something in this turn, and none has."""
-        changing = self.run.toolbox.specs.keys() - self.run.toolbox.read_only
-        records = self.run.state["records"].values()
-        calls = [*records, *(call for record in records for call in record.get("steps", ()))]
-        done = (call.get("tool") for call in calls if call["status"] == "done")
-        return bool(changing) and changing.isdisjoint(done)
-
-    def _answer_rule(self) -> str:
-        """The grammar's rule for an answer, which must not claim a change if none was made."""
-        if not self._is_unchanged():
-            return grammars.ANY_ANSWER
-        changing = self.run.toolbox.specs.keys() - self.run.toolbox.read_only
-        tried = {record.get("tool") for record in self.run.state["records"].values()}
-        was_meant = tried & changing or programs.irrelevant(self.run) or programs.is_task(self.run)
-        return grammars.DENIAL[self.run.language] if was_meant else grammars.NO_CLAIM
+        return _UNCHANGED if claims.is_unchanged(self.run) else ""
 
     def _knows_an_id(self, shape: UsingTools) -> bool:
         """Whether the model may have been given an id, or else has no way to find one."""
@@ -193,24 +181,17 @@ class Small(Profile):
             if name not in irrelevant and (knows_an_id or not needs_an_id(spec))
         }
 
-    def _program_grammar(self, plan: PlanReply) -> str:
-        unseen, knows_an_id = programs.unseen(self.run), self._knows_an_id(plan)
-        ready = {n: s for n, s in plan.described.items() if knows_an_id or not needs_an_id(s)}
-        must_look = all(name in unseen for name, spec in ready.items() if spec.read_only)
-        return program_grammar(
-            ready if must_look else plan.described,
-            plan.others,
-            unseen=unseen,
-            told=self._told(plan),
-            knows_an_id=knows_an_id,
-            has_variables=bool(self.run.state["records"]),
-            may_keep=plan.may_keep and bool(pending(self.run.state)),
-        )
-
     def _plan_grammar(self, plan: PlanReply) -> str:
         tools, may_keep = (plan.described, plan.others), plan.may_keep
         if plan.layout == "program":
-            return self._program_grammar(plan)
+            return program_grammar(
+                *tools,
+                unseen=programs.unseen(self.run),
+                told=self._told(plan),
+                knows_an_id=self._knows_an_id(plan),
+                has_variables=bool(self.run.state["records"]),
+                may_keep=may_keep and bool(pending(self.run.state)),
+            )
         if plan.layout == "sentences":
             return grammars.sentences_grammar(may_keep=may_keep)
         if plan.layout == "steps":

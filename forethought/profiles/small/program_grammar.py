@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Sequence
+import re
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 from forethought.plan.program import python_name
 from forethought.plan.tool_spec import Specs, ToolSpec
-from forethought.profiles.small.descriptions import is_an_id
+from forethought.profiles.small.descriptions import is_an_id, needs_an_id
 from forethought.profiles.small.grammars import any_but, choices_of, literal, ordered
 
 _FUNCTIONS = """abs all any bool date datetime dict enumerate float int isinstance
@@ -19,8 +20,9 @@ _ATTRIBUTES = "day days hour minute month pi seconds year"
 _OPERATORS = "+ - * / // % ** == != < <= > >= and or in is if else"
 _LETTERS = '[a-z] | "result" | "True" | "False" | "None" | "E" [0-9]+ | "json" | "math"'
 _DEPTH = 3
+_WORD = re.compile(r"[A-Za-z]+|[\u3400-\u9fff]")
+_NEW_LINE = r"\n"
 _RULES = r"""
-comment ::= "# " [^\n]{1,200} "\n"
 remark ::= "# " [^\n]{1,100}
 word ::= [a-zA-Z_] [a-zA-Z0-9_]{0,40}
 names ::= name (", " name){0,3}
@@ -44,6 +46,7 @@ computed ::= sign? (name | fresh | call) rest
 expr ::= computed | text rest
 action ::= call | "print(" arguments ")" | name part+ | name part+ " = " expr
 update ::= name part* " " [-+*] "= " expr
+simple-top ::= action | update | names " = " sign? name rest | remark | "pass"
 simple ::= action | update | names " = " expr | "pass" | "break" | "continue" | remark
 """
 # Where tools only search and calculate, every value is a name or a number, and has no parts.
@@ -80,23 +83,19 @@ def program_grammar(
     rule_of = {name: f"call{number}" for number, name in enumerate([*specs, *others])}
     searches = [rule_of[name] for name, spec in specs.items() if spec.passages]
     calls = {name: rule for name, rule in rule_of.items() if rule not in searches}
-    looks = " | ".join(rule for name, rule in calls.items() if name in unseen)
-    known = "".join(f" | {rule}" for name, rule in calls.items() if name not in unseen)
-    # Held to `...` where it wants to go on, the model writes nonsense. That line is dropped.
-    look = rf'(name " = " ({looks}) "\n"){{1,6}} [^\n]{{0,100}}' if looks else '"pass"'
+    waiting = [name for name, spec in specs.items() if needs_an_id(spec) and not knows_an_id]
+    ready = {name: rule for name, rule in calls.items() if name not in waiting}
     keep = " | " + literal('{"keep": true}') if may_keep else ""
-    first = f'call | names " = " sign? (fresh | text{known}) rest | "result = " call | compound0'
-    top = 'first | action | update | names " = " sign? name rest | remark | "pass"'
     body = r'(top "\n" "\n"?){0,24} (top | look)'
     if not has_variables:
-        body = rf'look | first ("\n" "\n"? {body})?'
+        body = rf'{_look(ready, unseen)} | ({_fresh(ready, unseen)}) ("\n" "\n"? {body})?'
     if only_searches(specs):
         body = r'([a-l] " = " fact "\n"){0,12} "result = " fact'
     rules = [
         rf'root ::= comment ({body} | "pass") "\n"?{keep}',
-        f"first ::= {first}",
-        f"top ::= {top}",
-        f"look ::= {look}",
+        f"top ::= {_fresh(calls, unseen)} | simple-top",
+        f"look ::= {_look(calls, unseen)}",
+        f'named ::= "\\"" ({_known_words(told)})* "\\""' if told else "named ::= copied",
         # Passages go only to `ask`. Free to name a variable after the search, the model would.
         f"name ::= {_LETTERS if searches else 'word'}",
         f'asking ::= "ask(" text (", " ({" | ".join([*searches, "expr"])}))* ")"',
@@ -104,6 +103,7 @@ def program_grammar(
         *(f"{rule_of[name]} ::= {_call(spec, knows_an_id)}" for name, spec in specs.items()),
         *(f"{calls[name]} ::= {literal(python_name(name) + '()')}" for name in others),
         *(rule for depth in range(_DEPTH) for rule in _compound(depth)),
+        rf'comment ::= "# " ({any_but(_NEW_LINE, told)}){{1,200}} "\n"',
         "letter ::= " + any_but(r'"{}\\\n', told),
         f"function ::= {_any_of(sorted(set(_FUNCTIONS.split()) - rule_of.keys()))}",
         f"method ::= {_any_of(_METHODS.split())}",
@@ -111,6 +111,24 @@ def program_grammar(
         f"operator ::= {_any_of(_OPERATORS.split())}",
     ]
     return "\n".join(rules) + _RULES + _FACTS
+
+
+def _fresh(calls: Mapping[str, str], unseen: Collection[str]) -> str:
+    """A statement that needs no variable, and keeps no unseen result for later."""
+    known = "".join(f" | {rule}" for name, rule in calls.items() if name not in unseen)
+    called = f'"result = "? ({" | ".join(calls.values())}) | ' if calls else ""
+    return f'{called}names " = " sign? (fresh | text{known}) rest | compound0'
+
+
+def _look(calls: Mapping[str, str], unseen: Collection[str]) -> str:
+    """Held to `...` where it wants to go on, the model writes nonsense. So one line is free."""
+    looks = " | ".join(rule for name, rule in calls.items() if name in unseen)
+    return rf'(name " = " ({looks}) "\n"){{1,6}} [^\n]{{0,100}}' if looks else '"pass"'
+
+
+def _known_words(told: str) -> str:
+    """Thinking in English, it would spell a Chinese name in Latin letters."""
+    return f'[^"\\\\\\nA-Za-z\\u3400-\\u9fff] | {_any_of(sorted(set(_WORD.findall(told))))}'
 
 
 def only_searches(specs: Specs) -> bool:
@@ -134,7 +152,8 @@ def _compound(depth: int) -> list[str]:
 
 def _call(spec: ToolSpec, knows_an_id: bool) -> str:
     def argument(name: str) -> str:
-        value = "copied rest | computed" if spec.read_only else "expr"
+        text = "named" if name.casefold().endswith("name") else "copied"
+        value = f"{text} rest | computed" if spec.read_only else "expr"
         if is_an_id(name) and not knows_an_id:
             value = "(name | call) part*"
         if choices := choices_of(spec, name):

@@ -6,9 +6,11 @@ from forethought.profiles.default import ToolQuestion
 from forethought.profiles.small.descriptions import in_a_sentence
 from forethought.profiles.small.examples import as_turns
 
+_READS, _ACTS = "Information", "Action"
+_KINDS = Constraint(f'root ::= "{_READS}" | "{_ACTS}"')
 _YES_OR_NO = Constraint('root ::= "Yes" | "No"')
 _ASKED = "Tool: {}\nDoes the request ask for what this tool does?"
-_LOOKS = "Tool: {}\nDoes this tool only find, read or calculate something?"
+_LOOKS = "Tool: {}\nWhat kind of tool is it?"
 _RENEW, _NOTICE = "renew_loan: Extend a loan.", "send_notice: Email a notice."
 _FINE, _WATER = "set_fine: Set a member's fine.", "water_bed: Water a bed."
 _REQUESTS = [
@@ -24,28 +26,26 @@ _REQUESTS = [
     ("Repair the cover of the book on loan L-4.", "end_loan: End a loan.", "No"),
 ]
 _TOOLS = [
-    ("find_member: Find a member.", "Yes"),
-    (_RENEW, "No"),
-    (_NOTICE, "No"),
-    ("convert: Convert a length.", "Yes"),
-    ("reserve: Reserve a book.", "No"),
-    ("beds: The garden's beds.", "Yes"),
+    ("find_member: Find a member.", _READS),
+    (_RENEW, _ACTS),
+    (_NOTICE, _ACTS),
+    ("convert: Convert a length.", _READS),
+    ("reserve: Reserve a book.", _ACTS),
+    ("beds: The garden's beds.", _READS),
 ]
 
 
-def questions_about(spec: ToolSpec) -> list[ToolQuestion]:
-    """A look-up that nobody has marked `read_only` may be needed on the way, and does no harm."""
-    tool = in_a_sentence(spec)
+def is_asked_for(spec: ToolSpec) -> ToolQuestion:
     asked = [(f"Request: {said}\n\n{_ASKED.format(it)}", reply) for said, it, reply in _REQUESTS]
-    looks = [(_LOOKS.format(it), reply) for it, reply in _TOOLS]
-    return [
-        ToolQuestion(
-            "Say whether the user asks for what a tool does. A tool that does something else, "
-            "however near, is not asked for.",
-            as_turns(asked),
-            _ASKED.format(tool),
-            _YES_OR_NO,
-            needs_request=True,
-        ),
-        ToolQuestion("Say what kind a tool is.", as_turns(looks), _LOOKS.format(tool), _YES_OR_NO),
-    ]
+    purpose = (
+        "Say whether the user asks for what a tool does. A tool that does something else, "
+        "however near, is not asked for."
+    )
+    text = _ASKED.format(in_a_sentence(spec))
+    return ToolQuestion(purpose, as_turns(asked), text, _YES_OR_NO, "No", needs_request=True)
+
+
+def only_reads(spec: ToolSpec) -> ToolQuestion:
+    purpose = f"{_READS}: it finds, reads or calculates. {_ACTS}: it changes or sends something."
+    turns = as_turns([(_LOOKS.format(it), reply) for it, reply in _TOOLS])
+    return ToolQuestion(purpose, turns, _LOOKS.format(in_a_sentence(spec)), _KINDS, _ACTS)

@@ -1,0 +1,65 @@
+"""Grammars that hold a small model's answer to what was really done."""
+
+import re
+
+from forethought.profiles.default import Situation
+from forethought.profiles.small import programs
+from forethought.profiles.small.copying import FIGURE
+from forethought.profiles.small.grammars import literal
+
+_ANY = r"answer ::= [^\x00]+"
+# Told that nothing was changed, the model still opens with "I sent it" or "已发送".
+_NO_CLAIM = r"""answer ::= opening [^\x00]*
+opening ::= [^I我已 \n] | "I" ([a-zA-Z] | "'m") | "I " english | "我" chinese
+english ::= "did" ("n't" | " not") | "could" | "can" | "found" | "am " | "need" | "think"
+chinese ::= [没无不找查们是可很]"""
+_DENIAL = {
+    "en": r'answer ::= "I " ("did" | "could") " not " [^\x00]+',
+    "zh": r'answer ::= "没有" [^\x00]+',
+}
+_LONGEST_FIGURE = 15
+
+
+def is_unchanged(run: Situation) -> bool:
+    """Whether a tool could have changed something in this turn, and none has."""
+    records = run.state["records"].values()
+    calls = [*records, *(call for record in records for call in record.get("steps", ()))]
+    done = (call.get("tool") for call in calls if call["status"] == "done")
+    return bool(changing := _changing(run)) and changing.isdisjoint(done)
+
+
+def answer_rule(run: Situation) -> str:
+    """The rule `answer`, which claims no change if none was made."""
+    if not is_unchanged(run):
+        return _ANY
+    tried = {record.get("tool") for record in run.state["records"].values()}
+    was_meant = tried & _changing(run) or programs.irrelevant(run) or programs.is_task(run)
+    return _DENIAL[run.language] if was_meant else _NO_CLAIM
+
+
+def answer_grammar(run: Situation, notes: list[str]) -> str | None:
+    """For a solver that is shown `notes`. Of a change, it would work out the figures anew."""
+    if is_unchanged(run):
+        return f"root ::= answer\n{answer_rule(run)}"
+    if not (notes and run.toolbox.read_only and _changing(run)):
+        return None
+    figures = _spellings("\n".join([run.request, *notes, str(len(notes))]))
+    listed = " | ".join(map(literal, sorted(figures)))
+    return r"root ::= figure? ([^0-9\x00] figure?)+" + f"\nfigure ::= {listed}"
+
+
+def _spellings(text: str) -> set[str]:
+    """Each figure in `text`, as it stands and as a sum of money or a day would be written."""
+    found = {*FIGURE.findall(text), *re.findall("[0-9]+", text)}
+    values = [float(each.replace(",", "")) for each in found if len(each) <= _LONGEST_FIGURE]
+    forms = (
+        f"{value:{comma}{form}}"
+        for value in values
+        for comma in ("", ",")
+        for form in (".15g", ".2f")
+    )
+    return found.union(forms)
+
+
+def _changing(run: Situation) -> set[str]:
+    return run.toolbox.specs.keys() - run.toolbox.read_only
