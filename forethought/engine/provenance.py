@@ -139,10 +139,12 @@ def _givers(run: NodeRun, wanted: str) -> list[str]:
         return set(map(stem, query_terms(split_names(text))))
 
     toolbox, scores = run.toolbox, {}
+    tried = {record.get("tool") for record in run.state["records"].values()}
     for name in toolbox.read_only:
         spec = toolbox.specs[name]
         said = stems(f"{name} {without_examples(spec.description)} {spec.returns or ''}")
         needs_it = wanted in spec.properties
         scores[name] = -1 if needs_it else len(said & stems(wanted))
     best = max(scores.values(), default=0)
-    return sorted(name for name, score in scores.items() if score == best >= 0)[:3]
+    likeliest = {name for name, score in scores.items() if score == best >= 0}
+    return sorted(likeliest - tried or likeliest)[:3]

@@ -22,6 +22,7 @@ from forethought.tools.signatures import describe_tools
 from forethought.tools.toolbox import Toolbox
 
 THOUGHT_LINE = re.compile(r"^Thought: .*\n", re.MULTILINE)
+FALSE_CLAIM = "Nothing has been changed. Make the change, or say that you did not."
 
 
 class Choices(Protocol):
@@ -64,15 +65,15 @@ class Example(NamedTuple):
         return text if self.thoughts else THOUGHT_LINE.sub("", text)
 
 
-class ToolQuestion(NamedTuple):
-    """A question about a tool, which is answered in one word."""
+class Question(NamedTuple):
+    """What a model is asked about its own reply, and answers in one word."""
 
     purpose: str
     examples: Sequence[BaseMessage]
     text: str
     constraint: Constraint
     against: str
-    """The answer that speaks against calling it."""
+    """The answer that speaks against that reply."""
     needs_request: bool = False
 
 
@@ -145,9 +146,13 @@ class Profile:
         """A step's goal as it is put, and the results that are shown beside it."""
         return goal, results
 
-    def questions_about(self, spec: ToolSpec) -> list[ToolQuestion]:
+    def questions_on_tool(self, spec: ToolSpec) -> list[Question]:
         """A tool that is not `read_only` is refused if each answer speaks against it."""
         return []
+
+    def question_on_answer(self, answer: str) -> Question | None:
+        """An agent is told `FALSE_CLAIM` if the reply to this speaks against its `answer`."""
+        return None
 
     def findings(self) -> list[Part] | None:
         """A plan as the solver is to see it. None shows every step and its result."""

@@ -10,7 +10,7 @@ from langchain_core.messages import AIMessage
 from forethought.engine.edits import given_plan
 from forethought.engine.middleware.hooks import stop_turn
 from forethought.engine.node_run import NodeRun, Rebuild, repair_parts
-from forethought.engine.relevance import check_relevance
+from forethought.engine.self_checks import check_relevance
 from forethought.engine.shortlist import Shortlist, shortlist
 from forethought.models.call import Request
 from forethought.models.prompt import Part, fixed, flexible

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import cast
 
 from forethought.engine.node_run import NodeRun
-from forethought.engine.relevance import check_relevance
+from forethought.engine.self_checks import check_relevance
 from forethought.engine.shortlist import shortlist
 from forethought.models.prompt import Part, fixed, flexible
 from forethought.nodes.planning import prompts

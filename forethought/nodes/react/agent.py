@@ -12,7 +12,6 @@ from langchain_core.messages import AIMessage, ToolMessage
 from forethought.engine.formatter import as_stored
 from forethought.engine.node_run import NodeRun, repair_parts
 from forethought.engine.prompts import LANGUAGE, LANGUAGE_REMINDER, NO_REQUEST
-from forethought.engine.relevance import check_relevance
 from forethought.engine.report import (
     NO_CLOSING_CALL,
     as_answer,
@@ -20,6 +19,7 @@ from forethought.engine.report import (
     end_turn,
     stored_reply,
 )
+from forethought.engine.self_checks import check_claim, check_relevance
 from forethought.engine.shortlist import Shortlist, protocol_of, shortlist
 from forethought.models.call import NoNativeTools, Request
 from forethought.models.content import content_with
@@ -65,6 +65,12 @@ async def choose_move(run: NodeRun) -> Update:
         if written or reply.lost_calls or error.in_a_call:  # as for a call that fails
             run.keep(shortfall=run.state["shortfall"] or "incomplete")
         return run.ask_again(request.role, reply, error)
+    try:
+        if move.answer is not None and not reply.by_wrapper:
+            await check_claim(run, request.role, move.answer)
+        await check_relevance(run, request.role, (action.tool for action in move.actions))
+    except Unreadable as error:
+        return run.ask_again(request.role, reply, error)
     if move.answer is not None:
         message = _message(run, request, reply, move.answer, [])
         return _answered(run, reply, message, run.state["shortfall"] or reply.limit or "done")
@@ -74,10 +80,6 @@ async def choose_move(run: NodeRun) -> Update:
             return end_turn(run, AIMessage(as_text(why)), "gave_up")
     if again := offered.second_try(request.role, offered.asked_for_by(move.actions)):
         return again
-    try:
-        await check_relevance(run, request.role, (action.tool for action in move.actions))
-    except Unreadable as error:
-        return run.ask_again(request.role, reply, error)
     calls = _calls(run, move.actions)
     message = _message(run, request, reply, move.actions[0].thought or "", calls)
     if run.setup.app.hooks["after_model"]:

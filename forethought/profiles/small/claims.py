@@ -2,12 +2,14 @@
 
 import re
 
-from forethought.profiles.default import Situation
+from forethought.profiles.default import FALSE_CLAIM, Situation
 from forethought.profiles.small import programs
 from forethought.profiles.small.copying import FIGURE
 from forethought.profiles.small.grammars import literal
 
 _ANY = r"answer ::= [^\x00]+"
+# Of a change, it would speak in the language of the tools.
+_IN_CHINESE = r"answer ::= [\u4e00-\u9fff] [^\x00]*"
 # Told that nothing was changed, the model still opens with "I sent it" or "已发送".
 _NO_CLAIM = r"""answer ::= opening [^\x00]*
 opening ::= [^I我已 \n] | "I" ([a-zA-Z] | "'m") | "I " english | "我" chinese
@@ -17,6 +19,8 @@ _DENIAL = {
     "en": r'answer ::= "I " ("did" | "could") " not " [^\x00]+',
     "zh": r'answer ::= "没有" [^\x00]+',
 }
+_DENIES = re.compile(r"I (?:did|could|can) ?not|没有")
+_DOTTED = re.compile(r"\.?[0-9]+(?:\.[0-9]+)*")
 _LONGEST_FIGURE = 15
 
 
@@ -31,21 +35,29 @@ def is_unchanged(run: Situation) -> bool:
 def answer_rule(run: Situation) -> str:
     """The rule `answer`, which claims no change if none was made."""
     if not is_unchanged(run):
-        return _ANY
+        return _IN_CHINESE if run.language == "zh" and _reports_changes(run) else _ANY
+    if (repair := run.state["repair"]) and repair["reason"] == FALSE_CLAIM:
+        return _DENIAL[run.language]
     tried = {record.get("tool") for record in run.state["records"].values()}
     was_meant = tried & _changing(run) or programs.irrelevant(run) or programs.is_task(run)
     return _DENIAL[run.language] if was_meant else _NO_CLAIM
+
+
+def may_claim(run: Situation, answer: str) -> bool:
+    """Whether `answer` could claim a change that was not made."""
+    return is_unchanged(run) and not _DENIES.match(answer)
 
 
 def answer_grammar(run: Situation, notes: list[str]) -> str | None:
     """For a solver that is shown `notes`. Of a change, it would work out the figures anew."""
     if is_unchanged(run):
         return f"root ::= answer\n{answer_rule(run)}"
-    if not (notes and run.toolbox.read_only and _changing(run)):
+    if not (notes and _reports_changes(run)):
         return None
     figures = _spellings("\n".join([run.request, *notes, str(len(notes))]))
     listed = " | ".join(map(literal, sorted(figures)))
-    return r"root ::= figure? ([^0-9\x00] figure?)+" + f"\nfigure ::= {listed}"
+    opening = r"[\u4e00-\u9fff] figure?" if run.language == "zh" else "figure?"
+    return rf'root ::= {opening} ([^0-9.\x00] figure? | ".")+' + f"\nfigure ::= {listed}"
 
 
 def _spellings(text: str) -> set[str]:
@@ -58,7 +70,12 @@ def _spellings(text: str) -> set[str]:
         for comma in ("", ",")
         for form in (".15g", ".2f")
     )
-    return found.union(forms)
+    return found.union(forms, _DOTTED.findall(text))
+
+
+def _reports_changes(run: Situation) -> bool:
+    """Where no tool is marked, a call may only have looked something up."""
+    return bool(run.toolbox.read_only and _changing(run))
 
 
 def _changing(run: Situation) -> set[str]:

@@ -168,7 +168,8 @@ if not any(bed["keeper"] == gardener["badge"] for bed in beds):
     ),
     (
         f"Request: {_DRIEST}",
-        '# Task (house B): water the driest of its beds that are sown.\nbeds = search_beds(house="B")\n...',
+        "# Task (house B): water the driest of its beds that are sown.\n"
+        'beds = search_beds(house="B")\n...',
     ),
     (
         _seen('beds = [{"no": "0412", "wet": "31", "sown": true}]', _DRIEST),
@@ -198,6 +199,11 @@ beds = search_beds()
 for bed in beds:
     if bed["keeper"] == old["badge"] and bed["area"] > 6:
         assign_bed(bed_id=bed["no"], gardener_id=new["badge"])""",
+    ),
+    ("Request: 行，先这样吧。", "# Nothing is asked.\npass"),
+    (
+        "Request: Please water bed 0208 with 2 litres.",
+        '# Task (0208): water it. Its id is given.\nwater_bed(bed_id="0208", litres=2)',
     ),
 ]
 """For a planner that can see a result and go on."""

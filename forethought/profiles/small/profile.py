@@ -12,7 +12,7 @@ from forethought.models.prompt import Part
 from forethought.plan.progress import pending
 from forethought.plan.references import replace_shown
 from forethought.plan.tool_spec import Specs, ToolSpec
-from forethought.profiles.default import Example, PlanFormat, Profile, ToolQuestion
+from forethought.profiles.default import Example, PlanFormat, Profile, Question
 from forethought.profiles.shapes import (
     AgentMove,
     Answer,
@@ -149,10 +149,13 @@ class Small(Profile):
         short = {name: results[name] for name in named if _SHORT.fullmatch(results[name])}
         return replace_shown(goal, short), {n: t for n, t in results.items() if n not in short}
 
-    def questions_about(self, spec: ToolSpec) -> list[ToolQuestion]:
+    def questions_on_tool(self, spec: ToolSpec) -> list[Question]:
         """Where no tool is marked, this may be a look-up that is needed on the way."""
         asked = [questions.is_asked_for(spec)]
         return asked if self.run.toolbox.read_only else [*asked, questions.only_reads(spec)]
+
+    def question_on_answer(self, answer: str) -> Question | None:
+        return questions.claims_a_change(answer) if claims.may_claim(self.run, answer) else None
 
     def findings(self) -> list[Part] | None:
         return findings(self.run)
@@ -204,7 +207,8 @@ class Small(Profile):
         if self.run.language != "zh":
             return ""
         tools = describe(shape.described, results=False, as_python=False)
-        return "".join([_text_of(shape.told), tools, *self.run.instructions])
+        said = (str(m.text) for part in shape.told for m in part.messages if m.type != "ai")
+        return "\n".join([*said, tools, *self.run.instructions])
 
 
 def _text_of(parts: Sequence[Part]) -> str:

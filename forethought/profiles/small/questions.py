@@ -1,10 +1,11 @@
-"""What a small model is asked about a tool that it means to call."""
+"""What a small model is asked about a tool that it means to call, and about its answer."""
 
 from forethought.models.constraints import Constraint
 from forethought.plan.tool_spec import ToolSpec
-from forethought.profiles.default import ToolQuestion
+from forethought.profiles.default import Question
 from forethought.profiles.small.descriptions import in_a_sentence
 from forethought.profiles.small.examples import as_turns
+from forethought.text.shorten import shorten
 
 _READS, _ACTS = "Information", "Action"
 _KINDS = Constraint(f'root ::= "{_READS}" | "{_ACTS}"')
@@ -33,19 +34,38 @@ _TOOLS = [
     ("reserve: Reserve a book.", _ACTS),
     ("beds: The garden's beds.", _READS),
 ]
+_CLAIMS = "The assistant wrote: {}\nDoes it say that the assistant has changed or sent something?"
+_ANSWERS = [
+    ("I renewed her loan by 7 days.", "Yes"),
+    ("Her fine is 4.50, and she has two loans.", "No"),
+    ("You are welcome!", "No"),
+    ("The bed has been watered.", "Yes"),
+    ("Loan L-3 was renewed in April.", "No"),
+    ("提醒已经发给何芸了。", "Yes"),
+    ("No notice was sent: he owes nothing.", "No"),
+    ("I found the driest bed and gave it to Ada.", "Yes"),
+    ("何芸借了 3 本书。", "No"),
+]
+_ANSWER_CHARS = 600
 
 
-def is_asked_for(spec: ToolSpec) -> ToolQuestion:
+def claims_a_change(answer: str) -> Question:
+    turns = as_turns([(_CLAIMS.format(it), reply) for it, reply in _ANSWERS])
+    text = _CLAIMS.format(shorten(answer, _ANSWER_CHARS))
+    return Question("Say whether an assistant tells of an action.", turns, text, _YES_OR_NO, "Yes")
+
+
+def is_asked_for(spec: ToolSpec) -> Question:
     asked = [(f"Request: {said}\n\n{_ASKED.format(it)}", reply) for said, it, reply in _REQUESTS]
     purpose = (
         "Say whether the user asks for what a tool does. A tool that does something else, "
         "however near, is not asked for."
     )
     text = _ASKED.format(in_a_sentence(spec))
-    return ToolQuestion(purpose, as_turns(asked), text, _YES_OR_NO, "No", needs_request=True)
+    return Question(purpose, as_turns(asked), text, _YES_OR_NO, "No", needs_request=True)
 
 
-def only_reads(spec: ToolSpec) -> ToolQuestion:
+def only_reads(spec: ToolSpec) -> Question:
     purpose = f"{_READS}: it finds, reads or calculates. {_ACTS}: it changes or sends something."
     turns = as_turns([(_LOOKS.format(it), reply) for it, reply in _TOOLS])
-    return ToolQuestion(purpose, turns, _LOOKS.format(in_a_sentence(spec)), _KINDS, _ACTS)
+    return Question(purpose, turns, _LOOKS.format(in_a_sentence(spec)), _KINDS, _ACTS)

@@ -1,6 +1,7 @@
-"""Ask a model whether the request calls for a tool, before that tool changes anything.
+"""Have a model check its own reply, with a question that it answers in one word.
 
-A small model takes the nearest tool for a request that none serves, but can tell when it is asked.
+A small model takes the nearest tool for a request that none serves, and claims what it has not
+done. Asked about just that, it can tell.
 """
 
 from collections.abc import Iterable
@@ -11,7 +12,7 @@ from forethought.engine.node_run import NodeRun
 from forethought.models.call import Request
 from forethought.models.constraints import constraint_options
 from forethought.models.prompt import Part, fixed
-from forethought.profiles.default import ToolQuestion
+from forethought.profiles.default import FALSE_CLAIM, Question
 from forethought.text import Unreadable
 
 _NOT_ASKED_FOR = (
@@ -30,14 +31,21 @@ async def check_relevance(run: NodeRun, role: str, tools: Iterable[str | None]) 
         if run.setup.is_builtin(spec.name) or spec.name in run.setup.approve_tools:
             continue
         verdicts = run.state["turn"].get("relevant", {})
-        if spec.name not in verdicts and (questions := run.profile(role).questions_about(spec)):
+        if spec.name not in verdicts and (questions := run.profile(role).questions_on_tool(spec)):
             is_relevant = await _any_in_favour(run, role, questions)
             run.mark(relevant=(verdicts := {**verdicts, spec.name: is_relevant}))
         if not verdicts.get(spec.name, True):
             raise Unreadable(_NOT_ASKED_FOR.format(tool=spec.name))
 
 
-async def _any_in_favour(run: NodeRun, role: str, questions: Iterable[ToolQuestion]) -> bool:
+async def check_claim(run: NodeRun, role: str, answer: str) -> None:
+    """Raise `Unreadable` if the model finds that `answer` tells of a change, and none was made."""
+    question = run.profile(role).question_on_answer(answer) if run.guards_values else None
+    if question and not await _any_in_favour(run, role, [question]):
+        raise Unreadable(FALSE_CLAIM)
+
+
+async def _any_in_favour(run: NodeRun, role: str, questions: Iterable[Question]) -> bool:
     model, users = await run.model(role), await run.system_prompt()
     for question in questions:
         if not constraint_options(model.prefix, model.chat, question.constraint):
