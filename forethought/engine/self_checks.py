@@ -12,6 +12,7 @@ from forethought.engine.node_run import NodeRun
 from forethought.models.call import Request
 from forethought.models.constraints import constraint_options
 from forethought.models.prompt import Part, fixed
+from forethought.parsing.move import Move
 from forethought.profiles.default import FALSE_CLAIM, Question
 from forethought.text import Unreadable
 
@@ -38,9 +39,16 @@ async def check_relevance(run: NodeRun, role: str, tools: Iterable[str | None]) 
             raise Unreadable(_NOT_ASKED_FOR.format(tool=spec.name))
 
 
-async def check_claim(run: NodeRun, role: str, answer: str) -> None:
-    """Raise `Unreadable` if the model finds that `answer` tells of a change, and none was made."""
-    question = run.profile(role).question_on_answer(answer) if run.guards_values else None
+async def check_move(run: NodeRun, role: str, move: Move) -> None:
+    """Raise `Unreadable` for a call that is not asked for, or an answer that claims too much."""
+    if not run.guards_values:
+        return
+    profile = run.profile(role)
+    await check_relevance(run, role, (action.tool for action in move.actions))
+    for action in move.actions:
+        if action.tool in run.toolbox.specs and not run.setup.is_builtin(action.tool):
+            profile.check_call(action.tool, action.args)
+    question = profile.question_on_answer(move.answer) if move.answer else None
     if question and not await _any_in_favour(run, role, [question]):
         raise Unreadable(FALSE_CLAIM)
 

@@ -146,6 +146,9 @@ class Profile:
         """A step's goal as it is put, and the results that are shown beside it."""
         return goal, results
 
+    def check_call(self, tool: str, args: Mapping[str, Any]) -> None:
+        """Raise `Unreadable` if an agent is to think again about this call."""
+
     def questions_on_tool(self, spec: ToolSpec) -> list[Question]:
         """A tool that is not `read_only` is refused if each answer speaks against it."""
         return []

@@ -19,7 +19,7 @@ from forethought.engine.report import (
     end_turn,
     stored_reply,
 )
-from forethought.engine.self_checks import check_claim, check_relevance
+from forethought.engine.self_checks import check_move
 from forethought.engine.shortlist import Shortlist, protocol_of, shortlist
 from forethought.models.call import NoNativeTools, Request
 from forethought.models.content import content_with
@@ -65,10 +65,11 @@ async def choose_move(run: NodeRun) -> Update:
         if written or reply.lost_calls or error.in_a_call:  # as for a call that fails
             run.keep(shortfall=run.state["shortfall"] or "incomplete")
         return run.ask_again(request.role, reply, error)
+    if again := offered.second_try(request.role, offered.asked_for_by(move.actions)):
+        return again
     try:
-        if move.answer is not None and not reply.by_wrapper:
-            await check_claim(run, request.role, move.answer)
-        await check_relevance(run, request.role, (action.tool for action in move.actions))
+        if not reply.by_wrapper:
+            await check_move(run, request.role, move)
     except Unreadable as error:
         return run.ask_again(request.role, reply, error)
     if move.answer is not None:
@@ -78,8 +79,6 @@ async def choose_move(run: NodeRun) -> Update:
         if action.tool == run.setup.acting.fail_tool:
             why = action.args.get("reason") or action.thought or "The agent gave up."
             return end_turn(run, AIMessage(as_text(why)), "gave_up")
-    if again := offered.second_try(request.role, offered.asked_for_by(move.actions)):
-        return again
     calls = _calls(run, move.actions)
     message = _message(run, request, reply, move.actions[0].thought or "", calls)
     if run.setup.app.hooks["after_model"]:

@@ -1,13 +1,18 @@
 """What a request names: days, ids, names and figures. A small model loses or invents these."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import date
 
+from forethought.profiles.default import Situation
+from forethought.text import Unreadable
 from forethought.text.dates import ISO, When, bounds, dates_in, lengths_in, periods_in, shifted
 from forethought.text.quantities import durations_in
+from forethought.text.values import as_text
 
-_MOST_DAYS = 6
+_MOST = 6
+_LEFT_OUT = "The request names {}, and you have taken no account of that."
+_COMMENT = re.compile(r"^ *#.*", re.MULTILINE)
 _SIDES: tuple[When, ...] = (None, "future", "past")
 _TIME_OR_SHARE = re.compile(r"(?i)[0-9.]{1,9}(?::[0-9]{2}| ?(?:[ap]\.?m\b|%|percent|[点折成]))")
 _LIKE_AN_ID = re.compile(r"[0-9]|[A-Za-z][_@][A-Za-z]")
@@ -17,7 +22,7 @@ _FIGURE = re.compile(r"(?<![0-9.,])(?:[2-9]|[1-9][0-9]+)(?![0-9]|[.,][0-9])")
 
 def days_named(request: str, today: date) -> str:
     """Such as `Dates: "Friday" is 2026-03-13 (if past, 2026-03-06).` Empty if it names none."""
-    named = [*dict.fromkeys(_meanings(request, today))][:_MOST_DAYS]
+    named = [*dict.fromkeys(_meanings(request, today))][:_MOST]
     return f"Dates: {'; '.join(named)}." if named else ""
 
 
@@ -38,12 +43,26 @@ def may_hold_an_id(text: str) -> bool:
     return bool(_LIKE_AN_ID.search(_without_times(text)))
 
 
-def left_out(request: str, used: str) -> list[str]:
-    """The names and whole numbers in `request` of which `used` shows no trace."""
-    said, folded = _without_times(request), used.casefold()
-    names = (n for n in _NAME.findall(said) if not any(w in folded for w in n.casefold().split()))
-    figures = set(_FIGURE.findall(used))
-    return [*dict.fromkeys([*names, *(n for n in _FIGURE.findall(said) if n not in figures)])]
+def check(run: Situation, tools: Iterable[str], written: str, *, figures: bool = True) -> None:
+    """Send a change back, once, if the request names something of which the work shows no trace.
+
+    Args:
+        run: The turn so far.
+        tools: Those that are about to be called.
+        written: The program, or the call's arguments.
+        figures: Whether whole numbers count too. An agent weighs those in its thoughts.
+    """
+    toolbox, records = run.toolbox, run.state["records"].values()
+    if not (toolbox.read_only and set(tools) - toolbox.read_only) or run.state["repair"]:
+        return
+    codes = _COMMENT.sub("", "\n".join([written, *(each.get("code", "") for each in records)]))
+    calls = [(each.get("args"), each.get("result")) for each in records]
+    used = f"{codes} {as_text(calls)} {' '.join(toolbox.specs)}".casefold()
+    said, numbers = _without_times(run.request), set(_FIGURE.findall(used))
+    missing = [n for n in _NAME.findall(said) if not any(w in used for w in n.casefold().split())]
+    missing += [number for number in _FIGURE.findall(said) if figures and number not in numbers]
+    if missing:
+        raise Unreadable(_LEFT_OUT.format(", ".join([*dict.fromkeys(missing)][:_MOST])))
 
 
 def _without_times(text: str) -> str:

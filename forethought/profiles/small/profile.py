@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 from langchain_core.messages import BaseMessage
 
@@ -39,6 +40,7 @@ from forethought.profiles.small.descriptions import describe, needs_an_id
 from forethought.profiles.small.findings import findings
 from forethought.profiles.small.program_grammar import only_searches, program_grammar
 from forethought.profiles.small.searches import ASK, SEARCHES
+from forethought.text.values import as_text
 
 _SHORT = re.compile(r"[^\n#{\[]{1,60}")
 _TIME_NOTE = re.compile(r"\(Now: .*\)")
@@ -131,7 +133,7 @@ class Small(Profile):
                 grammar = copying.fact_grammar(goal, evidence)
             case AgentMove():
                 # Told that it is repeating itself, the model does so again.
-                may_call = not (shape.closing or shape.repeating)
+                may_call = not (shape.closing or shape.repeating or self._is_last_try())
                 tools = (self._ready(shape), shape.others) if may_call else ({}, [])
                 grammar = grammars.agent_grammar(
                     *tools,
@@ -148,6 +150,10 @@ class Small(Profile):
         named = (name for name in results if name.startswith("#") and name in goal)
         short = {name: results[name] for name in named if _SHORT.fullmatch(results[name])}
         return replace_shown(goal, short), {n: t for n, t in results.items() if n not in short}
+
+    def check_call(self, tool: str, args: Mapping[str, Any]) -> None:
+        if claims.is_unchanged(self.run):
+            mentions.check(self.run, [tool], as_text(args), figures=False)
 
     def questions_on_tool(self, spec: ToolSpec) -> list[Question]:
         """Where no tool is marked, this may be a look-up that is needed on the way."""
@@ -166,6 +172,11 @@ class Small(Profile):
     def reminder(self) -> str:
         """Stopped short of a change, it says that it has made it."""
         return _UNCHANGED if claims.is_unchanged(self.run) else ""
+
+    def _is_last_try(self) -> bool:
+        """Refused one tool, an agent tries each of the others."""
+        repair, most = self.run.state["repair"], self.run.limits.max_repairs
+        return bool(repair and repair["count"] >= most and programs.irrelevant(self.run))
 
     def _knows_an_id(self, shape: UsingTools) -> bool:
         """Whether the model may have been given an id, or else has no way to find one."""

@@ -40,8 +40,6 @@ one comment that says it in English.
 - If nothing is asked, or no tool does what is asked, write pass."""
 _LOOK_RULE = "\n- To see a result whose shape is unknown, end with ... and you will go on from it."
 _HAS_RUN = "That has run already. Write only what remains to be done, or else pass."
-_LEFT_OUT = "The request names {}, and the program takes no account of that."
-_NAMED = 5
 _DECLINED = f"{examples.TASK}: no tool does that.\npass"
 _GIVEN = {
     **{name: f"from datetime import {name}" for name in ("date", "datetime", "timedelta")},
@@ -128,27 +126,13 @@ def _read(run: Situation, text: str, specs: Specs, *, cut_off: bool = False) -> 
     lines = precautions.with_choices_checked(code, specs).split("\n")
     goes_on = len(tree.body) > 1 and ast.unparse(tree.body[-1]) == "..."
     if not goes_on:
-        _check_mentions(run, code, specs)
+        mentions.check(run, Program.of(code, specs).tools, code)
     else:
         kept = ", ".join(f'"{name}": {name}' for name in _assigned(tree))
         lines.append(f"result = {{{kept}}}{ADDED}")
     code = "\n".join([*(line + ADDED for line in _opening(run, tree)), *lines])
     tools = Program.of(code, specs).tools
     return Drafts([Draft(other={"code": code})], more=goes_on, called=tools)
-
-
-def _check_mentions(run: Situation, code: str, specs: Specs) -> None:
-    """Send a change back, once, if it takes no account of something that the request names."""
-    changes = set(Program.of(code, specs).tools) - run.toolbox.read_only
-    if not changes or not run.toolbox.read_only or run.state["repair"]:
-        return
-    records = run.state["records"].values()
-    written = (
-        line for each in (code, *(r.get("code", "") for r in records)) for line in _statements(each)
-    )
-    used = as_text([*written, *(record.get("result") for record in records)])
-    if missing := mentions.left_out(run.request, used):
-        raise Unreadable(_LEFT_OUT.format(", ".join(missing[:_NAMED])))
 
 
 def _statements(code: str) -> list[str]:
