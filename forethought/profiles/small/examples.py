@@ -278,7 +278,7 @@ ANSWERS: Dialogue = [
             "How many more pupils has Fir School than Elm School?",
             "Fir School > how many pupils? 640",
             "Elm School > how many pupils? 275",
-            "Worked out: 365",
+            "Answer: 365",
         ),
         "It has 365 more pupils.",
     ),

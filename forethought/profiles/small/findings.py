@@ -6,7 +6,7 @@ Shown more, it copies step ids into its answer, and takes figures from results t
 from __future__ import annotations
 
 import json
-from typing import cast
+from typing import Any, cast
 
 from forethought.models.prompt import Part, flexible
 from forethought.plan.progress import outcome, replaced_steps
@@ -14,6 +14,7 @@ from forethought.plan.records import edit_notice, in_order, step_of, title
 from forethought.plan.references import replace_shown
 from forethought.profiles.default import Situation
 from forethought.profiles.small import examples
+from forethought.profiles.small.numbers import ASK_NUMBER
 from forethought.state import Record
 from forethought.text.shorten import shorten
 from forethought.text.values import as_text
@@ -50,7 +51,8 @@ def findings(run: Situation) -> list[Part] | None:
     could_change = toolbox.specs.keys() - toolbox.read_only
     facts = [job.get("result") for job in jobs if "/" in job["id"] and not job.get("tool")]
     is_a_fact = results and all(job["result"] in facts for job in results)
-    if is_a_fact and not could_change and (sources := _sources(run, jobs)):
+    is_chain = is_a_fact and not any(ASK_NUMBER in job.get("code", "") for job in jobs)
+    if is_chain and not could_change and (sources := _sources(run, jobs, facts)):
         # Under the whole request, passages say more than a narrow question drew out of them.
         return [flexible(f"Source: {text}") for text in sources]
     held_back = not changes and any(n in job.get("code", "") for job in jobs for n in could_change)
@@ -76,21 +78,21 @@ def findings(run: Situation) -> list[Part] | None:
             notes.append(f"{goal} {shorten(job.get('result'), run.limits.evidence_chars)}")
         elif job.get("tool") and ("/" not in job["id"] or held_back or not (results or changes)):
             notes.append(f"Read: {call_in_words(job, own_room)}")
-    notes += [f"Worked out: {shorten(job['result'], room)}" for job in results]
+    notes += [f"Answer: {shorten(job['result'], room)}" for job in results]
     notes += [] if any("code" not in job for job in jobs) or results else [examples.NO_CALL]
     notes += [examples.UNCHANGED] if could_change and not changes else []
     return list(map(flexible, notes)) if len(as_text(notes)) <= run.limits.evidence_chars else None
 
 
-def _sources(run: Situation, jobs: list[Record]) -> list[str]:
-    """The passages that the searches gave, and that share most words with the request."""
+def _sources(run: Situation, jobs: list[Record], facts: list[Any]) -> list[str]:
+    """The passages of the searches that share most words with the request and the facts read."""
     searches = [name for name, spec in run.toolbox.specs.items() if spec.passages]
     found = (job["result"] for job in jobs if job.get("tool") in searches and "result" in job)
     passages = (each for given in found for each in (given if isinstance(given, list) else [given]))
     texts = [
         as_text(each.get("text", each) if isinstance(each, dict) else each) for each in passages
     ]
-    wanted = set(query_terms(run.request))
+    wanted = set(query_terms(f"{run.request} {as_text(facts)}"))
     ranked = sorted(dict.fromkeys(texts), key=lambda text: -len(wanted & set(text_terms(text))))
     return [shorten(text, _SOURCE_CHARS) for text in ranked[:_SOURCES]]
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from datetime import date
 
 from forethought.profiles.default import Situation
+from forethought.profiles.small.numbers import ASK_NUMBER
 from forethought.text import Unreadable
 from forethought.text.dates import ISO, When, bounds, dates_in, lengths_in, periods_in, shifted
 from forethought.text.quantities import durations_in
@@ -44,7 +45,7 @@ def may_hold_an_id(text: str) -> bool:
 
 
 def check(run: Situation, tools: Iterable[str], written: str, *, figures: bool = True) -> None:
-    """Send a change back, once, if the request names something of which the work shows no trace.
+    """Send back, once, a change or a sum that shows no trace of something in the request.
 
     Args:
         run: The turn so far.
@@ -53,7 +54,8 @@ def check(run: Situation, tools: Iterable[str], written: str, *, figures: bool =
         figures: Whether whole numbers count too. An agent weighs those in its thoughts.
     """
     toolbox, records = run.toolbox, run.state["records"].values()
-    if not (toolbox.read_only and set(tools) - toolbox.read_only) or run.state["repair"]:
+    is_change = toolbox.read_only and set(tools) - toolbox.read_only
+    if not (is_change or ASK_NUMBER in written) or run.state["repair"]:
         return
     codes = _COMMENT.sub("", "\n".join([written, *(each.get("code", "") for each in records)]))
     calls = [(each.get("args"), each.get("result")) for each in records]

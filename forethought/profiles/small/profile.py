@@ -40,6 +40,7 @@ from forethought.profiles.small.descriptions import describe, needs_an_id
 from forethought.profiles.small.findings import findings
 from forethought.profiles.small.program_grammar import only_searches, program_grammar
 from forethought.profiles.small.searches import ASK, SEARCHES
+from forethought.text.language import is_chinese
 from forethought.text.values import as_text
 
 _SHORT = re.compile(r"[^\n#{\[]{1,60}")
@@ -96,6 +97,8 @@ class Small(Profile):
             # It follows the last examples most closely.
             alone = only_searches(self.run.toolbox.specs)
             dialogue = searches if alone else dialogue + looks + searches
+        if example.topic == "answer":  # it takes the language of the last examples
+            dialogue = sorted(dialogue, key=lambda turn: _language_of(turn[1]) == self.run.language)
         shown = [(said, example.shown(reply)) for said, reply in dialogue]
         return examples.NOTICE, examples.as_turns(shown)
 
@@ -220,6 +223,10 @@ class Small(Profile):
         tools = describe(shape.described, results=False, as_python=False)
         said = (str(m.text) for part in shape.told for m in part.messages if m.type != "ai")
         return "\n".join([*said, tools, *self.run.instructions])
+
+
+def _language_of(text: str) -> str:
+    return "zh" if is_chinese(text) else "en"
 
 
 def _text_of(parts: Sequence[Part]) -> str:

@@ -50,11 +50,12 @@ simple-top ::= action | update | names " = " sign? name rest | remark | "pass"
 simple ::= action | update | names " = " expr | "pass" | "break" | "continue" | remark
 """
 # Where tools only search and calculate, every value is a name or a number, and has no parts.
-_FACTS = """
+_FACTS = r"""
 term ::= [a-l] | "-"? number | "(" sum ")" | "abs(" sum ")" | "round(" sum (", " [0-9])? ")"
 sum ::= term (" " ([-+*/%] | "**" | "//") " " term)*
 test ::= (sum | text) " " ([<>] "="? | "==" | "!=" | "in") " " (sum | text) (" and " test)?
 choice ::= (sum | text) (" if " test " else " choice)?
+question ::= ("\"" [^">{}\\\n]{1,120} | "f\"{" [a-l] "}") " > " [^">\\\n]{1,120} [?？] "\""
 fact ::= asking | call | choice | test | "[" choice (", " choice)* "]"
 """
 
@@ -91,6 +92,7 @@ def program_grammar(
         body = rf'{_look(ready, unseen)} | ({_fresh(ready, unseen)}) ("\n" "\n"? {body})?'
     if only_searches(specs):
         body = r'([a-l] " = " fact "\n"){0,12} "result = " fact'
+    question = "question" if only_searches(specs) else "text"
     rules = [
         rf'root ::= comment ({body} | "pass") "\n"?{keep}',
         f"top ::= {_fresh(calls, unseen)} | simple-top",
@@ -98,7 +100,7 @@ def program_grammar(
         f'named ::= "\\"" ({_known_words(told)})* "\\""' if told else "named ::= copied",
         # Passages go only to `ask`. Free to name a variable after the search, the model would.
         f"name ::= {_LETTERS if searches else 'word'}",
-        f'asking ::= "ask(" text (", " ({" | ".join([*searches, "expr"])}))* ")"',
+        f'asking ::= "ask(" {question} (", " ({" | ".join([*searches, "expr"])}))* ")"',
         f"call ::= {' | '.join(calls.values()) or literal('print()')}",
         *(f"{rule_of[name]} ::= {_call(spec, knows_an_id)}" for name, spec in specs.items()),
         *(f"{calls[name]} ::= {literal(python_name(name) + '()')}" for name in others),

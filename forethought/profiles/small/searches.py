@@ -29,6 +29,11 @@ a = Oak desk > what price? @ Oak desk price
 b = Pine chair > what price? @ Pine chair price
 result = 8 * a + b
 
+If 40% of Elm School's pupils cycle, how many bicycles is that?
+# Elm School > pupils > times 0.4
+a = Elm School > how many pupils? @ Elm School pupils
+result = 0.4 * a
+
 Who heads whichever is larger, Ash School or Yew School?
 # Ash School > pupils; Yew School > pupils; larger > head
 a = Ash School > how many pupils? @ Ash School pupils
