@@ -150,3 +150,14 @@ def test_a_name_is_no_address_to_mail_to(made):
     model = ScriptedModel([tool_call("send", to="Ada Lund"), "End."])
     run(create_react(model, [send], guard_values=True), "Write to Ada Lund.")
     assert not made and "not an email address" in model.requests[1].text
+
+
+@pytest.mark.parametrize(("phone", "passes"), [("Ada Lund", False), ("555 0101", True)])
+def test_a_name_is_no_number_to_text(made, phone, passes):
+    def text(phone_number: str) -> str:
+        """Send a text."""
+        return made.append(phone_number)
+
+    model = ScriptedModel([tool_call("text", phone_number=phone), "End."])
+    run(create_react(model, [text], guard_values=True), "Text Ada Lund on 555 0101.")
+    assert bool(made) == passes != ("not a phone number" in model.requests[1].text)

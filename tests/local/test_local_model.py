@@ -24,7 +24,7 @@ from forethought import (
 from forethought.local import convert, fetch, notices, open_local
 from forethought.local.quantise import kind_for, quantise
 from forethought.local.server import thread_count
-from forethought.profiles.small import copying, grammars, profile
+from forethought.profiles.small import claims, copying, grammars, profile
 from forethought.profiles.small.program_grammar import program_grammar
 from forethought.tools.toolbox import Toolbox
 from tests.helpers import answer, run
@@ -180,22 +180,31 @@ def test_a_long_call_says_what_it_is_doing(monkeypatch):
 
 def test_llama_cpp_takes_every_grammar():
     @tool_options(read_only=True)
-    def search(query: str, kind: Literal['a "b"', "燕"] | None = None, page: int = 1): ...
+    def search(
+        query: str, kind: Literal['a "b"', "燕"] | None = None, page_id: int = 1, name: str = ""
+    ): ...
 
     model, specs = open_local(TINY), Toolbox([calculator, search]).specs
     searching = Toolbox([tool_options(passages=True)(search)]).specs
+    later = dict.fromkeys(["knows_an_id", "has_variables", "may_keep"], True)
+    first_plan = dict.fromkeys(later, False)
     starts = [
-        (grammars.agent_grammar(specs, ["other"], "燕鸥", thoughts=False), "FA"),
-        (grammars.agent_grammar({}, [], "", thoughts=True, answer=grammars.NO_CLAIM), "T"),
+        (program_grammar(specs, [], unseen=["search"], told="", **first_plan), "#"),
+        (f"root ::= answer\n{claims._DENIAL['en']}", "I"),
+        (
+            grammars.agent_grammar(specs, ["other"], "燕鸥", thoughts=False, answer=claims._ANY),
+            "FA",
+        ),
+        (grammars.agent_grammar({}, [], "", thoughts=True, answer=claims._NO_CLAIM), "T"),
         (grammars.plan_grammar(specs, ["other"], may_keep=True), "{"),
         (grammars.goals_grammar(["分析员"], may_omit=True, may_keep=False), "{"),
         (grammars.sentences_grammar(may_keep=False), "{"),
         (grammars.lines_grammar(3), "-"),
         (grammars.numbers_grammar(3, 2), "123"),
         (grammars.verdict_grammar("Score", "01"), "R"),
-        (program_grammar(specs, ["a.b"], unseen=["search"], told="燕", may_keep=True), "#{"),
-        (program_grammar(searching, [], unseen=[], told="", may_keep=False), "#"),
-        (program_grammar({}, [], unseen=[], told="", may_keep=False), "#"),
+        (program_grammar(specs, ["a.b"], unseen=["search"], told="燕 a", **later), "#{"),
+        (program_grammar(searching, [], unseen=[], told="", **first_plan), "#"),
+        (program_grammar({}, [], unseen=[], told="", **first_plan), "#"),
         (copying.fact_grammar("Ada > which?", {"a": '["Ada: 燕"]'}), "ynC燕"),
         (copying.number_grammar({"a": "04.5 of 1,200"}), "-0123456789C"),
         (grammars.BLANK_FORM, "{"),

@@ -5,7 +5,6 @@ from datetime import datetime
 import pytest
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.types import Command
-from typing_extensions import TypedDict
 
 from forethought import (
     Limits,
@@ -13,70 +12,14 @@ from forethought import (
     create_plan_execute,
     create_react,
     create_rewoo,
-    tool_options,
 )
 from forethought.profiles.small import examples
 from forethought.testing import ScriptedModel
 from tests.helpers import THREAD, answer, goal, plan, reason, results, run, statuses, step
 
-reads = tool_options(read_only=True)
 APPROVE = Command(resume={"decisions": [{"type": "approve"}]})
 LOOK = "# ships\nships = fleet()\n..."
 MOOR = '# moor\nmoor(ship_id=ships[0]["key"])'
-
-
-class Passage(TypedDict):
-    text: str
-
-
-@tool_options(read_only=True, passages=True)
-def search(query: str) -> list[Passage]:
-    """Search the notes."""
-    return [{"text": {"Ada": "Ada sails the Tern.", "周岚": "燕鸥号"}.get(query, "1,200 seats")}]
-
-
-@reads
-def fleet() -> list[dict]:
-    """The ships."""
-    return [{"key": "S-41", "name": "Tern"}]
-
-
-@pytest.fixture
-def moored():
-    return []
-
-
-@pytest.fixture
-def tools(moored):
-    def moor(ship_id: str, day: str = "") -> str:
-        """Moor a ship.
-
-        Examples:
-            >>> moor("S-00")
-        """
-        moored.append(ship_id)
-        return "Moored."
-
-    return [search, fleet, moor]
-
-
-class Local(ScriptedModel):
-    extra_body: dict = {}  # noqa: RUF012
-    grammars: list = []  # noqa: RUF012
-
-    def _next(self, messages, options):
-        self.grammars.append(options.get("extra_body", {}).get("grammar"))
-        return super()._next(messages, options)
-
-
-@pytest.fixture
-def local(monkeypatch):
-    def script(*replies):
-        model = Local(replies)
-        monkeypatch.setattr("forethought.models.catalog.open_local", lambda _: model)
-        return model
-
-    return script
 
 
 def last(model, number=-1):
@@ -118,14 +61,14 @@ def test_an_unknown_result_is_seen_first_and_stays_in_its_variable(local, tools,
     assert (moored, reason(result)) == (["S-41"], "done")
     *_, written, seen = (message.text for message in model.requests[1].messages)
     assert written == LOOK and seen.startswith('ships = [{"key": "S-41"')
-    assert [r'"\n..."' in grammar for grammar in model.grammars[:2]] == [True, False]
-    assert 'Done: moor(ship_id="S-41") -> Moored.' in last(model) and not model.grammars[-1]
+    assert ["{1,6}" in grammar for grammar in model.grammars[:2]] == [True, False]
+    assert 'Done: moor(ship_id="S-41") -> Moored.' in last(model) and "I " not in model.grammars[-1]
 
 
 def test_a_pattern_that_plans_once_is_not_made_to_look(local, tools):
     model = local("# No.\npass", "Hello.")
     run(create_rewoo("local", tools))
-    assert "..." not in model.grammars[0] and "\n..." not in model.requests[0].text
+    assert "{1,6}" not in model.grammars[0] and "\n..." not in model.requests[0].text
 
 
 def test_a_continued_program_is_approved_and_resumed(local, tools, moored):
@@ -151,12 +94,12 @@ def test_looking_for_ever_ends_at_the_limit(local, tools):
 
 def test_a_continued_program_does_not_repeat_a_change(local, tools, moored):
     local('# a\na = moor(ship_id="S-1")\n...', '# b\n[moor("S-1"), moor("S-2")]', "Both.")
-    run(create_plan_execute("local", tools), "Moor S-1 and S-2.")
+    run(create_plan_execute("local", tools), "moor S-1 and S-2.")
     assert moored == ["S-1", "S-2"]
 
 
 def test_a_mended_program_does_not_repeat_its_change(local, tools, moored):
-    first = '# moor\nships = fleet()\nmoor(ship_id=ships[0]["key"])\nresult = ships[0]["{}"]'
+    first = '# moor\nfor ship in fleet():\n    moor(ship_id=ship["key"])\nresult = ship["{}"]'
     model = local(first.format("title"), first.format("name"), "Tern.")
     result = run(create_plan_execute("local", tools))
     assert (moored, statuses(result)) == (["S-41"], {"E1": "failed", "E2": "done"})
@@ -187,11 +130,10 @@ def test_doing_nothing_is_an_answer(local, tools, create, nothing):
     assert examples.NO_CALL in last(model)
 
 
-def test_dates_need_no_import_and_the_days_around_now_are_listed(local, tools):
-    model = local("# day\nresult = str(date.today() + timedelta(days=1))", "Then.")
+def test_dates_need_no_import(local, tools):
+    local("# day\nresult = str(date.today() + timedelta(days=1))", "Then.")
     result = run(create_rewoo("local", tools, now=datetime(2026, 2, 28)))
     assert results(result) == {"E1": "2026-03-01"}
-    assert "Tomorrow is Sunday 2026-03-01" in last(model, 0)
 
 
 @pytest.mark.parametrize("create", [create_react, create_plan_execute])

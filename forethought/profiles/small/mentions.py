@@ -54,7 +54,9 @@ def check(run: Situation, tools: Iterable[str], written: str, *, figures: bool =
         figures: Whether whole numbers count too. An agent weighs those in its thoughts.
     """
     toolbox, records = run.toolbox, run.state["records"].values()
-    is_change = toolbox.read_only and set(tools) - toolbox.read_only
+    # A tool that is known only by name is described first.
+    described = set(tools).intersection(run.state["shown_tools"] or toolbox.specs)
+    is_change = toolbox.read_only and described - toolbox.read_only
     if not (is_change or ASK_NUMBER in written) or run.state["repair"]:
         return
     codes = _COMMENT.sub("", "\n".join([written, *(each.get("code", "") for each in records)]))
