@@ -12,7 +12,7 @@ from forethought.text.quantities import durations_in
 from forethought.text.values import as_text
 
 _MOST = 6
-_LEFT_OUT = "The request names {}, and you have taken no account of that."
+_LEFT_OUT = "The request names {}, which you have left out. Look it up, or use it, before a change."
 _COMMENT = re.compile(r"^ *#.*", re.MULTILINE)
 _SIDES: tuple[When, ...] = (None, "future", "past")
 _TIME_OR_SHARE = re.compile(r"(?i)[0-9.]{1,9}(?::[0-9]{2}| ?(?:[ap]\.?m\b|%|percent|[点折成]))")

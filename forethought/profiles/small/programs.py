@@ -47,6 +47,7 @@ _GIVEN = {
     numbers.ASK_NUMBER: numbers.DEFINITION,
 }
 _FENCED = re.compile(r"^```(?:python3?|py)?[ \t]*\n(.*?)^```", re.DOTALL | re.MULTILINE)
+_NEEDS_NOTHING = re.compile(r"(?i)\bno action|\bnothing")
 _RESULT = re.compile(r"^ *(?:result = |print\()", re.MULTILINE)
 _SEEN_CHARS = 1000
 _VARIABLES_SEEN = 3
@@ -117,7 +118,8 @@ def _read(run: Situation, text: str, specs: Specs, *, cut_off: bool = False) -> 
         code = _DECLINED
     tree = parse(code := numbers.with_numbers_asked(code, parse(code), specs))
     # A task that cannot be done stays on record, so that the answer does not claim it.
-    is_declined = code.startswith(examples.TASK) and not run.state["plan_rounds"]
+    is_declined = code.startswith(examples.TASK) and not _NEEDS_NOTHING.search(code)
+    is_declined &= not run.state["plan_rounds"]
     if all(isinstance(statement, ast.Pass) for statement in tree.body) and not is_declined:
         return Drafts([])
     ran = (_as_written(step.get("code", "")) for step in with_status(run.state, "done"))
