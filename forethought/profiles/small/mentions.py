@@ -57,7 +57,8 @@ def check(run: Situation, tools: Iterable[str], written: str, *, figures: bool =
     # A tool that is known only by name is described first.
     described = set(tools).intersection(run.state["shown_tools"] or toolbox.specs)
     is_change = toolbox.read_only and described - toolbox.read_only
-    if not (is_change or ASK_NUMBER in written) or run.state["repair"]:
+    is_off = run.setup.options.get("guard_values") is False
+    if not (is_change or ASK_NUMBER in written) or run.state["repair"] or is_off:
         return
     codes = _COMMENT.sub("", "\n".join([written, *(each.get("code", "") for each in records)]))
     calls = [(each.get("args"), each.get("result")) for each in records]
