@@ -35,7 +35,7 @@ async def made_up_value(run: NodeRun, job: Record) -> str | None:
     for name, value, is_email in _identifiers("", job.get("args"), _mail_words(spec)):
         is_known = any(_holds(source, value) for source in _sources(run, spec, value))
         is_known = is_known or _holds(await run.system_prompt(), value)
-        if not is_known or (is_email and "@" not in value) or _is_no_number(name, value):
+        if not is_known or (is_email and "@" not in value) or _is_no_number(spec, name, value):
             givers = _givers(run, "email address" if is_email or "@" in value else name)
             what = "a phone number" if _last_word(name) in _PHONES else "a value"
             return _MADE_UP.format(
@@ -48,9 +48,10 @@ async def made_up_value(run: NodeRun, job: Record) -> str | None:
     return None
 
 
-def _is_no_number(name: str, value: str) -> bool:
+def _is_no_number(spec: ToolSpec, name: str, value: str) -> bool:
     """Small models also send texts to names."""
-    return _last_word(name) in _PHONES and not re.search(r"\d", value)
+    is_a_choice = _holds(list(_offered(spec.properties.get(name))), value)
+    return _last_word(name) in _PHONES and not (re.search(r"\d", value) or is_a_choice)
 
 
 def _last_word(name: str) -> str:

@@ -5,6 +5,7 @@ done. Asked about just that, it can tell.
 """
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 
 from forethought.engine.instructions import Instructions
@@ -14,6 +15,7 @@ from forethought.models.constraints import constraint_options
 from forethought.models.prompt import Part, fixed
 from forethought.parsing.move import Move
 from forethought.profiles.default import FALSE_CLAIM, Question
+from forethought.runtime.budget import Stop
 from forethought.text import Unreadable
 
 _NOT_ASKED_FOR = (
@@ -27,7 +29,7 @@ async def check_relevance(run: NodeRun, role: str, tools: Iterable[str | None]) 
     """Raise `Unreadable` if the model of `role` finds that one of `tools` is not asked for."""
     for name in dict.fromkeys(tools):
         spec = run.toolbox.specs.get(name or "")
-        if not spec or spec.read_only or not run.guards_values:
+        if not spec or spec.read_only or not run.guards_values or run.setup.approve_plan:
             continue
         if run.setup.is_builtin(spec.name) or spec.name in run.setup.approve_tools:
             continue
@@ -49,8 +51,9 @@ async def check_move(run: NodeRun, role: str, move: Move) -> None:
         if action.tool in run.toolbox.specs and not run.setup.is_builtin(action.tool):
             profile.check_call(action.tool, action.args)
     question = profile.question_on_answer(move.answer) if move.answer else None
-    if question and not await _any_in_favour(run, role, [question]):
-        raise Unreadable(FALSE_CLAIM)
+    with suppress(Stop):  # with no call left for the question, the answer stands
+        if question and not await _any_in_favour(run, role, [question]):
+            raise Unreadable(FALSE_CLAIM)
 
 
 async def _any_in_favour(run: NodeRun, role: str, questions: Iterable[Question]) -> bool:
@@ -64,7 +67,7 @@ async def _any_in_favour(run: NodeRun, role: str, questions: Iterable[Question])
         parts = [system, *(_request(run) if question.needs_request else ()), fixed(question.text)]
         # On a copy, since a call forgets which tools the middleware had left to the model.
         reply = await replace(run).ask(Request(role, parts, constraint=question.constraint))
-        if reply.text().strip() != question.against:
+        if reply.text().strip() not in ("", question.against):
             return True
     return False
 

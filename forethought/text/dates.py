@@ -45,7 +45,7 @@ _HALF_A_YEAR = 183
 def _pattern(form: str) -> re.Pattern[str]:
     """No English word or number goes on at either end."""
     edge = f"(?:{START}|{END})"
-    return re.compile(f"{edge}(?:{form}){edge}", re.IGNORECASE)
+    return re.compile(f"{edge}(?:{form}){edge}", re.IGNORECASE | re.ASCII)
 
 
 _MONTH, _DAY = rf"(?P<month>{'|'.join(_MONTHS)})\.?", r"(?P<day>[0-9]{1,2})(?:st|nd|rd|th)?"

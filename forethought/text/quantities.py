@@ -34,16 +34,18 @@ _FIGURES = r"(?:[1-9][0-9]{0,2}(?:,[0-9]{3}){1,5}|0|[1-9][0-9]{0,17})(?:\.[0-9]{
 NUMBER = (
     rf"(?:{START}(?<![0-9][.,:/-])(?:{_FIGURES}(?![0-9]|[.,:/-][0-9])|{_WORDS})|{CHINESE_NUMBER})"
 )
-_NUMBER = re.compile(rf"(?<![A-Za-z]-)(?:(?<![A-Za-z0-9])-)?{NUMBER}{END}", re.IGNORECASE)
+_NUMBER = re.compile(
+    rf"(?<![A-Za-z]-)(?:(?<![A-Za-z0-9])-)?{NUMBER}{END}", re.IGNORECASE | re.ASCII
+)
 _DURATION = re.compile(
     rf"(?:(?P<half>{START}half(?:[- ]an)?|半个?)|{START}an|(?P<count>{NUMBER})(?P<more> ?个半)?)"
     rf"[- ]?(?:(?P<hours>(?:hours?|hrs?|h){END}|个?小时|个?钟头)|(?:minutes?|mins?){END}|分钟)",
-    re.IGNORECASE,
+    re.IGNORECASE | re.ASCII,
 )
 _TIME = re.compile(
     rf"(?<![A-Za-z0-9:.])(?P<hour>[0-9]{{1,2}})(?::(?P<minute>[0-5][0-9])(?::00)?)?"
     rf"(?: ?(?P<half>[ap])(?:m|\.m\.)| o'clock)?{END}(?![:.,/-][0-9])|{START}noon{END}",
-    re.IGNORECASE,
+    re.IGNORECASE | re.ASCII,
 )
 _CHINESE_TIME = re.compile(
     rf"(?P<part>凌晨|早上|早晨|上午|中午|下午|傍晚|晚上)? ?(?P<hour>[0-9]{{1,2}}|{CHINESE_NUMBER})"

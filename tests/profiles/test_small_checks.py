@@ -6,9 +6,9 @@ import pytest
 from langchain_core.messages import AIMessage, HumanMessage
 from langgraph.checkpoint.memory import InMemorySaver
 
-from forethought import create_plan_execute, create_react, create_rewoo, tool_options
+from forethought import Limits, create_plan_execute, create_react, create_rewoo, tool_options
 from forethought.profiles.small import mentions
-from forethought.profiles.small.precautions import up_to_a_look
+from forethought.profiles.small.precautions import up_to_a_look, with_case_ignored
 from forethought.testing import ScriptedModel
 from tests.helpers import THREAD, answer, reason, results, run
 
@@ -57,7 +57,9 @@ def test_among_unmarked_tools_a_look_up_need_not_be_asked_for(local, tools, moor
     assert moored == made
 
 
-@pytest.mark.parametrize("options", [{"guard_values": False}, {"approve_tools": ["moor"]}])
+@pytest.mark.parametrize(
+    "options", [{"guard_values": False}, {"approve_tools": ["moor"]}, {"approve_plan": True}]
+)
 def test_no_question_is_put_without_the_guard_or_where_a_person_decides(local, tools, options):
     model = local(MOOR, "Moored.", objections=NOT_ASKED)
     graph = create_rewoo("local", tools, checkpointer=InMemorySaver(), **options)
@@ -99,6 +101,8 @@ def test_a_report_has_only_figures_that_were_given_and_keeps_to_chinese(local, t
     [
         ("ship = ships[-1]", []),
         ("ship = arrivals()[0]", []),
+        ('ship = [s for s in ships if s["at"]][-1]', []),
+        ('ship = ships[1]\nletter = ship["name"][0]', ["S-52"]),
         ('ships = sorted(ships, key=lambda s: s["at"])\nship = ships[0]', ["S-52"]),
         ('ships = [s for s in ships if s["name"] == "TERN"]\nship = ships[0]', ["S-41"]),
     ],
@@ -116,6 +120,8 @@ def test_a_change_does_not_choose_among_several_by_place(local, tools, moored, c
         ('a = f()\nb = f(x=a["id"])\n...', "a = f()\n..."),
         ("n = 2\na = f()\ng(a[0])", "n = 2\na = f()\n..."),
         ("a = f()\nb = f()\nresult = [a, b]", None),
+        ("a = f()\nresult = []", "a = f()\n..."),
+        ("a = f()\nresult = [a]\ng(1)", "a = f()\n..."),
         ("result = f()", None),
         ("for a in g():\n    b = f()\n    g(b)", None),
     ],
@@ -151,7 +157,10 @@ def test_an_agents_first_change_goes_back_for_a_name(local, tools, moored):
         ("On Friday", '"Friday" is 2026-03-13 (if past, 2026-03-06).'),
         ("下周一呢？", '"下周一" is 2026-03-16'),
         ("All of last month", '"last month" is 2026-02-01 to 2026-02-28.'),
+        ("Friday next week", '"next week" is 2026-03-16 to 2026-03-22.'),
         ("On 2026-03-12", None),
+        ("The last day of March, or the last week of June", None),
+        ("BLACK FRİDAY, THİS week", None),
     ],
 )
 def test_the_days_that_a_request_names_are_worked_out(local, tools, asked, dates):
@@ -169,3 +178,39 @@ def test_after_a_chain_of_facts_the_solver_reads_the_passages(local, tools):
     model = local('# Ada\nresult = ask("Ada > which ship?", search(query="Ada"))', "Tern", "Tern.")
     assert results(run(create_rewoo("local", tools[:1]))) == {"E1": "Tern"}
     assert "Source: Ada sails the Tern." in told(model, -1)
+
+
+def test_a_fact_from_another_tool_reaches_the_solver(local, tools):
+    code = '# Ada\na = ask("Ada > ship?", search(query="Ada"))\nresult = ask("Key?", fleet())'
+    model = local(code, "Tern", "S-41", "S-41.")
+    run(create_rewoo("local", tools[:2]))
+    assert "Answer: S-41" in told(model, -1)
+
+
+@pytest.mark.parametrize(("text", "seen"), [("NOTES.txt", ""), ("Tern", '{"name": "Tern"}')])
+def test_case_counts_in_a_file_name_and_in_what_was_seen(text, seen):
+    code = f'a = row["name"] == "{text}"'
+    assert with_case_ignored(code, seen) == code
+
+
+def test_an_agent_may_tell_of_an_earlier_turns_change(local, tools):
+    local(ACTION, "Final Answer: Done.", "Final Answer: Yes, moored.", objections={"Yes,": "Yes"})
+    graph = create_react("local", tools, checkpointer=InMemorySaver())
+    run(graph, "Moor S-41.", THREAD)
+    assert answer(run(graph, "Did you moor it?", THREAD)) == "Yes, moored."
+
+
+def test_an_answer_stands_if_no_call_is_left_to_check_it(local, tools):
+    local("Final Answer: Hello.")
+    result = run(create_react("local", tools, limits=Limits(max_model_calls=2)), "Hi")
+    assert (answer(result), reason(result)) == ("Hello.", "done")
+
+
+def test_a_refused_tool_after_another_change_does_not_end_in_done(local, tools, moored):
+    def notify(text: str) -> str:
+        """Tell the harbour master."""
+
+    again = ['# Tell.\nnotify(text="In.")'] * 3
+    local(f"{MOOR}\nships = fleet()\n...", *again, "Moored.", objections={"Tool: notify": "No"})
+    result = run(create_plan_execute("local", [*tools, notify]), "Moor S-41, and say so.")
+    assert moored == ["S-41"] and reason(result) != "done"

@@ -26,10 +26,7 @@ _LONGEST_FIGURE = 15
 
 def is_unchanged(run: Situation) -> bool:
     """Whether a tool could have changed something in this turn, and none has."""
-    records = run.state["records"].values()
-    calls = [*records, *(call for record in records for call in record.get("steps", ()))]
-    done = (call.get("tool") for call in calls if call["status"] == "done")
-    return bool(changing := _changing(run)) and changing.isdisjoint(done)
+    return bool(_changing(run)) and not programs.tools_that_changed(run)
 
 
 def answer_rule(run: Situation) -> str:
@@ -44,8 +41,11 @@ def answer_rule(run: Situation) -> str:
 
 
 def may_claim(run: Situation, answer: str) -> bool:
-    """Whether `answer` could claim a change that was not made."""
-    return is_unchanged(run) and not _DENIES.match(answer)
+    """Whether `answer` could claim a change that neither this turn nor an earlier one made."""
+    messages = run.state["messages"]
+    called = {call["name"] for each in messages if each.type == "ai" for call in each.tool_calls}
+    may_be_true = called & _changing(run) or run.state.get("given")
+    return is_unchanged(run) and not (may_be_true or _DENIES.match(answer))
 
 
 def answer_grammar(run: Situation, notes: list[str]) -> str | None:

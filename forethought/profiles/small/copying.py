@@ -45,7 +45,8 @@ def fact_grammar(goal: str, evidence: Mapping[str, str]) -> str | None:
 def _excerpts(text: str, question: str) -> str:
     starts, rules = ['"yes"', '"no"', _CANNOT], []
     for number, phrase in enumerate(_BREAK.split(text)):
-        is_echo = phrase.strip() in question and not _OFFERS.search(question)  # such as a heading
+        whole = rf"(?<![A-Za-z0-9]){re.escape(phrase.strip())}(?![A-Za-z0-9])"
+        is_echo = re.search(whole, question) and not _OFFERS.search(question)  # such as a heading
         words = [] if is_echo else _WORD.findall(phrase.strip())
         for place, word in enumerate(words):
             rest = f" w{number}-{place + 1}?" if place + 1 < len(words) else ""

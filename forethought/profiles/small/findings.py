@@ -52,6 +52,8 @@ def findings(run: Situation) -> list[Part] | None:
     facts = [job.get("result") for job in jobs if "/" in job["id"] and not job.get("tool")]
     is_a_fact = results and all(job["result"] in facts for job in results)
     is_chain = is_a_fact and not any(ASK_NUMBER in job.get("code", "") for job in jobs)
+    called = (toolbox.specs.get(job["tool"] or "") for job in jobs if job.get("tool"))
+    is_chain = is_chain and all(spec and spec.passages for spec in called)
     if is_chain and not could_change and (sources := _sources(run, jobs, facts)):
         # Under the whole request, passages say more than a narrow question drew out of them.
         return [flexible(f"Source: {text}") for text in sources]

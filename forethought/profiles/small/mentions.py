@@ -12,6 +12,7 @@ from forethought.text.quantities import durations_in
 from forethought.text.values import as_text
 
 _MOST = 6
+_GAP = len(" of ")
 _LEFT_OUT = "The request names {}, which you have left out. Look it up, or use it, before a change."
 _COMMENT = re.compile(r"^ *#.*", re.MULTILINE)
 _SIDES: tuple[When, ...] = (None, "future", "past")
@@ -28,16 +29,22 @@ def days_named(request: str, today: date) -> str:
 
 
 def _meanings(request: str, today: date) -> Iterator[str]:
-    readings = (dates_in(request, today, when, weeks=False) for when in _SIDES)
+    """Without those that other words qualify: "Friday next week", "the last week of June"."""
+    readings = [dates_in(request, today, when, weeks=False) for when in _SIDES]
+    taken = {day.start for day in readings[0]}  # 下周一 begins with 下周
+    periods = [period for period in periods_in(request) if period.start not in taken]
+    edges = {edge for period in periods for edge in (period.start, period.end)}
     for sure, ahead, back in zip(*readings, strict=True):
         words, day = request[sure.start : sure.end], sure.value or ahead.value or back.value
-        if day and not ISO.fullmatch(words):
+        near = (*range(sure.start - _GAP, sure.start + 1), *range(sure.end, sure.end + _GAP + 1))
+        if day and not ISO.fullmatch(words) and edges.isdisjoint(near):
             is_open = not sure.value and back.value not in (None, day)
             yield f'"{words}" is {day}' + f" (if past, {back.value})" * is_open
-    for period in periods_in(request):
-        if within := shifted(today, *period.value):
-            first, last = bounds(within, period.value[1])
-            yield f'"{request[period.start : period.end]}" is {first} to {last}'
+    for start, end, (count, unit) in periods:
+        within = shifted(today, count, unit)
+        if within and unit != "days" and not request.startswith(" of ", end):
+            first, last = bounds(within, unit)
+            yield f'"{request[start:end]}" is {first} to {last}'
 
 
 def may_hold_an_id(text: str) -> bool:

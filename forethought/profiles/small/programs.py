@@ -84,6 +84,14 @@ def is_task(run: Situation) -> bool:
     return not has_answer and any(code.startswith(examples.TASK) for code in codes)
 
 
+def tools_that_changed(run: Situation) -> set[str]:
+    """Those that are not `read_only`, and have been called with success in this turn."""
+    records = run.state["records"].values()
+    calls = [*records, *(call for record in records for call in record.get("steps", ()))]
+    done = {call.get("tool") for call in calls if call["status"] == "done"}
+    return {name for name in run.toolbox.specs.keys() - run.toolbox.read_only if name in done}
+
+
 def irrelevant(run: Situation) -> set[str]:
     """The tools that the model has found the request not to ask for."""
     return {name for name, is_so in run.state["turn"].get("relevant", {}).items() if not is_so}
@@ -113,8 +121,11 @@ def _read(run: Situation, text: str, specs: Specs, *, cut_off: bool = False) -> 
             raise Unreadable("Write the Python program alone, or else pass.") from None
     if cut_off:
         raise CutOff
-    code = precautions.with_case_ignored(precautions.up_to_a_look(code, unseen(run)))
-    if irrelevant(run) & set(Program.of(code, specs).tools):  # it has been told so, and insists
+    records = run.state["records"].values()
+    code = precautions.up_to_a_look(code, unseen(run))
+    code = precautions.with_case_ignored(code, as_text([each.get("result") for each in records]))
+    # It has been told so, and insists. After other changes, that must not end in `done`.
+    if irrelevant(run) & set(Program.of(code, specs).tools) and not tools_that_changed(run):
         code = _DECLINED
     tree = parse(code := numbers.with_numbers_asked(code, parse(code), specs))
     # A task that cannot be done stays on record, so that the answer does not claim it.
@@ -122,14 +133,13 @@ def _read(run: Situation, text: str, specs: Specs, *, cut_off: bool = False) -> 
     is_declined &= not run.state["plan_rounds"]
     if all(isinstance(statement, ast.Pass) for statement in tree.body) and not is_declined:
         return Drafts([])
-    ran = (_as_written(step.get("code", "")) for step in with_status(run.state, "done"))
+    ran = [_as_written(step.get("code", "")) for step in with_status(run.state, "done")]
     if _statements(_as_written(code)) in map(_statements, ran):
         raise Unreadable(_HAS_RUN)
-    lines = precautions.with_choices_checked(code, specs).split("\n")
+    lines = precautions.with_choices_checked(code, specs, ran).split("\n")
     goes_on = len(tree.body) > 1 and ast.unparse(tree.body[-1]) == "..."
-    if not goes_on:
-        mentions.check(run, Program.of(code, specs).tools, code)
-    else:
+    mentions.check(run, Program.of(code, specs).tools, code)
+    if goes_on:
         kept = ", ".join(f'"{name}": {name}' for name in _assigned(tree))
         lines.append(f"result = {{{kept}}}{ADDED}")
     code = "\n".join([*(line + ADDED for line in _opening(run, tree)), *lines])
