@@ -1,4 +1,4 @@
-"""One person's online bank, whose results have declared types. Frozen."""
+"""One person's online bank, whose results have declared types. For tuning."""
 
 from typing import Any, Literal
 

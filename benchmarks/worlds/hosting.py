@@ -1,4 +1,4 @@
-"""A hosting account with servers and DNS records, whose results are plain dicts. Frozen."""
+"""A hosting account with servers and DNS records, whose results are plain dicts. For tuning."""
 
 from typing import Any
 

@@ -208,6 +208,28 @@ for bed in beds:
 ]
 """For a planner that can see a result and go on."""
 
+_SHELVES = """\
+Tools:
+- list_shelves() -> list[{id: str, name: str}]: The shelves.
+- list_books() -> list[{id: str, shelf_id: str, year: int, torn: bool}]: The books.
+- move_book(book_id: str, shelf_id: str) -> str: Move a book.
+
+"""
+BY_NAME: Dialogue = [
+    (
+        _SHELVES + "Request: 把 Poetry 架上最旧的那本破损书挪到 Repairs。",
+        """\
+# Task (Poetry, Repairs): move the oldest torn book from Poetry to Repairs. I need their ids.
+shelves = list_shelves()
+poetry = next(shelf for shelf in shelves if shelf["name"] == "Poetry")
+repairs = next(shelf for shelf in shelves if shelf["name"] == "Repairs")
+books = [book for book in list_books() if book["shelf_id"] == poetry["id"] and book["torn"]]
+book = min(books, key=lambda book: book["year"])
+move_book(book_id=book["id"], shelf_id=repairs["id"])""",
+    ),
+]
+"""Without it, a name is passed for an id where no tool searches by name."""
+
 GOALS: Dialogue = [
     (
         WIKI + "Request: How many more pupils has Una Holt's school than Elm School?",

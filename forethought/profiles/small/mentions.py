@@ -19,6 +19,13 @@ _SIDES: tuple[When, ...] = (None, "future", "past")
 _TIME_OR_SHARE = re.compile(r"(?i)[0-9.]{1,9}(?::[0-9]{2}| ?(?:[ap]\.?m\b|%|percent|[点折成]))")
 _LIKE_AN_ID = re.compile(r"[0-9]|[A-Za-z][_@][A-Za-z]")
 _NAME = re.compile(r"(?<=[a-z,] )[A-Z][a-z]+(?: [A-Z][a-z]+)*")
+_MONTHS = "January February March April May June July August September October November December"
+_MONTH = re.compile(
+    r"(?:(?<=\bin )|(?<=before )|(?<=since )|(?<=during ))"
+    rf"(?:{_MONTHS.replace(' ', '|')})\b(?! [0-9])"
+    "|(?<![0-9年一十])(?<!年 )(?:1?[0-9]|十?[一二三四五六七八九十]) ?月"
+    "(?! ?[0-9一二三四五六七八九十])"
+)
 _FIGURE = re.compile(r"(?<![0-9.,])(?:[2-9]|[1-9][0-9]+)(?![0-9]|[.,][0-9])")
 
 
@@ -45,6 +52,12 @@ def _meanings(request: str, today: date) -> Iterator[str]:
         if within and unit != "days" and not request.startswith(" of ", end):
             first, last = bounds(within, unit)
             yield f'"{request[start:end]}" is {first} to {last}'
+    for month in _MONTH.finditer(request):
+        middle = dates_in(f"{month[0]}15日" if "月" in month[0] else f"{month[0]} 15", today)
+        near = range(month.start() - _GAP, month.end() + _GAP + 1)
+        if middle and middle[0].value and edges.isdisjoint(near):
+            first, last = bounds(date.fromisoformat(middle[0].value), "months")
+            yield f'"{month[0]}" is {first} to {last}'
 
 
 def may_hold_an_id(text: str) -> bool:
@@ -69,7 +82,7 @@ def check(run: Situation, tools: Iterable[str], written: str, *, figures: bool =
         return
     codes = _COMMENT.sub("", "\n".join([written, *(each.get("code", "") for each in records)]))
     calls = [(each.get("args"), each.get("result")) for each in records]
-    used = f"{codes} {as_text(calls)} {' '.join(toolbox.specs)}".casefold()
+    used = f"{codes} {as_text(calls)} {' '.join([*toolbox.specs, _MONTHS])}".casefold()
     said, numbers = _without_times(run.request), set(_FIGURE.findall(used))
     missing = [n for n in _NAME.findall(said) if not any(w in used for w in n.casefold().split())]
     missing += [number for number in _FIGURE.findall(said) if figures and number not in numbers]

@@ -96,7 +96,7 @@ class Small(Profile):
             looks = examples.LOOKS if self.run.setup.replan else []
             # It follows the last examples most closely.
             alone = only_searches(self.run.toolbox.specs)
-            dialogue = searches if alone else dialogue + looks + searches
+            dialogue = searches if alone else dialogue + looks + examples.BY_NAME + searches
         if example.topic == "answer":  # it takes the language of the last examples
             dialogue = sorted(dialogue, key=lambda turn: _language_of(turn[1]) == self.run.language)
         shown = [(said, example.shown(reply)) for said, reply in dialogue]
