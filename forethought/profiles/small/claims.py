@@ -22,6 +22,7 @@ _DENIAL = {
 _DENIES = re.compile(r"I (?:did|could|can) ?not|没有")
 _DOTTED = re.compile(r"\.?[0-9]+(?:\.[0-9]+)*")
 _LONGEST_FIGURE = 15
+_MOST_FIGURES = 200
 
 
 def is_unchanged(run: Situation) -> bool:
@@ -54,10 +55,18 @@ def answer_grammar(run: Situation, notes: list[str]) -> str | None:
         return f"root ::= answer\n{answer_rule(run)}"
     if not (notes and _reports_changes(run)):
         return None
-    figures = _spellings("\n".join([run.request, *notes, str(len(notes))]))
-    listed = " | ".join(map(literal, sorted(figures)))
-    opening = r"[\u4e00-\u9fff] figure?" if run.language == "zh" else "figure?"
-    return rf'root ::= {opening} ([^0-9.\x00] figure? | ".")+' + f"\nfigure ::= {listed}"
+    told = "\n".join([run.request, *notes, str(len(notes)), run.state["turn"].get("now", "")[:10]])
+    listed = " | ".join(map(literal, sorted(_spellings(told))))
+    # Denied the figure that it wants, it may write the others for ever.
+    most = min(len(re.findall("[0-9]+", told)), _MOST_FIGURES)
+    opening = r"[\u4e00-\u9fff] words" if run.language == "zh" else "words"
+    rules = [
+        f"root ::= {opening} (figure gap){{0,{most}}} (figure words)?",
+        r"words ::= [^0-9\x00]*",
+        r"gap ::= words [^0-9.\x00]",
+        f"figure ::= {listed}",
+    ]
+    return "\n".join(rules)
 
 
 def _spellings(text: str) -> set[str]:
