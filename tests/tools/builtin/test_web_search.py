@@ -81,7 +81,9 @@ def test_without_a_key(site, own_server):
     search = create_web_search(base_url=f"{site.url}/own" if own_server else None)
     path = "/own/html/" if own_server else "/html/"
     site.pages[path] = RESULT_PAGE
-    assert search.invoke("绿茶") == [HIT] and b"l=cn-zh" in site.requests[0].body
+    assert search.invoke("绿茶") == [HIT]
+    sent = site.requests[0]  # by GET or POST, with the version of the client
+    assert "l=cn-zh" in sent.target + sent.body.decode()
     for reply in ("<p>No results.</p>", Reply(status=202)):
         site.pages[path] = reply
         with pytest.raises(ToolException, match=r"nothing .* or its engines refused"):
