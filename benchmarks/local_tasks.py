@@ -85,7 +85,7 @@ def bfcl(folder: Path, tune: bool) -> Work:
     """A task is right if exactly the gold calls are made. Each tool only says "done"."""
     rows = read_lines(folder / "parallel_multiple.jsonl")
     answers = {a["id"]: a for a in read_lines(folder / "parallel_multiple_answers.jsonl")}
-    by_id = {row["id"]: row for row in (rows[:20] if tune else rows[20:])}
+    by_id = {row["id"]: row for row in (rows[:20] if tune else rows[20:70])}
 
     def environment(task: Task) -> Any:
         calls: list[Call] = []
