@@ -210,6 +210,8 @@ def test_llama_cpp_takes_every_grammar():
         (grammars.BLANK_FORM, "{"),
         (local.schema_grammar({"type": "array", "items": {"type": "integer"}}), "["),
     ]
+    report = claims.report_grammar("1,200.50 on 03 " * 99, "zh")
+    assert model.invoke("Hi", max_tokens=4, extra_body={"grammar": report}).text[0] >= "\u4e00"
     for grammar, first in starts:
         assert model.invoke("Hi", max_tokens=2, extra_body={"grammar": grammar}).text[0] in first
 

@@ -56,10 +56,15 @@ def answer_grammar(run: Situation, notes: list[str]) -> str | None:
     if not (notes and _reports_changes(run)):
         return None
     told = "\n".join([run.request, *notes, str(len(notes)), run.state["turn"].get("now", "")[:10]])
+    return report_grammar(told, run.language)
+
+
+def report_grammar(told: str, language: str) -> str:
+    """Text with no figure that is not in `told`."""
     listed = " | ".join(map(literal, sorted(_spellings(told))))
     # Denied the figure that it wants, it may write the others for ever.
     most = min(len(re.findall("[0-9]+", told)), _MOST_FIGURES)
-    opening = r"[\u4e00-\u9fff] words" if run.language == "zh" else "words"
+    opening = r"[\u4e00-\u9fff] words" if language == "zh" else "words"
     rules = [
         f"root ::= {opening} (figure gap){{0,{most}}} (figure words)?",
         r"words ::= [^0-9\x00]*",
