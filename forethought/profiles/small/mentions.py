@@ -54,8 +54,8 @@ def _meanings(request: str, today: date) -> Iterator[str]:
             yield f'"{request[start:end]}" is {first} to {last}'
     for month in _MONTH.finditer(request):
         middle = dates_in(f"{month[0]}15日" if "月" in month[0] else f"{month[0]} 15", today)
-        near = range(month.start() - _GAP, month.end() + _GAP + 1)
-        if middle and middle[0].value and edges.isdisjoint(near):
+        around = range(month.start() - _GAP, month.end() + _GAP + 1)
+        if middle and middle[0].value and edges.isdisjoint(around):
             first, last = bounds(date.fromisoformat(middle[0].value), "months")
             yield f'"{month[0]}" is {first} to {last}'
 
