@@ -50,8 +50,9 @@ async def made_up_value(run: NodeRun, job: Record) -> str | None:
 
 def _is_no_number(spec: ToolSpec, name: str, value: str) -> bool:
     """Small models also send texts to names."""
-    is_a_choice = _holds(list(_offered(spec.properties.get(name))), value)
-    return _last_word(name) in _PHONES and not (re.search(r"\d", value) or is_a_choice)
+    if _last_word(name) not in _PHONES or re.search(r"\d", value):
+        return False
+    return not _holds(list(_offered(spec.properties.get(name))), value)
 
 
 def _last_word(name: str) -> str:

@@ -5,6 +5,7 @@ import re
 from forethought.profiles.default import FALSE_CLAIM, Situation
 from forethought.profiles.small import programs
 from forethought.profiles.small.copying import FIGURE
+from forethought.profiles.small.findings import findings
 from forethought.profiles.small.grammars import literal
 
 _ANY = r"answer ::= [^\x00]+"
@@ -49,12 +50,13 @@ def may_claim(run: Situation, answer: str) -> bool:
     return is_unchanged(run) and not (may_be_true or _DENIES.match(answer))
 
 
-def answer_grammar(run: Situation, notes: list[str]) -> str | None:
-    """For a solver that is shown `notes`. Of a change, it would work out the figures anew."""
+def answer_grammar(run: Situation) -> str | None:
+    """For the solver. Of a change, it would work out the figures anew."""
     if is_unchanged(run):
         return f"root ::= answer\n{answer_rule(run)}"
-    if not (notes and _reports_changes(run)):
+    if not (_reports_changes(run) and (parts := findings(run))):
         return None
+    notes = [str(message.text) for part in parts for message in part.messages]
     told = "\n".join([run.request, *notes, str(len(notes)), run.state["turn"].get("now", "")[:10]])
     return report_grammar(told, run.language)
 

@@ -6,7 +6,7 @@ Shown more, it copies step ids into its answer, and takes figures from results t
 from __future__ import annotations
 
 import json
-from typing import Any, cast
+from typing import cast
 
 from forethought.models.prompt import Part, flexible
 from forethought.plan.progress import outcome, replaced_steps
@@ -49,12 +49,7 @@ def findings(run: Situation) -> list[Part] | None:
     ]
     results = [job for job in jobs if _has_result(job, changes)]
     could_change = toolbox.specs.keys() - toolbox.read_only
-    facts = [job.get("result") for job in jobs if "/" in job["id"] and not job.get("tool")]
-    is_a_fact = results and all(job["result"] in facts for job in results)
-    is_chain = is_a_fact and not any(ASK_NUMBER in job.get("code", "") for job in jobs)
-    called = (toolbox.specs.get(job["tool"] or "") for job in jobs if job.get("tool"))
-    is_chain = is_chain and all(spec and spec.passages for spec in called)
-    if is_chain and not could_change and (sources := _sources(run, jobs, facts)):
+    if not could_change and (sources := _sources(run, jobs, results)):
         # Under the whole request, passages say more than a narrow question drew out of them.
         return [flexible(f"Source: {text}") for text in sources]
     held_back = not changes and any(n in job.get("code", "") for job in jobs for n in could_change)
@@ -86,10 +81,16 @@ def findings(run: Situation) -> list[Part] | None:
     return list(map(flexible, notes)) if len(as_text(notes)) <= run.limits.evidence_chars else None
 
 
-def _sources(run: Situation, jobs: list[Record], facts: list[Any]) -> list[str]:
-    """The passages of the searches that share most words with the request and the facts read."""
+def _sources(run: Situation, jobs: list[Record], results: list[Record]) -> list[str]:
+    """After a chain of searches with no arithmetic, the passages nearest the request and facts."""
+    facts = [job.get("result") for job in jobs if "/" in job["id"] and not job.get("tool")]
+    calls = [job for job in jobs if job.get("tool")]
     searches = [name for name, spec in run.toolbox.specs.items() if spec.passages]
-    found = (job["result"] for job in jobs if job.get("tool") in searches and "result" in job)
+    ends_in_a_fact = results and all(job["result"] in facts for job in results)
+    has_sums = any(ASK_NUMBER in job.get("code", "") for job in jobs)
+    if not ends_in_a_fact or has_sums or any(call["tool"] not in searches for call in calls):
+        return []
+    found = (call["result"] for call in calls if "result" in call)
     passages = (each for given in found for each in (given if isinstance(given, list) else [given]))
     texts = [
         as_text(each.get("text", each) if isinstance(each, dict) else each) for each in passages

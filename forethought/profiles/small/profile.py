@@ -36,8 +36,10 @@ from forethought.profiles.small import (
     programs,
     questions,
 )
+from forethought.profiles.small.days import days_named
 from forethought.profiles.small.descriptions import describe, needs_an_id
 from forethought.profiles.small.findings import findings
+from forethought.profiles.small.program_examples import BY_NAME, LOOKS, PROGRAMS
 from forethought.profiles.small.program_grammar import only_searches, program_grammar
 from forethought.profiles.small.searches import ASK, SEARCHES
 from forethought.text.language import is_chinese
@@ -67,7 +69,7 @@ _DIALOGUES = {
     "goal": examples.READINGS,
     "answer": examples.ANSWERS,
     "router": examples.ROUTES,
-    "program": examples.PROGRAMS,
+    "program": PROGRAMS,
     "short goals": examples.GOALS,
 }
 
@@ -93,10 +95,10 @@ class Small(Profile):
         if example.topic == "program":
             specs = self.run.toolbox.specs.values()
             searches = SEARCHES[self.run.language] * any(spec.passages for spec in specs)
-            looks = examples.LOOKS if self.run.setup.replan else []
+            looks = LOOKS if self.run.setup.replan else []
             # It follows the last examples most closely.
             alone = only_searches(self.run.toolbox.specs)
-            dialogue = searches if alone else dialogue + looks + examples.BY_NAME + searches
+            dialogue = searches if alone else dialogue + looks + BY_NAME + searches
         if example.topic == "answer":  # it takes the language of the last examples
             dialogue = sorted(dialogue, key=lambda turn: _language_of(turn[1]) == self.run.language)
         shown = [(said, example.shown(reply)) for said, reply in dialogue]
@@ -108,7 +110,7 @@ class Small(Profile):
         if as_python and any(spec.passages for spec in specs.values()):
             lines.append(ASK)
         if self.run.setup.options.get("now") is not False and "now" in self.run.state["turn"]:
-            lines.append(mentions.days_named(self.run.request, self.run.now.date()))
+            lines.append(days_named(self.run.request, self.run.now.date()))
         return "\n".join(filter(None, lines))
 
     def plan_format(self, usual: PlanFormat) -> PlanFormat:
@@ -122,8 +124,7 @@ class Small(Profile):
             case Json(schema):
                 return Constraint(schema=schema) if schema else Constraint(grammars.BLANK_FORM)
             case Answer():
-                notes = [_text_of([part]) for part in findings(self.run) or ()]
-                grammar = claims.answer_grammar(self.run, notes)
+                grammar = claims.answer_grammar(self.run)
             case Verdict(label, choices):
                 grammar = grammars.verdict_grammar(label, choices)
             case Lines(most):
@@ -183,10 +184,10 @@ class Small(Profile):
 
     def _knows_an_id(self, shape: UsingTools) -> bool:
         """Whether the model may have been given an id, or else has no way to find one."""
-        said = _TIME_NOTE.sub("", "\n".join([_text_of(shape.told), *self.run.instructions]))
         can_find = any(s.read_only and not needs_an_id(s) for s in shape.described.values())
         if self.run.state["records"] or not can_find:
             return True
+        said = _TIME_NOTE.sub("", "\n".join([_text_of(shape.told), *self.run.instructions]))
         return mentions.may_hold_an_id(said)
 
     def _ready(self, shape: UsingTools) -> Specs:

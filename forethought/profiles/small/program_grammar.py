@@ -10,6 +10,7 @@ from forethought.plan.program import python_name
 from forethought.plan.tool_spec import Specs, ToolSpec
 from forethought.profiles.small.descriptions import is_an_id, needs_an_id
 from forethought.profiles.small.grammars import any_but, choices_of, literal, ordered
+from forethought.text.language import HAN
 
 _FUNCTIONS = """abs all any bool date datetime dict enumerate float int isinstance
     len list max min next print range reversed round set sorted str sum timedelta zip"""
@@ -20,7 +21,7 @@ _ATTRIBUTES = "day days hour minute month pi seconds year"
 _OPERATORS = "+ - * / // % ** == != < <= > >= and or in is if else"
 _LETTERS = '[a-z] | "result" | "True" | "False" | "None" | "E" [0-9]+ | "json" | "math"'
 _DEPTH = 3
-_WORD = re.compile(r"[A-Za-z]+|[\u3400-\u9fff]")
+_WORD = re.compile(f"[A-Za-z]+|{HAN.pattern}")
 _NEW_LINE = r"\n"
 _RULES = r"""
 remark ::= "# " [^\n]{1,100}
