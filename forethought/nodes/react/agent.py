@@ -65,6 +65,10 @@ async def choose_move(run: NodeRun) -> Update:
         if written or reply.lost_calls or error.in_a_call:  # as for a call that fails
             run.keep(shortfall=run.state["shortfall"] or "incomplete")
         return run.ask_again(request.role, reply, error)
+    for action in move.actions:
+        if action.tool == run.setup.acting.fail_tool:
+            why = action.args.get("reason") or action.thought or "The agent gave up."
+            return end_turn(run, AIMessage(as_text(why)), "gave_up")
     if again := offered.second_try(request.role, offered.asked_for_by(move.actions)):
         return again
     try:
@@ -75,10 +79,6 @@ async def choose_move(run: NodeRun) -> Update:
     if move.answer is not None:
         message = _message(run, request, reply, move.answer, [])
         return _answered(run, reply, message, run.state["shortfall"] or reply.limit or "done")
-    for action in move.actions:
-        if action.tool == run.setup.acting.fail_tool:
-            why = action.args.get("reason") or action.thought or "The agent gave up."
-            return end_turn(run, AIMessage(as_text(why)), "gave_up")
     calls = _calls(run, move.actions)
     message = _message(run, request, reply, move.actions[0].thought or "", calls)
     if run.setup.app.hooks["after_model"]:
